@@ -1,0 +1,120 @@
+"""What a file says, checked for shape but not yet against a project. All ids are the user's.
+
+`where` names the file and line, for messages. `importing` turns records into the nouns of `model`.
+"""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal, NamedTuple
+
+Kind = Literal["cases", "corpus", "run", "labels"]
+
+
+class CaseRef(NamedTuple):
+    """A case by its id or, where the file has none, by its question."""
+
+    id: str | None
+    question: str | None = None
+
+
+class SourceRecord(NamedTuple):
+    """A chunk, known by its id, its text or both. With neither it is the whole doc `doc_id`."""
+
+    id: str | None = None
+    text: str | None = None
+    doc_id: str | None = None
+    score: float | None = None
+    title: str | None = None
+    location: str | None = None
+    url: str | None = None
+    start: int | None = None
+    hash: str | None = None  # tells apart chunks of one id where the text is left out
+    metadata: dict[str, Any] | None = None
+    where: str = ""
+
+
+class QuoteRecord(NamedTuple):
+    text: str
+    source: SourceRecord | None = None
+    start: int | None = None
+
+
+class PointRecord(NamedTuple):
+    text: str
+    id: str | None = None
+    required: bool = True
+    terms: tuple[str, ...] = ()
+    evidence: tuple[QuoteRecord, ...] = ()
+
+
+@dataclass(slots=True)
+class CaseRecord:
+    """Its gold grades (relevant ids, marks, should_refuse) are `LabelRecord`s beside it."""
+
+    where: str
+    id: str | None
+    question: str
+    slices: list[str] = field(default_factory=list)
+    source: str | None = None
+    asker: str | None = None
+    key_points: list[PointRecord] = field(default_factory=list)
+    expected_answer: str = ""
+    must_terms: list[str] = field(default_factory=list)
+    suggested: bool = False  # the key points and expected answer are a draft for a person to confirm
+    metadata: dict[str, Any] = field(default_factory=dict)
+
+
+class ClaimRecord(NamedTuple):
+    text: str
+    # A bare string is a chunk's id or a doc's. None leaves it to the markers in the text.
+    citations: list[str | SourceRecord] | None = None
+    start: int | None = None
+    end: int | None = None
+
+
+@dataclass(slots=True)
+class AnswerRecord:
+    """A case that comes with its question is a `CaseRecord` beside it."""
+
+    where: str
+    case: CaseRef
+    text: str | None = None
+    retrieved: list[SourceRecord] = field(default_factory=list)
+    reranked: list[SourceRecord] | None = None
+    context: list[str | SourceRecord] | None = None
+    citations: list[str | SourceRecord] = field(default_factory=list)
+    claims: list[ClaimRecord] | None = None  # None: split the text into sentences
+    trace: dict[str, Any] = field(default_factory=dict)  # other known fields, and the rest under "metadata"
+    run: str | None = None
+
+
+@dataclass(slots=True)
+class LabelRecord:
+    where: str
+    case: CaseRef
+    task: str | None = None
+    label: str | None = None  # as written; `Task.read` puts it on the scale
+    score: float | None = None
+    role: Literal["human", "judge", "fallback", "suggested"] | None = None  # None: as the user says
+    rater: str | None = None
+    run: str | None = None
+    source: SourceRecord | None = None
+    claim: int | None = None  # its position as imported, from 1
+    key_point: str | None = None
+    reason: str = ""
+    confidence: float | None = None
+    blind: bool = True
+    threshold: float | None = None  # these two only where the file settles them
+    lower_is_better: bool | None = None
+    detail: dict[str, Any] | None = None
+
+
+@dataclass(slots=True)
+class Records:
+    """All that one file holds. A library's results may bring cases, answers and labels at once."""
+
+    chunks: list[SourceRecord] = field(default_factory=list)
+    cases: list[CaseRecord] = field(default_factory=list)
+    answers: list[AnswerRecord] = field(default_factory=list)
+    labels: list[LabelRecord] = field(default_factory=list)
+    corpus_version: str | None = None
+    notes: list[str] = field(default_factory=list)  # for the user: what was recognised, or left out

@@ -1,0 +1,227 @@
+"""The nouns. A label is one rater's value for one item under one task.
+
+A `key` is our own row number. An `id` is the user's, kept exactly as written.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from hashlib import sha256
+from typing import Any, Literal, NamedTuple
+
+# What can be retrieved, graded or cited: a chunk by its key, or a whole doc by its id.
+Source = int | str
+
+Origin = Literal[
+    "page",  # chosen in the browser; it counts once the step is submitted
+    "filled",  # filled in on submission from the person's other choices, which they saw and let stand
+    "imported",  # a person's label from a file; it counts as submitted
+    "fallback",  # a gold field of a case file; gold until a person labels the item
+    "suggested",  # the same from a synthetic case or a library's results; never gold
+    "carried",  # gold that followed its text into a new corpus version; stays out of calibration
+    "judge",
+]
+Queue = Literal["people", "judge", "low_confidence", "spot_check"]
+Cause = Literal["slip", "judge_error", "unclear_guideline", "outdated_evidence"]
+CASE_SOURCES = ("log", "expert", "failure", "synthetic")
+
+
+def text_hash(text: str) -> str:
+    return sha256(text.encode()).hexdigest()[:16]
+
+
+class Case(NamedTuple):
+    key: int
+    id: str
+    question: str
+    slices: list[str]
+    source: str | None
+    asker: str | None
+    metadata: dict[str, Any]
+
+
+class Chunk(NamedTuple):
+    """A passage in one corpus version. The same id with other text is another chunk."""
+
+    key: int
+    corpus: int
+    id: str
+    text: str | None
+    hash: str | None
+    doc_id: str | None
+    title: str | None
+    location: str | None
+    url: str | None
+    start: int | None
+
+    @property
+    def name(self) -> str:
+        return self.title or self.doc_id or self.id
+
+
+class Run(NamedTuple):
+    key: int
+    name: str
+    corpus: int
+
+
+class Claim(NamedTuple):
+    key: int
+    text: str
+    start: int | None  # in code points of the answer; None where the claim is no quote of it
+    end: int | None
+    citations: list[Source]
+    position: int | None = None  # as imported, from 1; None for a claim that a person made
+
+
+class Hit(NamedTuple):
+    source: Source
+    score: float | None = None
+
+
+class Answer(NamedTuple):
+    key: int
+    run: Run
+    text: str | None  # None for a run that only retrieves
+    retrieved: list[Hit]
+    reranked: list[Hit] | None
+    context: list[Source]  # what the generator saw
+    citations: list[Source]  # the run's own list, if it gave one
+    claims: list[Claim]  # today's, in reading order; replaced ones are left out
+    trace: dict[str, Any]  # all else: rewritten_query, prompt, model, latency_ms, metadata, ...
+
+    @property
+    def cited_as_whole(self) -> list[Source]:
+        """Sources in the run's list that no claim cites."""
+        by_claims = {source for claim in self.claims for source in claim.citations}
+        return [source for source in dict.fromkeys(self.citations) if source not in by_claims]
+
+    @property
+    def cited(self) -> list[Source]:
+        by_claims = (source for claim in self.claims for source in claim.citations)
+        return list(dict.fromkeys([*by_claims, *self.citations]))
+
+
+class Quote(NamedTuple):
+    """Evidence for a key point. Where it has offsets, `chunk.text[start:end] == text`."""
+
+    text: str
+    chunk: int | None = None
+    start: int | None = None
+    end: int | None = None
+
+
+class KeyPoint(NamedTuple):
+    id: str
+    text: str
+    required: bool = True
+    terms: tuple[str, ...] = ()
+    evidence: tuple[Quote, ...] = ()
+
+
+class PointList(NamedTuple):
+    """One version of somebody's key points for a case. Versions are only ever added."""
+
+    case: int
+    rater: int
+    state: Literal["draft", "submitted", "fallback", "suggested", "merged", "unmerged"]
+    points: list[KeyPoint]
+    expected_answer: str = ""
+    must_terms: tuple[str, ...] = ()
+    reason: str = ""
+    key: int = 0
+
+
+class Rater(NamedTuple):
+    key: int
+    name: str
+    kind: Literal["person", "judge", "file"]
+    lead: bool
+
+
+class Step(NamedTuple):
+    """What a person submits at once: a case's evidence, or one answer to it."""
+
+    case: int
+    answer: int | None = None
+
+
+class Item(NamedTuple):
+    """One thing to be labelled. The task's level says which of the fields are set."""
+
+    task: str
+    case: int
+    answer: int | None = None
+    claim: int | None = None
+    source: Source | None = None
+    point: str | None = None
+
+    @property
+    def step(self) -> Step:
+        return Step(self.case, self.answer)
+
+
+class Label(NamedTuple):
+    item: Item
+    rater: int
+    value: str | None  # None: a person took it back, or a judge gave only a score or no verdict
+    origin: Origin
+    blind: bool = True
+    reason: str = ""
+    guideline: int = 1
+    score: float | None = None
+    confidence: float | None = None
+    detail: str | None = None  # JSON that is particular to the origin
+    at: str = ""
+    key: int = 0
+
+
+class Decision(NamedTuple):
+    item: Item
+    lead: int
+    value: str | None  # None takes the last ruling back
+    queue: Queue
+    blind: bool  # it settled a dispute between blind labels, and no judge prompted it
+    reason: str = ""
+    cause: Cause | None = None
+    at: str = ""
+    key: int = 0
+
+
+class Reveal(NamedTuple):
+    """A person has seen other raters' labels on a step."""
+
+    rater: int
+    step: Step
+    judge: bool  # a judge's label was among them
+
+
+@dataclass(slots=True)
+class Dossier:
+    """Everything recorded about one case, oldest first. Gold and every figure are worked out from it."""
+
+    case: Case
+    corpus: int  # the current version; chunks of other versions are history
+    chunks: dict[int, Chunk] = field(default_factory=dict)  # all that anything here refers to
+    pool: list[Source] = field(default_factory=list)  # what people are asked to grade
+    answers: list[Answer] = field(default_factory=list)
+    point_lists: list[PointList] = field(default_factory=list)
+    labels: list[Label] = field(default_factory=list)  # all but judges'
+    judged: list[Label] = field(default_factory=list)  # judges', where they were asked for
+    decisions: list[Decision] = field(default_factory=list)
+    # Each person's latest submission of a step, as the key of the last label that it covers.
+    submissions: dict[tuple[int, Step], int] = field(default_factory=dict)
+    reveals: list[Reveal] = field(default_factory=list)
+    waiting: int = 0  # pieces of evidence that wait for review since the corpus changed
+
+    def steps(self) -> Iterator[Step]:
+        yield Step(self.case.key)
+        yield from (Step(self.case.key, answer.key) for answer in self.answers if answer.text is not None)
+
+    def answer(self, key: int) -> Answer:
+        return next(answer for answer in self.answers if answer.key == key)
+
+    def doc_of(self, source: Source) -> str | None:
+        return self.chunks[source].doc_id if isinstance(source, int) else source
+
+    def text_of(self, source: Source) -> str | None:
+        return self.chunks[source].text if isinstance(source, int) else None
