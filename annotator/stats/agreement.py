@@ -20,13 +20,13 @@ STEP = 1e-5  # of the numerical derivative
 def coincidences(counts: Array) -> Array:
     """Each item's coincidence matrix, from its count of labels per grade. One label alone gives zeros."""
     pairs = counts[:, :, None] * (counts[:, None, :] - np.eye(counts.shape[1]))
-    return pairs / np.maximum(counts.sum(1) - 1, 1)[:, None, None]
+    return np.asarray(pairs / np.maximum(counts.sum(1) - 1, 1)[:, None, None])
 
 
 def pair_shares(counts: Array) -> Array:
     """Each item's shares of ordered pairs of grades, and in one more row its shares of grades."""
     table = np.concatenate([coincidences(counts), counts[:, None, :]], axis=1)
-    return table / np.maximum(counts.sum(1), 1)[:, None, None]
+    return np.asarray(table / np.maximum(counts.sum(1), 1)[:, None, None])
 
 
 def agreeing_share(counts: Array) -> Array:

@@ -57,7 +57,7 @@ def _rate_by_case(events: Flags, among: Flags, cases: NDArray[np.intp]) -> Rate:
 
 
 def reliability(scores: Array, passes: Flags, cases: NDArray[np.intp]) -> list[Bin]:
-    """How often gold passes at each height of score, in up to BINS groups of like size. Ties stay together."""
+    """How often gold passes, by score, in up to BINS groups of like size. Ties stay together."""
     groups = ((_ranks(scores) - 0.5) * BINS // max(len(scores), 1)).astype(int)
     bins = []
     for group in np.unique(groups):

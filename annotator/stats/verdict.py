@@ -11,7 +11,7 @@ from annotator.stats.intervals import MIN_CASES, Z_ONE_SIDED, Array, Rate, rate
 DEFAULT_LIMIT = 0.2
 ALARMING_CASES = 3  # errors in so many cases are a pattern, and no longer one bad case
 
-# The rows (gold) and columns (judge) of a case's outcomes. Open gold is disputed; an open judge gave no verdict.
+# The rows (gold) and columns (judge) of a case's outcomes. OPEN is a dispute, or no verdict.
 FAILS, PASSES, OPEN = range(3)
 
 Verdict = Literal["trusted", "needs_review", "not_enough_data"]
