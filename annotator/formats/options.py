@@ -1,0 +1,24 @@
+"""What a user may say about a file, and how large a file may be."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Literal
+
+MAX_FILE_MB = 1_000
+MAX_LINE_MB = 50  # one line of JSONL, or one cell
+MAX_UNPACKED_MB = 1_000  # a workbook or a Word file
+MAX_NESTING = 50
+MB = 1_000_000
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    name: str | None = None  # what messages call the file, where its path is a temporary one
+    encoding: str | None = None
+    columns: Mapping[str, str] = field(default_factory=dict)  # our field to their column or dotted path
+    case: str | None = None  # the id of the case for rows that name none
+    task: str | None = None  # the task of labels that name none
+    scale: Literal["trec", "binary"] | None = None  # what a relevance grade of 1 means
+
+
+DEFAULTS = ReadOptions()

@@ -1,0 +1,269 @@
+"""Rows with our own field names, to records. Every format and every tool's mapping ends here."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from annotator.errors import Refused
+from annotator.formats import cells
+from annotator.formats.fields import TRACE, Row
+from annotator.formats.options import ReadOptions
+from annotator.formats.records import (
+    AnswerRecord,
+    CaseRecord,
+    CaseRef,
+    ClaimRecord,
+    LabelRecord,
+    PointRecord,
+    QuoteRecord,
+    Records,
+    SourceRecord,
+)
+from annotator.language import _
+
+_DOC_LISTS = {
+    "relevant_doc_ids": ("doc_relevance", "complete"),
+    "must_cite": ("must_cite", "yes"),
+    "forbidden_doc_ids": ("forbidden", "yes"),
+    "outdated_doc_ids": ("outdated", "yes"),
+}
+_TRACE_READERS = {"latency_ms": cells.number, "token_usage": cells.structured, "tool_calls": cells.structured}
+_USUAL_HIT = {"id", "text", "doc_id", "score"}
+
+
+def add_case(records: Records, where: str, row: Row, options: ReadOptions) -> None:
+    case = _case(records, where, row, CaseRef(row.take("id", cells.name), row.need("question", cells.name)))
+    case.metadata = row.rest()
+
+
+def add_chunk(records: Records, where: str, row: Row, options: ReadOptions) -> None:
+    records.chunks.append(_chunk(row, row.need("id", cells.name), row.need("text", cells.text), where))
+
+
+def add_answer(records: Records, where: str, row: Row, options: ReadOptions) -> None:
+    case = _case_ref(row, options)
+    if case.question:
+        _case(records, where, row, case)
+    answer = AnswerRecord(where, case, row.take("answer", cells.text), _retrieved(row))
+    answer.reranked = row.take("reranked_ids", _chunks) or row.take("reranked_doc_ids", _docs)
+    answer.context = row.take("context_ids", _cited)
+    answer.citations = row.take("citations", _cited) or []
+    answer.claims = row.take("claims", lambda value: [_claim(item) for item in cells.sentences(value)])
+    for field in TRACE:
+        if field in row and (value := row.take(field, _TRACE_READERS.get(field, cells.plain))) is not None:
+            answer.trace[field] = cells.plain(value)
+    for judgment in row.take("_judgments", cells.items) or ():
+        records.labels.append(_label(where, Row("labels", judgment), case, options))
+    if metadata := row.rest():
+        answer.trace["metadata"] = metadata
+    records.answers.append(answer)
+
+
+def add_label(records: Records, where: str, row: Row, options: ReadOptions) -> None:
+    records.labels.append(_label(where, row, _case_ref(row, options), options))
+
+
+def _case_ref(row: Row, options: ReadOptions) -> CaseRef:
+    named = row.take("case_id", cells.name)
+    if named and options.case and named != options.case:
+        raise Refused(_("It belongs to case “%(id)s”, not to “%(case)s”.", id=named, case=options.case))
+    case = CaseRef(named or options.case, row.take("question", cells.name))
+    if not any(case):
+        raise Refused(_("It names no case. Give it a “case_id” or a “question”."))
+    return case
+
+
+def _case(records: Records, where: str, row: Row, ref: CaseRef) -> CaseRecord:
+    source = row.take("source", cells.name)
+    case = CaseRecord(
+        where,
+        ref.id,
+        ref.question or "",
+        slices=row.take("slice", cells.names) or [],
+        source=source and source.casefold(),
+        asker=row.take("asker", cells.name),
+        key_points=row.take("key_points", lambda value: [_point(p) for p in cells.sentences(value)]) or [],
+        expected_answer=row.take("expected_answer", cells.name) or "",
+        must_terms=row.take("must_terms", cells.names) or [],
+    )
+    case.suggested = bool(row.take("_suggested", cells.yes_no)) or case.source == "synthetic"
+    records.cases.append(case)
+    blind = row.take("blind", cells.yes_no) is not False
+    for task, label, graded in _gold_grades(row):
+        record = LabelRecord(where, ref, task, label, source=graded, blind=blind)
+        record.role = "suggested" if case.suggested else "fallback"
+        records.labels.append(record)
+    return case
+
+
+def _gold_grades(row: Row) -> list[tuple[str, str, SourceRecord | None]]:
+    relevant = row.take("relevant_chunk_ids", _chunks) or []
+    grades: list[tuple[str, str, SourceRecord | None]] = [("relevance", "complete", c) for c in relevant]
+    for field, (task, label) in _DOC_LISTS.items():
+        grades += [(task, label, doc) for doc in row.take(field, _docs) or ()]
+    if (refuse := row.take("should_refuse", cells.yes_no)) is not None:
+        grades.append(("answerable", "no" if refuse else "yes", None))
+    return grades
+
+
+def _point(value: object) -> PointRecord:
+    if not isinstance(value, Mapping):
+        return PointRecord(cells.name(value))
+    row = Row("point", value)
+    return PointRecord(
+        row.need("text", cells.name),
+        row.take("id", cells.name),
+        row.take("required", cells.yes_no) is not False,
+        tuple(row.take("terms", cells.names) or ()),
+        tuple(row.take("evidence", lambda quotes: [_quote(quote) for quote in cells.items(quotes)]) or ()),
+    )
+
+
+def _quote(value: object) -> QuoteRecord:
+    if not isinstance(value, Mapping):
+        return QuoteRecord(cells.text(value))
+    row = Row("quote", value)
+    text = row.take("quote", cells.text) or row.take("text", cells.text) or ""
+    return QuoteRecord(text, _named_source(row), row.take("start", cells.whole_number))
+
+
+def _named_source(row: Row) -> SourceRecord | None:
+    source = SourceRecord(
+        row.take("chunk_id", cells.name),
+        row.take("chunk_text", cells.text),
+        row.take("doc_id", cells.name),
+        hash=row.take("chunk_hash", cells.name),
+    )
+    return source if any(source) else None
+
+
+def _chunk(row: Row, chunk_id: str | None, text: str | None, where: str = "") -> SourceRecord:
+    return SourceRecord(
+        chunk_id,
+        text,
+        row.take("doc_id", cells.name),
+        row.take("score", cells.number),
+        row.take("title", cells.name),
+        row.take("location", cells.name),
+        row.take("url", cells.name),
+        row.take("start", cells.whole_number),
+        row.take("hash", cells.name),
+        row.rest() or None,
+        where,
+    )
+
+
+def source(value: Any) -> SourceRecord:
+    """A retrieved passage: its text alone, or an object."""
+    if not isinstance(value, dict | Mapping):
+        return SourceRecord(text=cells.text(value))
+    if value.keys() <= _USUAL_HIT and (hit := _clean_hit(value)):
+        return hit
+    row = Row("chunk", value)
+    chunk = _chunk(row, row.take("id", cells.name), row.take("text", cells.text))
+    if chunk.metadata:  # LangChain and LlamaIndex keep a chunk's ids there
+        inner = Row("chunk", chunk.metadata)
+        chunk = chunk._replace(
+            id=chunk.id or inner.take("id", cells.name),
+            doc_id=chunk.doc_id or inner.take("doc_id", cells.name) or inner.take("source", str),
+        )
+    if not (chunk.id or chunk.text or chunk.doc_id):
+        raise Refused(_("A passage needs an “id”, a “text” or a “doc_id”."))
+    return chunk
+
+
+def _clean_hit(value: Mapping[str, Any]) -> SourceRecord | None:
+    """Most of a large run is such objects, and they need none of the work of a `Row`."""
+    chunk_id, text, doc_id, score = (
+        value.get("id"),
+        value.get("text"),
+        value.get("doc_id"),
+        value.get("score"),
+    )
+    clean = (
+        (type(chunk_id) is str and chunk_id and chunk_id == chunk_id.strip())
+        and (type(text) is str and text and not text.isspace())
+        and (doc_id is None or (type(doc_id) is str and doc_id and doc_id == doc_id.strip()))
+        and (score is None or (type(score) is float and score - score == 0))
+    )
+    return SourceRecord(chunk_id, text, doc_id, score) if clean else None
+
+
+def _cited(value: object) -> list[str | SourceRecord]:
+    return [
+        source(item) if isinstance(item, Mapping) else cells.name(item) for item in cells.short_items(value)
+    ]
+
+
+def _chunks(value: object) -> list[SourceRecord]:
+    return [SourceRecord(item) if isinstance(item, str) else item for item in _cited(value)]
+
+
+def _docs(value: object) -> list[SourceRecord]:
+    return [SourceRecord(doc_id=doc_id) for doc_id in cells.names(value)]
+
+
+def _retrieved(row: Row) -> list[SourceRecord]:
+    """Objects or texts, with any lists of ids and scores that run beside them."""
+    hits = row.take("retrieved", lambda value: [source(item) for item in cells.items(value)]) or []
+    beside: dict[str, list[Any] | None] = {
+        "id": row.take("retrieved_chunk_ids", cells.names),
+        "doc_id": row.take("retrieved_doc_ids", cells.names),
+        "score": row.take("retrieval_scores", cells.numbers),
+    }
+    for attribute, values in beside.items():
+        if not values:
+            continue
+        if not hits and attribute != "score":
+            hits = [SourceRecord()] * len(values)
+        if len(values) == len(hits):
+            hits = [hit._replace(**{attribute: v}) for hit, v in zip(hits, values, strict=True)]
+        elif attribute != "doc_id":  # a list of the distinct docs says nothing of each chunk
+            raise Refused(
+                _(
+                    "The lists of what was retrieved differ in length: %(hits)s passages, but %(values)s "
+                    "ids or scores.",
+                    hits=len(hits),
+                    values=len(values),
+                )
+            )
+    return hits
+
+
+def _claim(value: object) -> ClaimRecord:
+    if not isinstance(value, Mapping):
+        return ClaimRecord(cells.name(value))
+    row = Row("claim", value)
+    return ClaimRecord(
+        row.need("text", cells.text),
+        row.take("citations", _cited),
+        row.take("start", cells.whole_number),
+        row.take("end", cells.whole_number),
+    )
+
+
+def _label(where: str, row: Row, case: CaseRef, options: ReadOptions) -> LabelRecord:
+    task = row.take("task", cells.name) or options.task
+    label = LabelRecord(
+        where,
+        case,
+        task and task.casefold(),
+        row.take("label", cells.name),
+        rater=row.take("rater", cells.name),
+        run=row.take("run", cells.name),
+        source=_named_source(row),
+        claim=row.take("claim", cells.whole_number),
+        key_point=row.take("key_point", cells.name),
+        reason=row.take("reason", cells.text) or "",
+        confidence=row.take("confidence", cells.number),
+        blind=row.take("blind", cells.yes_no) is not False,
+        threshold=row.take("threshold", cells.number),
+        lower_is_better=row.take("lower_is_better", cells.yes_no),
+    )
+    label.role = row.take("_role", lambda role: role if role in ("human", "judge") else None)
+    if (score := row.take("score", cells.name)) is not None:
+        try:
+            label.score = cells.number(score)
+        except Refused:
+            label.label = label.label or score  # a word such as "pass", or a judge's error
+    label.detail = row.rest() or None
+    return label
