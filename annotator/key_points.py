@@ -1,0 +1,96 @@
+"""Which list of key points is a case's working list, which ones dispute it, and where a quote stands."""
+
+import re
+from collections.abc import Iterable
+
+from annotator.model import Dossier, PointList, text_hash
+
+_WORD_CHARACTER = re.compile(r"[^\W_]")
+
+
+def point_id(text: str, lists: Iterable[PointList] = ()) -> str:
+    """The same words are the same point. Other words are another, so a reworded point is asked again."""
+    known = (point.id for points in lists for point in points.points if point.text == text)
+    return next(known, f"p-{text_hash(text)[:8]}")
+
+
+def _last_merge(dossier: Dossier) -> PointList | None:
+    merges = []
+    for points in dossier.point_lists:
+        if points.state == "merged":
+            merges.append(points)
+        elif points.state == "unmerged" and merges:
+            merges.pop()
+    return merges[-1] if merges else None
+
+
+def _standing(dossier: Dossier) -> list[PointList]:
+    """The last merge and each author's latest list since, in the order in which they first came."""
+    merge = _last_merge(dossier)
+    latest = {
+        points.rater: points
+        for points in dossier.point_lists
+        if points.state in ("submitted", "fallback") and (merge is None or points.key > merge.key)
+    }
+    lists = [
+        points for points in latest.values() if points.points or points.expected_answer or points.must_terms
+    ]
+    # A list with key points goes before one that is only an expected answer.
+    lists.sort(key=lambda points: not points.points)
+    return [merge, *lists] if merge else lists
+
+
+def working_list(dossier: Dossier) -> PointList:
+    """The list that everyone grades coverage against. It is empty where nobody has written one."""
+    lists = _standing(dossier)
+    if not lists:
+        return PointList(dossier.case.key, 0, "fallback", [])
+    if lists[0].state == "merged":
+        return lists[0]
+    # What its author left blank, a list without key points may supply.
+    lists = [lists[0], *(points for points in lists[1:] if not points.points)]
+    return lists[0]._replace(
+        expected_answer=next((points.expected_answer for points in lists if points.expected_answer), ""),
+        must_terms=next((points.must_terms for points in lists if points.must_terms), ()),
+    )
+
+
+def rival_lists(dossier: Dossier) -> list[PointList]:
+    """The lists that differ from the working one. They are a dispute until the lead merges them."""
+    working = working_list(dossier)
+
+    def gist(points: PointList) -> set[tuple[str, bool, frozenset[str]]]:
+        return {(point.text, point.required, frozenset(point.terms)) for point in points.points}
+
+    def differs(points: PointList) -> bool:
+        if points.points:
+            return gist(points) != gist(working)
+        by_person = points.state == "submitted"
+        return by_person and points.expected_answer not in ("", working.expected_answer)
+
+    return [points for points in _standing(dossier)[1:] if differs(points)]
+
+
+def letters(text: str) -> str:
+    """The text without spaces, punctuation or markup: what a page and its source have in common."""
+    return "".join(_WORD_CHARACTER.findall(text))
+
+
+def locate(text: str, quote: str, before: str = "") -> tuple[int, int] | None:
+    """A quote's offsets in code points. It may be selected from rendered text, after the words `before`."""
+    quote, wanted = quote.strip(), letters(quote)
+    places = [match.start() for match in _WORD_CHARACTER.finditer(text)]
+    haystack = letters(text)
+    first = haystack.find(wanted, len(letters(before)))
+    if first < 0:
+        first = haystack.find(wanted)
+    if first < 0 or not wanted:
+        return None
+    start, end = places[first], places[first + len(wanted) - 1] + 1
+    # Take in the punctuation that was selected at either end.
+    marks = _WORD_CHARACTER.split(quote)
+    if text.endswith(marks[0], 0, start):
+        start -= len(marks[0])
+    if text.startswith(marks[-1], end):
+        end += len(marks[-1])
+    return start, end

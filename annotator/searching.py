@@ -1,0 +1,34 @@
+"""Finding passages that the retriever missed, and reading one in its document."""
+
+import time
+from contextlib import suppress
+from typing import NoReturn
+
+from annotator.model import Chunk
+from annotator.store import Project, StorageFault, chunks, search
+
+BATCH = 100  # chunks indexed in one transaction: few, so that a save never waits long
+SMALL_BACKLOG = 2000  # a search indexes this many itself rather than miss them
+NEIGHBOURS = 5
+
+
+def keep_indexed(project: Project) -> NoReturn:
+    """Index what imports bring, this process's or another's. The backlog is stored, so a restart resumes."""
+    while True:
+        indexed = 0
+        with suppress(StorageFault):  # saves report it, and this tries again
+            indexed = search.index_some(project, BATCH)
+        time.sleep(0.005 if indexed else 1)
+
+
+def find(project: Project, query: str, most: int = 10) -> list[Chunk]:
+    if 0 < search.backlog(project) <= SMALL_BACKLOG:
+        search.index_some(project, SMALL_BACKLOG)
+    return search.find(project, query, most)
+
+
+def among_neighbours(project: Project, chunk: Chunk) -> list[Chunk]:
+    """The chunk, with those before and after it in its document."""
+    doc = chunks.in_doc(project, chunk.corpus, chunk.doc_id) if chunk.doc_id else []
+    place = next((place for place, other in enumerate(doc) if other.hash == chunk.hash), None)
+    return [chunk] if place is None else doc[max(place - NEIGHBOURS, 0) : place + NEIGHBOURS + 1]

@@ -1,0 +1,5 @@
+"""The project file, and all SQL. Each module takes a `Project` and speaks in the nouns of `model`."""
+
+from annotator.store.project import Project, StorageFault
+
+__all__ = ["Project", "StorageFault"]

@@ -1,0 +1,99 @@
+"""Cases, their pools of chunks and docs, and their key points."""
+
+import json
+from collections.abc import Iterable
+from typing import Any
+
+from annotator.model import Case, KeyPoint, PointList, Quote, Source
+from annotator.store import Project, seats
+
+COLUMNS = "key, id, question, slices, source, asker, metadata"
+POINT_LIST_COLUMNS = "case_key, rater, state, points, expected_answer, must_terms, reason"
+
+
+def from_row(row: tuple[Any, ...]) -> Case:
+    key, id, question, slices, source, asker, metadata = row
+    return Case(key, id, question, json.loads(slices), source, asker, json.loads(metadata))
+
+
+def load(project: Project) -> list[Case]:
+    return [from_row(row) for row in project.execute(f"select {COLUMNS} from cases order by key")]
+
+
+def count(project: Project) -> int:
+    return int(project.value("select count(*) from cases"))
+
+
+def next_key(project: Project) -> int:
+    return int(project.value("select coalesce(max(key), 0) + 1 from cases"))
+
+
+def key_of(project: Project, id: str) -> int | None:
+    key: int | None = project.value("select key from cases where id = ?", [id])
+    return key
+
+
+def slices(project: Project) -> list[str]:
+    rows = project.execute("select distinct value from cases, json_each(slices) order by 1")
+    return [name for (name,) in rows]
+
+
+def save(project: Project, cases: Iterable[Case]) -> None:
+    project.execute_many(
+        f"insert into cases ({COLUMNS}) values (?, ?, ?, ?, ?, ?, ?) on conflict (key) do update"
+        " set question = excluded.question, slices = excluded.slices, source = excluded.source,"
+        " asker = excluded.asker, metadata = excluded.metadata",
+        ((*c[:3], json.dumps(c.slices), c.source, c.asker, json.dumps(c.metadata)) for c in cases),
+    )
+
+
+def imported_slices(project: Project) -> dict[int, list[str]]:
+    return {
+        key: json.loads(names) for key, names in project.execute("select key, imported_slices from cases")
+    }
+
+
+def save_imported_slices(project: Project, by_case: dict[int, list[str]]) -> None:
+    rows = ((json.dumps(names), key) for key, names in by_case.items())
+    project.execute_many("update cases set imported_slices = ? where key = ?", rows)
+
+
+def put_first(project: Project, cases: Iterable[int]) -> None:
+    """Have these cases handed out before the others."""
+    project.execute_many("update cases set priority = 1 where key = ?", ((key,) for key in cases))
+
+
+def source_columns(source: Source | None) -> tuple[int | None, str | None]:
+    return (source, None) if isinstance(source, int) else (None, source)
+
+
+def add_to_pool(project: Project, entries: dict[tuple[int, Source], bool]) -> None:
+    """Tie sources to cases. The value says whether people are asked to grade that one."""
+    project.execute_many(
+        "insert into pool (case_key, chunk, doc, asked) values (?, ?, ?, ?)"
+        " on conflict do update set asked = max(asked, excluded.asked)",
+        ((case, *source_columns(source), asked) for (case, source), asked in entries.items()),
+    )
+    seats.reopen(project, {case for (case, _), asked in entries.items() if asked})
+
+
+def point_list_from_row(row: tuple[Any, ...]) -> PointList:
+    case, rater, state, points, expected_answer, must_terms, reason, key = row
+    key_points = [
+        KeyPoint(id, text, required, tuple(terms), tuple(Quote(*quote) for quote in evidence))
+        for id, text, required, terms, evidence in json.loads(points)
+    ]
+    return PointList(
+        case, rater, state, key_points, expected_answer, tuple(json.loads(must_terms)), reason, key
+    )
+
+
+def add_point_lists(project: Project, lists: list[PointList]) -> None:
+    project.execute_many(
+        f"insert into point_lists ({POINT_LIST_COLUMNS}) values (?, ?, ?, ?, ?, ?, ?)",
+        (
+            (*p[:3], json.dumps(p.points), p.expected_answer, json.dumps(p.must_terms), p.reason)
+            for p in lists
+        ),
+    )
+    seats.reopen(project, {points.case for points in lists if points.state != "draft"})

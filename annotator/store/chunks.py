@@ -1,0 +1,87 @@
+"""Corpus versions and their chunks. A chunk belongs to one version, and the newest version is current."""
+
+import json
+from collections.abc import Iterable
+from typing import Any
+
+from annotator.model import Chunk
+from annotator.store import Project
+
+COLUMNS = "chunks.key, corpus, id, chunks.text, hash, doc_id, title, location, url, start"
+
+
+def versions(project: Project) -> dict[int, str]:
+    return dict(project.execute("select key, version from corpora order by key"))
+
+
+def current_corpus(project: Project) -> int:
+    return int(project.value("select max(key) from corpora"))
+
+
+def start_version(project: Project, version: str) -> int:
+    """Make this the current version. One that no corpus file has filled yet only takes the name."""
+    current = current_corpus(project)
+    if project.value("select 1 from chunks where corpus = ? and listed", [current]):
+        project.execute("insert into corpora (version) values (?)", [version])
+    else:
+        project.execute("update corpora set version = ? where key = ?", [version, current])
+    return current_corpus(project)
+
+
+def select(project: Project, clauses: str, parameters: list[Any]) -> list[Chunk]:
+    return list(map(Chunk._make, project.execute(f"select {COLUMNS} from chunks {clauses}", parameters)))
+
+
+def get(project: Project, key: int) -> Chunk | None:
+    return next(iter(select(project, "where key = ?", [key])), None)
+
+
+def in_corpus(project: Project, corpus: int) -> list[Chunk]:
+    return select(project, "where corpus = ? order by key", [corpus])
+
+
+def listed_keys(project: Project, corpus: int) -> set[int]:
+    return {key for (key,) in project.execute("select key from chunks where corpus = ? and listed", [corpus])}
+
+
+def listed(project: Project, corpus: int, id: str) -> Chunk | None:
+    """The chunk that a corpus file gave this id."""
+    return next(iter(select(project, "where id = ? and corpus = ? and listed", [id, corpus])), None)
+
+
+def with_hash(project: Project, corpus: int, hash: str) -> list[Chunk]:
+    return select(project, "where hash = ? and corpus = ? order by listed desc, key", [hash, corpus])
+
+
+def has_doc(project: Project, doc_id: str) -> bool:
+    return bool(project.value("select 1 from chunks where doc_id = ?", [doc_id]))
+
+
+def in_doc(project: Project, corpus: int, doc_id: str) -> list[Chunk]:
+    """A doc's chunks in reading order, each text once."""
+    clauses = (
+        "where doc_id = ? and corpus = ? and text is not null group by hash order by start, max(listed), key"
+    )
+    return select(project, clauses, [doc_id, corpus])
+
+
+def next_key(project: Project) -> int:
+    return int(project.value("select coalesce(max(key), 0) + 1 from chunks"))
+
+
+def save(project: Project, chunks: Iterable[tuple[Chunk, dict[str, Any] | None]], *, listed: bool) -> None:
+    """Add chunks, or fill in what stored ones lack. Each comes with its metadata."""
+    rows = [(*chunk, listed, json.dumps(metadata) if metadata else None) for chunk, metadata in chunks]
+    columns = ("text", "hash", "doc_id", "title", "location", "url", "start", "metadata")
+    fill = ", ".join(f"{column} = coalesce({column}, excluded.{column})" for column in columns)
+    project.execute_many(
+        "insert into chunks (key, corpus, id, text, hash, doc_id, title, location, url, start, listed, metadata)"
+        " values (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
+        f" on conflict (key) do update set listed = max(listed, excluded.listed), {fill}",
+        rows,
+    )
+    project.execute(
+        "insert or ignore into unindexed select value from json_each(?)"
+        " where not exists (select 1 from search_docsize where id = value)",
+        [json.dumps([row[0] for row in rows if row[3]])],
+    )

@@ -1,0 +1,78 @@
+"""What raters have said and seen: labels, decisions, submissions and reveals. Rows are only ever added."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from annotator.model import Decision, Item, Label, Reveal, Step
+from annotator.store import Project
+from annotator.store.cases import source_columns
+from annotator.store.project import now
+
+ITEM_COLUMNS = "task, case_key, answer, claim, coalesce(chunk, doc), point"
+LABEL_COLUMNS = "rater, value, origin, blind, reason, guideline, score, confidence, detail, at"
+DECISION_COLUMNS = "lead, value, queue, blind, reason, cause, at"
+
+
+def _append(project: Project, table: str, columns: str, rows: Iterable[Label | Decision]) -> None:
+    def values(row: Label | Decision) -> tuple[Any, ...]:
+        item = row.item
+        return (*item[:4], *source_columns(item.source), item.point, *row[1:-2], row.at or time)
+
+    time = now()
+    marks = ", ".join("?" * (8 + columns.count(",")))
+    project.execute_many(
+        f"insert into {table} (task, case_key, answer, claim, chunk, doc, point, {columns}) values ({marks})",
+        map(values, rows),
+    )
+
+
+def add(project: Project, labels: Iterable[Label]) -> None:
+    _append(project, "labels", LABEL_COLUMNS, labels)
+
+
+def add_decisions(project: Project, decisions: Iterable[Decision]) -> None:
+    _append(project, "decisions", DECISION_COLUMNS, decisions)
+
+
+def add_submission(project: Project, rater: int, step: Step) -> None:
+    project.execute(
+        "insert into submissions (case_key, answer, rater, last_label)"
+        " select ?, ?, ?, coalesce(max(key), 0) from labels",
+        [*step, rater],
+    )
+
+
+def add_reveals(project: Project, reveals: Iterable[Reveal]) -> None:
+    project.execute_many(
+        "insert or ignore into reveals (case_key, answer, rater, judge) values (?, ?, ?, ?)",
+        ((*reveal.step, reveal.rater, reveal.judge) for reveal in reveals),
+    )
+
+
+def has_seen(project: Project, rater: int, step: Step) -> bool:
+    sql = "select 1 from reveals where case_key = ? and answer is ? and rater = ?"
+    return bool(project.value(sql, [*step, rater]))
+
+
+def is_new_change(project: Project, id: str) -> bool:
+    return project.execute("insert or ignore into changes values (?)", [id]).rowcount == 1
+
+
+def parts_belong(project: Project, item: Item) -> bool:
+    """Whether the item's answer, claim, source and key point are its case's, now or in the past."""
+    return bool(
+        project.value(
+            """
+            select (:answer is null or exists (select 1 from answers where key = :answer and case_key = :case))
+               and (:claim is null or exists (select 1 from claims where key = :claim and answer = :answer))
+               and (:source is null or exists (
+                   select 1 from pool left join chunks on chunks.key = chunk where case_key = :case
+                   and (coalesce(chunk, doc) = :source or (typeof(:source) = 'text' and doc_id = :source))))
+               and (:point is null or exists (
+                   select 1 from point_lists, json_each(points) as point
+                   where case_key = :case and json_extract(point.value, '$[0]') = :point))
+            from cases where key = :case
+            """,
+            item._asdict(),
+        )
+    )

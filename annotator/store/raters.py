@@ -1,0 +1,95 @@
+"""People and judges, people's sign-in links, and where a judge's scores pass."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from annotator.errors import Refused
+from annotator.language import _
+from annotator.model import Rater
+from annotator.store import Project
+
+CASE_FILE = "(case file)"  # the rater behind the gold fields of case files
+
+
+class Threshold(NamedTuple):
+    value: float
+    lower_is_better: bool = False
+
+    def passes(self, score: float) -> bool:
+        return score <= self.value if self.lower_is_better else score >= self.value
+
+
+def load(project: Project) -> dict[int, Rater]:
+    return {row[0]: Rater(*row) for row in project.execute("select * from raters")}
+
+
+def named(project: Project, name: str) -> Rater | None:
+    row = project.execute("select * from raters where name = ?", [name]).fetchone()
+    return Rater(*row) if row else None
+
+
+def ensure(project: Project, name: str, kind: str) -> Rater:
+    project.execute("insert or ignore into raters (name, kind) values (?, ?)", [name, kind])
+    rater = named(project, name)
+    if rater is None or rater.kind != kind:
+        raise Refused(_("A person and a judge cannot share the name “%(name)s”.", name=name))
+    return rater
+
+
+def make_lead(project: Project, rater: int) -> None:
+    project.execute("update raters set lead = 1 where key = ?", [rater])
+
+
+def add_link(project: Project, rater: int, link_hash: str) -> None:
+    project.execute("insert into links values (?, ?)", [link_hash, rater])
+
+
+def revoke(project: Project, rater: int) -> None:
+    project.execute("delete from links where rater = ?", [rater])
+    project.execute("update raters set lead = 0 where key = ?", [rater])
+    save_specialties(project, rater, [])
+
+
+def by_link(project: Project, link_hash: str) -> Rater | None:
+    row = project.execute(
+        "select raters.* from links join raters on key = rater where hash = ?", [link_hash]
+    ).fetchone()
+    return Rater(*row) if row else None
+
+
+def with_links(project: Project) -> set[int]:
+    return {rater for (rater,) in project.execute("select rater from links")}
+
+
+def specialties(project: Project) -> dict[int, list[str]]:
+    found: dict[int, list[str]] = {}
+    for rater, name in project.execute("select rater, slice from specialists"):
+        found.setdefault(rater, []).append(name)
+    return found
+
+
+def save_specialties(project: Project, rater: int, slices: Iterable[str]) -> None:
+    project.execute("delete from specialists where rater = ?", [rater])
+    project.execute_many("insert into specialists values (?, ?)", ((rater, name) for name in set(slices)))
+
+
+def thresholds(project: Project) -> dict[tuple[int, str], Threshold]:
+    """By judge and task."""
+    rows = project.execute("select * from thresholds")
+    return {(rater, task): Threshold(value, bool(lower)) for rater, task, value, lower in rows}
+
+
+def save_threshold(project: Project, judge: Rater, task: str, threshold: Threshold) -> None:
+    """A threshold is part of a judge's version: moving it to suit the gold would flatter the judge."""
+    project.execute("insert or ignore into thresholds values (?, ?, ?, ?)", [judge.key, task, *threshold])
+    saved = thresholds(project)[judge.key, task]
+    if saved != threshold:
+        raise Refused(
+            _(
+                "“%(judge)s” already has the threshold %(value)s for %(task)s. Another threshold or "
+                "direction makes another judge: import the scores under a new name.",
+                judge=judge.name,
+                value=saved.value,
+                task=task,
+            )
+        )

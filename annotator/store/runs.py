@@ -1,0 +1,79 @@
+"""Runs, their answers and the answers' claims."""
+
+import json
+from collections.abc import Iterable
+from typing import Any
+
+from annotator.model import Answer, Claim, Hit, Run
+from annotator.store import Project, seats
+
+ANSWER_COLUMNS = "key, run, text, stages, trace"
+CLAIM_COLUMNS = "claims.key, claims.text, start, end, citations, position"
+
+
+def load(project: Project) -> dict[int, Run]:
+    return {row[0]: Run(*row) for row in project.execute("select * from runs")}
+
+
+def named(project: Project, name: str) -> Run | None:
+    return next((run for run in load(project).values() if run.name == name), None)
+
+
+def add(project: Project, name: str, corpus: int) -> Run:
+    key = project.execute("insert into runs (name, corpus) values (?, ?)", [name, corpus]).lastrowid
+    return Run(key or 0, name, corpus)
+
+
+def answer_from_row(row: tuple[Any, ...], runs: dict[int, Run]) -> Answer:
+    key, run, text, stages, trace = row
+    retrieved, reranked, context, citations = json.loads(stages)
+    reranked = reranked and list(map(Hit._make, reranked))
+    hits = list(map(Hit._make, retrieved))
+    return Answer(key, runs[run], text, hits, reranked, context, citations, [], json.loads(trace))
+
+
+def claim_from_row(row: tuple[Any, ...]) -> Claim:
+    key, text, start, end, citations, position = row
+    return Claim(key, text, start, end, json.loads(citations), position)
+
+
+def next_answer_key(project: Project) -> int:
+    return int(project.value("select coalesce(max(key), 0) + 1 from answers"))
+
+
+def add_answers(project: Project, answers: list[tuple[int, Answer]]) -> None:
+    """Store answers, each with its case. Their claims get keys here."""
+    project.execute_many(
+        f"insert into answers (case_key, {ANSWER_COLUMNS}) values (?, ?, ?, ?, ?, ?)",
+        (
+            (case, a.key, a.run.key, a.text, json.dumps(a[3:7]), json.dumps(a.trace, default=str))
+            for case, a in answers
+        ),
+    )
+    _add_claims(project, ((a.key, rank, claim) for _, a in answers for rank, claim in enumerate(a.claims)))
+    seats.reopen(project, {case for case, _ in answers})
+
+
+def _add_claims(project: Project, claims: Iterable[tuple[int, int, Claim]]) -> None:
+    project.execute_many(
+        "insert into claims (answer, rank, text, start, end, citations, position) values (?, ?, ?, ?, ?, ?, ?)",
+        (
+            (answer, rank, c.text, c.start, c.end, json.dumps(c.citations), c.position)
+            for answer, rank, c in claims
+        ),
+    )
+
+
+def replace_claims(project: Project, case: int, answer: int, claims: list[Claim]) -> None:
+    """Make these the answer's claims. Those with key 0 are new; those left out stay as history."""
+    project.execute("update claims set rank = null where answer = ?", [answer])
+    kept = ((rank, claim.key) for rank, claim in enumerate(claims) if claim.key)
+    project.execute_many("update claims set rank = ? where key = ?", kept)
+    _add_claims(project, ((answer, rank, claim) for rank, claim in enumerate(claims) if not claim.key))
+    seats.reopen(project, [case])
+
+
+def all_claims(project: Project, answer: int) -> list[Claim]:
+    """Every claim that the answer has had, replaced or not."""
+    rows = project.execute(f"select {CLAIM_COLUMNS} from claims where answer = ?", [answer])
+    return [claim_from_row(row) for row in rows]
