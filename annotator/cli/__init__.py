@@ -1,0 +1,53 @@
+"""The `annotator` command. Results go to standard output; notes and errors to standard error."""
+
+import gc
+from importlib import import_module
+from typing import Any
+
+import click
+
+from annotator.errors import Refused
+
+# Each command's module is imported only when it is run, so that one does not pay for all.
+_COMMANDS = {
+    "demo": "serve:demo",
+    "serve": "serve:serve",
+    "invite": "project:invite",
+    "import": "importing:import_group",
+    "task": "project:task",
+    "calibrate": "calibrate:calibrate",
+    "export": "exporting:export",
+    "judge": "judge:judge",
+    "score": "score:score",
+    "check": "score:check",
+    "backup": "project:backup",
+}
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in _COMMANDS:
+            return None
+        module, name = _COMMANDS[cmd_name].split(":")
+        command: click.Command = getattr(import_module(f"annotator.cli.{module}"), name)
+        return command
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except BrokenPipeError:
+            raise  # click ends quietly, as after `| head`
+        except (Refused, OSError) as error:
+            raise click.ClickException(str(error)) from error
+
+
+@click.group(cls=_Commands)
+@click.option("--db", metavar="PATH", help="The project file. Default: $ANNOTATOR_DB, else annotator.db.")
+@click.version_option(package_name="annotator")
+def main(db: str | None) -> None:
+    """Build a human gold set for a RAG system, and find out where an LLM judge can be trusted."""
+    # The work is building many small tuples with no cycles; collecting every 700 would double its time.
+    gc.set_threshold(200_000)

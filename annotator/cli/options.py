@@ -1,0 +1,35 @@
+"""What every command shares: finding the project, and where notes go."""
+
+import os
+from collections.abc import Callable
+from contextlib import closing
+from functools import wraps
+from pathlib import Path
+from typing import Any
+
+import click
+
+from annotator.store import Project
+
+
+def with_project(*, create: bool = False) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
+    """Pass the open project to the command as `project`. `--db` may stand before or after its name."""
+
+    def decorate(command: Callable[..., Any]) -> Callable[..., Any]:
+        @click.option("--db", metavar="PATH", help="The project file.")
+        @click.pass_context
+        @wraps(command)
+        def run(context: click.Context, /, db: str | None, **arguments: Any) -> Any:
+            path = (
+                db or context.find_root().params.get("db") or os.environ.get("ANNOTATOR_DB") or "annotator.db"
+            )
+            with closing(Project(Path(path), create=create)) as project:
+                return command(project=project, **arguments)
+
+        return run
+
+    return decorate
+
+
+def note(message: object) -> None:
+    click.echo(str(message), err=True)

@@ -1,0 +1,51 @@
+"""Commands that look after a project: people, tasks and backups."""
+
+from pathlib import Path
+from typing import get_args
+
+import click
+
+from annotator import guidelines, team
+from annotator.cli.options import note, with_project
+from annotator.store import Project, settings
+from annotator.tasks import Level
+
+
+def sign_in_link(project: Project, token: str) -> str:
+    return f"{settings.load(project).address}/in/{token}"
+
+
+@click.command()
+@click.argument("name")
+@click.option("--lead", is_flag=True, help="Let them import, settle disputes, see calibration and export.")
+@with_project(create=True)
+def invite(project: Project, name: str, lead: bool) -> None:
+    """Print a person's sign-in link."""
+    click.echo(sign_in_link(project, team.invite(project, name, lead=lead)))
+
+
+@click.group()
+def task() -> None:
+    """Add a task of the project's own."""
+
+
+@task.command()
+@click.argument("name")
+@click.option("--level", type=click.Choice(get_args(Level)), required=True, help="What one label is about.")
+@click.option("--scale", required=True, help="The grades, worst first, such as 1,2,3,4.")
+@click.option("--pass", "pass_from", required=True, help="The lowest grade that passes.")
+@click.option("--question", default="", help="What the expert is asked.")
+@with_project(create=True)
+def add(project: Project, name: str, level: Level, scale: str, pass_from: str, question: str) -> None:
+    """Add a task, which then works on every page and in every command."""
+    guidelines.add_task(project, name, level, scale, pass_from, question)
+    note(f"The project has the task {name}.")
+
+
+@click.command()
+@click.argument("path", type=click.Path(dir_okay=False, path_type=Path))
+@with_project()
+def backup(project: Project, path: Path) -> None:
+    """Copy the project to PATH. This is safe while the server runs."""
+    project.backup(path)
+    note(f"Backed up to {path}.")

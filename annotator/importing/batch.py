@@ -1,0 +1,114 @@
+"""What the parts of one import share: the user's options, the cases that it touches, and its summary."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import Literal
+
+from annotator.errors import Refused
+from annotator.formats.records import CaseRef
+from annotator.importing.sources import Sources
+from annotator.language import _, ngettext
+from annotator.model import Case, Dossier
+from annotator.store import Project, cases, chunks, dossiers
+
+
+@dataclass(frozen=True)
+class ImportOptions:
+    """What the user said beside the file. Options fill in the columns that a file lacks."""
+
+    run: str | None = None
+    version: str | None = None  # the version that a corpus file is
+    corpus: str | None = None  # the version that a run or labels refer to; the current one by default
+    role: Literal["human", "judge"] | None = None
+    rater: str | None = None
+    task: str | None = None
+    threshold: float | None = None
+    lower_is_better: bool = False
+
+
+@dataclass
+class Summary:
+    added: Counter[str] = field(default_factory=Counter)
+    notes: list[str] = field(default_factory=list)
+
+    def __str__(self) -> str:
+        added = self.added
+        parts = {
+            "cases": ngettext("%(num)d case", "%(num)d cases", added["cases"]),
+            "changed": ngettext("changes to %(num)d case", "changes to %(num)d cases", added["changed"]),
+            "chunks": ngettext("%(num)d chunk", "%(num)d chunks", added["chunks"]),
+            "answers": ngettext("%(num)d answer", "%(num)d answers", added["answers"]),
+            "lists": ngettext("%(num)d list of key points", "%(num)d lists of key points", added["lists"]),
+            "labels": ngettext("%(num)d label", "%(num)d labels", added["labels"]),
+        }
+        what = _(", ").join(text for name, text in parts.items() if added[name])
+        return _("Imported %(what)s.", what=what) if what else _("Nothing new: all of it was there already.")
+
+
+@contextmanager
+def at(where: str) -> Iterator[None]:
+    """Have a refusal name the file and line."""
+    try:
+        yield
+    except Refused as cause:
+        raise Refused(f"{where}: {cause}") from None
+
+
+def same_words(text: str) -> str:
+    return " ".join(text.split())
+
+
+class Batch:
+    def __init__(self, project: Project, options: ImportOptions, summary: Summary) -> None:
+        self.project, self.options, self.summary = project, options, summary
+        self.corpus = self._chosen_corpus()
+        self.sources = Sources(project)
+        self.by_id: dict[str, Case] = {}
+        self._by_question: dict[str, set[str]] = {}
+        self._dossiers: dict[int, Dossier] = {}
+        for case in cases.load(project):
+            self.remember(case)
+
+    def remember(self, case: Case) -> None:
+        self.by_id[case.id] = case
+        self._by_question.setdefault(same_words(case.question), set()).add(case.id)
+
+    def find(self, ref: CaseRef) -> Case | None:
+        if ref.id is not None:
+            return self.by_id.get(ref.id)
+        ids = sorted(self._by_question.get(same_words(ref.question or ""), ()))
+        if len(ids) > 1:
+            raise Refused(_("The cases %(ids)s ask this same question. Add a case id.", ids=", ".join(ids)))
+        return self.by_id[ids[0]] if ids else None
+
+    def open(self, refs: Iterable[CaseRef]) -> None:
+        """Read these cases' dossiers at once."""
+        ids = {
+            id
+            for ref in set(refs)
+            for id in ([ref.id] if ref.id else self._by_question.get(same_words(ref.question or ""), ()))
+        }
+        keys = {self.by_id[id].key for id in ids if id in self.by_id} - self._dossiers.keys()
+        self._dossiers.update((d.case.key, d) for d in dossiers.load(self.project, keys, judged=True))
+
+    def dossier(self, ref: CaseRef) -> Dossier:
+        case = self.find(ref)
+        if case is None:
+            name = ref.id or ref.question
+            raise Refused(_("There is no case “%(case)s”. Import the cases first.", case=name))
+        return self._dossiers[case.key]
+
+    def _chosen_corpus(self) -> int:
+        keys = {version: key for key, version in chunks.versions(self.project).items()}
+        if self.options.corpus is None:
+            return max(keys.values())
+        if self.options.corpus not in keys:
+            message = _(
+                "There is no corpus version “%(version)s”. The project has: %(known)s.",
+                version=self.options.corpus,
+                known=", ".join(keys),
+            )
+            raise Refused(message)
+        return keys[self.options.corpus]

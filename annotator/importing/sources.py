@@ -1,0 +1,125 @@
+"""Which chunk a file means. Users' ids get reused, so the same id with other text is another chunk."""
+
+from collections.abc import Collection
+from typing import Any
+
+from annotator.errors import Refused
+from annotator.formats.records import SourceRecord
+from annotator.language import _
+from annotator.model import Chunk, Dossier, Source, text_hash
+from annotator.store import Project, cases, chunks
+
+
+def new_chunk(key: int, corpus: int, record: SourceRecord, hash: str | None) -> Chunk:
+    id = record.id or f"text-{hash}"
+    return Chunk(key, corpus, id, record.text, hash, record.doc_id, *record[4:8])
+
+
+def hash_of(record: SourceRecord) -> str | None:
+    return text_hash(record.text) if record.text else record.hash
+
+
+def may_be(chunk: Chunk, record: SourceRecord, hash: str | None) -> bool:
+    """Whether nothing that both know sets them apart."""
+    if record.id is None:
+        same = chunk.hash == hash
+    else:
+        same = chunk.id == record.id and (None in (chunk.hash, hash) or chunk.hash == hash)
+    return same and (None in (chunk.doc_id, record.doc_id) or chunk.doc_id == record.doc_id)
+
+
+def filled(chunk: Chunk, record: SourceRecord, hash: str | None) -> Chunk:
+    """The chunk with what it lacked. What it has never changes."""
+    told = new_chunk(chunk.key, chunk.corpus, record, hash)
+    return Chunk._make(new if old is None else old for old, new in zip(chunk, told, strict=True))
+
+
+class Sources:
+    """Ties records to a case's chunks and docs. New ones are kept until `flush` writes them at once."""
+
+    def __init__(self, project: Project) -> None:
+        self._project = project
+        self._next_key = chunks.next_key(project)
+        self._any_stored = self._next_key > 1
+        self._unsaved: dict[int, tuple[Chunk, dict[str, Any] | None]] = {}
+        self._new_by_hash: dict[str, list[Chunk]] = {}
+        self._pool: dict[tuple[int, Source], bool] = {}
+
+    def resolve(
+        self, dossier: Dossier, record: SourceRecord, corpus: int, prefer: Collection[Source] = ()
+    ) -> Source:
+        """Look among the case's chunks, then in the corpus; otherwise it is a new chunk."""
+        hash = hash_of(record)
+        source: Source
+        if record.id is None and hash is None:
+            source = record.doc_id or ""
+            self._pool.setdefault((dossier.case.key, source), False)
+            return source
+        chunk = self._own(dossier, record, hash, corpus, prefer) or self._shared(record, hash, corpus)
+        if chunk is None:
+            chunk = new_chunk(self._next_key, corpus, record, hash)
+            self._next_key += 1
+            self._unsaved[chunk.key] = (chunk, record.metadata)
+            if hash:
+                self._new_by_hash.setdefault(hash, []).append(chunk)
+        elif (record.text or record.doc_id) and (whole := filled(chunk, record, hash)) != chunk:
+            chunk = whole
+            self._unsaved[chunk.key] = (chunk, record.metadata)
+        if chunk.key not in dossier.chunks:
+            self._pool[dossier.case.key, chunk.key] = False
+        dossier.chunks[chunk.key] = chunk
+        return chunk.key
+
+    def resolve_id(self, dossier: Dossier, id: str, corpus: int, among: Collection[Source]) -> Source:
+        """An id that may be a chunk's or a doc's, as cited by an answer that retrieved `among`."""
+        for source in among:
+            if isinstance(source, int) and dossier.chunks[source].id == id:
+                return source
+        is_doc = id in map(dossier.doc_of, among)
+        if not is_doc and not chunks.listed(self._project, corpus, id):
+            only_docs = bool(among) and all(isinstance(source, str) for source in among)
+            is_doc = only_docs or chunks.has_doc(self._project, id)
+        return self.resolve(dossier, SourceRecord(doc_id=id) if is_doc else SourceRecord(id), corpus)
+
+    def ask(self, dossier: Dossier, source: Source) -> None:
+        """Put the source before the people who label the case."""
+        entry = (dossier.case.key, source)
+        if not self._pool.get(entry) and source not in dossier.pool:
+            self._pool[entry] = True
+
+    def flush(self) -> None:
+        chunks.save(self._project, self._unsaved.values(), listed=False)
+        cases.add_to_pool(self._project, self._pool)
+        self._unsaved, self._pool = {}, {}
+
+    def _own(
+        self,
+        dossier: Dossier,
+        record: SourceRecord,
+        hash: str | None,
+        corpus: int,
+        prefer: Collection[Source],
+    ) -> Chunk | None:
+        found = [
+            chunk
+            for chunk in dossier.chunks.values()
+            if (chunk.id == record.id or record.id is None)
+            and chunk.corpus == corpus
+            and may_be(chunk, record, hash)
+        ]
+        if len(found) > 1:
+            wanted = hash or getattr(chunks.listed(self._project, corpus, record.id or ""), "hash", "")
+            found = [c for c in found if c.key in prefer] or [c for c in found if c.hash == wanted][:1]
+            if len(found) != 1:
+                message = _("This case has several chunks with the id “%(id)s”. Name the run.", id=record.id)
+                raise Refused(message)
+        return found[0] if found else None
+
+    def _shared(self, record: SourceRecord, hash: str | None, corpus: int) -> Chunk | None:
+        if hash is None:
+            listed = self._any_stored and chunks.listed(self._project, corpus, record.id or "")
+            known = [listed] if listed else []
+        else:
+            known = chunks.with_hash(self._project, corpus, hash) if self._any_stored else []
+            known += self._new_by_hash.get(hash, ())
+        return next((c for c in known if c.corpus == corpus and may_be(c, record, hash)), None)

@@ -1,0 +1,129 @@
+"""Which item an imported label is about."""
+
+from annotator.errors import Refused
+from annotator.formats.records import LabelRecord, SourceRecord
+from annotator.importing.batch import Batch
+from annotator.importing.sources import hash_of, may_be
+from annotator.key_points import working_list
+from annotator.language import _
+from annotator.model import Answer, Claim, Dossier, Item, Source
+from annotator.store import chunks, runs
+from annotator.tasks import EVIDENCE_LEVELS, Task
+
+
+def item_for(batch: Batch, dossier: Dossier, task: Task, record: LabelRecord) -> Item:
+    case = dossier.case.key
+    if task.level in EVIDENCE_LEVELS:
+        return Item(
+            task.name, case, source=None if task.level == "case" else _evidence(batch, dossier, task, record)
+        )
+    answer = _answer(dossier, record.run or batch.options.run)
+    if task.level == "answer":
+        return Item(task.name, case, answer.key)
+    if task.level == "point":
+        return Item(task.name, case, answer.key, point=_point(dossier, record.key_point))
+    if task.level == "claim":
+        return Item(task.name, case, answer.key, _claim(batch, answer, record.claim).key)
+    if record.claim is None:
+        return _citation_without_claim(batch, dossier, answer, task, record)
+    claim = _claim(batch, answer, record.claim)
+    return Item(task.name, case, answer.key, claim.key, _cited(dossier, claim.citations, record.source))
+
+
+def _evidence(batch: Batch, dossier: Dossier, task: Task, record: LabelRecord) -> Source:
+    given = record.source or SourceRecord()
+    if task.level == "doc":
+        if not given.doc_id:
+            raise Refused(_("A label for %(task)s needs a doc_id.", task=task.name))
+        source = batch.sources.resolve(dossier, SourceRecord(doc_id=given.doc_id), batch.corpus)
+    elif not (given.id or given.text or given.hash):
+        raise Refused(_("A label for %(task)s needs a chunk_id.", task=task.name))
+    else:
+        name = record.run or batch.options.run
+        answer = next((answer for answer in dossier.answers if answer.run.name == name), None)
+        if answer:
+            source = batch.sources.resolve(
+                dossier, given, answer.run.corpus, [h.source for h in answer.retrieved]
+            )
+        else:
+            source = batch.sources.resolve(dossier, given, _corpus_meant(batch, dossier, given))
+    # A doc that is in the pool through its chunks needs no question of its own.
+    if isinstance(source, int) or source not in map(dossier.doc_of, dossier.chunks):
+        batch.sources.ask(dossier, source)
+    return source
+
+
+def _corpus_meant(batch: Batch, dossier: Dossier, given: SourceRecord) -> int:
+    """An id from before the corpus changed must not be taken for today's chunk of that id."""
+    if batch.options.corpus or batch.corpus == 1:
+        return batch.corpus
+    hash = hash_of(given)
+    known = [chunk for chunk in dossier.chunks.values() if may_be(chunk, given, hash)]
+    if (listed := chunks.listed(batch.project, batch.corpus, given.id or "")) and may_be(listed, given, hash):
+        known.append(listed)
+    if len({chunk.corpus for chunk in known}) > 1 and len({chunk.hash for chunk in known}) > 1:
+        message = _(
+            "The chunk “%(id)s” has had other text in another corpus version. Say which version is "
+            "meant (--corpus).",
+            id=given.id,
+        )
+        raise Refused(message)
+    return max((chunk.corpus for chunk in known), default=batch.corpus)
+
+
+def _answer(dossier: Dossier, run: str | None) -> Answer:
+    answers = [answer for answer in dossier.answers if run in (None, answer.run.name)]
+    if len(answers) == 1:
+        return answers[0]
+    if answers:
+        raise Refused(
+            _("The case “%(id)s” has answers from several runs. Name one (--run).", id=dossier.case.id)
+        )
+    if run:
+        raise Refused(_("The run “%(run)s” has no answer to the case “%(id)s”.", run=run, id=dossier.case.id))
+    raise Refused(_("The case “%(id)s” has no answer yet. Import the run first.", id=dossier.case.id))
+
+
+def _claim(batch: Batch, answer: Answer, position: int | None) -> Claim:
+    imported = {
+        claim.position: claim for claim in runs.all_claims(batch.project, answer.key) if claim.position
+    }
+    if position not in imported:
+        raise Refused(_("Say which claim this is, from 1 to %(last)d.", last=len(imported)))
+    return imported[position]
+
+
+def _point(dossier: Dossier, given: str | None) -> str:
+    if given in [point.id for points in dossier.point_lists for point in points.points]:
+        return str(given)
+    for position, point in enumerate(working_list(dossier).points, 1):
+        if given in (str(position), point.text):
+            return point.id
+    raise Refused(_("The case “%(id)s” has no key point “%(point)s”.", id=dossier.case.id, point=given or ""))
+
+
+def _citation_without_claim(
+    batch: Batch, dossier: Dossier, answer: Answer, task: Task, record: LabelRecord
+) -> Item:
+    source = _cited(dossier, answer.cited, record.source)
+    item = Item(task.name, dossier.case.key, answer.key, None, source)
+    if source in answer.cited_as_whole:
+        return item
+    citing = [claim.position for claim in answer.claims if source in claim.citations]
+    return item._replace(claim=_claim(batch, answer, citing[0] if len(citing) == 1 else None).key)
+
+
+def _cited(dossier: Dossier, cited: list[Source], given: SourceRecord | None) -> Source:
+    def meant(source: Source) -> bool:
+        if given is None:
+            return True
+        if isinstance(source, int) and (given.id or given.text or given.hash):
+            return may_be(dossier.chunks[source], given, hash_of(given))
+        return dossier.doc_of(source) == (given.doc_id or given.id)
+
+    found = list(filter(meant, cited))
+    if len(found) != 1:
+        names = (dossier.chunks[source].id if isinstance(source, int) else source for source in cited)
+        message = _("Name one of the sources that are cited here: %(names)s.", names=", ".join(names) or "–")
+        raise Refused(message)
+    return found[0]
