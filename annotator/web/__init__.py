@@ -1,0 +1,66 @@
+"""The pages. A view parses the request, calls one workflow and shows the result."""
+
+import threading
+from datetime import timedelta
+from pathlib import Path
+
+from flask import Flask
+from flask_wtf import CSRFProtect
+
+from annotator import searching
+from annotator.formats.options import MAX_FILE_MB, MB
+from annotator.store import Project, settings
+from annotator.web import (
+    access,
+    calibration,
+    cases,
+    data,
+    judges,
+    labelling,
+    responses,
+    review,
+    runs,
+    tasks,
+    team,
+    templating,
+)
+
+_PACKAGE = Path(__file__).parent.parent
+# A wheel holds templates/ and static/ inside the package; a checkout has them beside it.
+_ASSETS = _PACKAGE if (_PACKAGE / "templates").is_dir() else _PACKAGE.parent
+
+
+def create_app(project: Project, *, secure: bool = False) -> Flask:
+    secret, static = settings.load(project).secret, _ASSETS / "static"
+    # The address changes with the files, so that browsers may keep them for good.
+    stamp = max(int(path.stat().st_mtime) for path in static.iterdir())
+    app = Flask(__name__, f"/static/{stamp:x}", static, template_folder=_ASSETS / "templates")
+    app.config.update(
+        PROJECT=project,
+        SECRET_KEY=secret,
+        # Browsers share cookies between ports, so each project needs a name of its own.
+        SESSION_COOKIE_NAME=f"annotator-{access.project_tag(secret)}",
+        SESSION_COOKIE_SAMESITE="Lax",
+        SESSION_COOKIE_SECURE=secure,
+        SESSION_REFRESH_EACH_REQUEST=False,
+        PERMANENT_SESSION_LIFETIME=timedelta(days=180),
+        SEND_FILE_MAX_AGE_DEFAULT=timedelta(days=365),
+        MAX_CONTENT_LENGTH=(MAX_FILE_MB + 1) * MB,
+        MAX_FORM_MEMORY_SIZE=2**24,
+        WTF_CSRF_TIME_LIMIT=None,  # or an idle page would lose its work
+        WTF_CSRF_SSL_STRICT=False,  # it compares host names, which a proxy may change
+        WTF_I18N_ENABLED=False,
+    )
+    access.install(app)
+    CSRFProtect(app)
+    templating.install(app)
+    responses.install(app)
+    for pages in (access, labelling, cases, review, calibration, judges, runs, data, team, tasks):
+        app.register_blueprint(pages.blueprint)
+    return app
+
+
+def start_background_work(project: Project) -> None:
+    """Take up the long work that a serving project does behind the pages."""
+    threading.Thread(target=searching.keep_indexed, args=[project], daemon=True).start()
+    judges.resume(project)

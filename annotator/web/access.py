@@ -1,0 +1,123 @@
+"""Who is asking, in which language, and what they may see. A view is for leads unless it says otherwise."""
+
+from collections.abc import Callable, Iterable
+from typing import Any, TypeVar
+
+from flask import Blueprint, Flask, abort, current_app, g, redirect, request, session, url_for
+from flask.sessions import SecureCookieSessionInterface
+from werkzeug import Response
+
+from annotator import blindness, team
+from annotator.language import LANGUAGES, _, language
+from annotator.model import Dossier, Rater, Step
+from annotator.store import Project, dossiers, raters
+
+View = TypeVar("View", bound=Callable[..., Any])
+blueprint = Blueprint("access", __name__)
+
+
+def project() -> Project:
+    opened: Project = current_app.config["PROJECT"]
+    return opened
+
+
+def person() -> Rater:
+    signed_in: Rater = g.person
+    return signed_in
+
+
+def dossier_or_404(case: int, *, judged: bool = False) -> Dossier:
+    return dossiers.one(project(), case, judged=judged) or abort(404)
+
+
+def project_tag(secret: str) -> str:
+    return team.link_hash(f"tag {secret}")[:10]
+
+
+def for_annotators(view: View) -> View:
+    view.__dict__["audience"] = "annotators"
+    return view
+
+
+def for_anyone(view: View) -> View:
+    view.__dict__["audience"] = "anyone"
+    return view
+
+
+def reveal(steps: Iterable[Step], *, judge: bool = False, loaded: Iterable[Dossier] | None = None) -> None:
+    """Call this in a GET view before showing others' labels. Where it must, the person is asked first."""
+    agreed = session.pop("agreed_to", None) == team.link_hash(this_page())
+    blindness.reveal(project(), person(), steps, judge=judge, agreed=agreed, loaded=loaded)
+
+
+def this_page() -> str:
+    return request.url.removeprefix(request.host_url.rstrip("/"))
+
+
+class _CookieUnderPrefix(SecureCookieSessionInterface):
+    def get_cookie_path(self, app: Flask) -> str:
+        return request.script_root or "/"
+
+
+def install(app: Flask) -> None:
+    app.session_interface = _CookieUnderPrefix()
+    app.before_request(_admit)
+
+
+def _admit() -> None:
+    if request.endpoint == "static":
+        return
+    language.set(session.get("language") or _browser_language())
+    g.person = raters.by_link(project(), session.get("link", ""))
+    view = current_app.view_functions.get(request.endpoint or "")
+    audience = getattr(view, "audience", "leads") if view else "anyone"  # no view: a 404 follows
+    if audience != "anyone" and g.person is None:
+        abort(
+            401, _("Open your personal link to sign in. If it no longer works, ask your lead for a new one.")
+        )
+    if audience == "leads" and not g.person.lead:
+        abort(403, _("This page is for the project's leads."))
+
+
+def _browser_language() -> str:
+    codes = (tag[:2].lower() for tag in request.accept_languages.values())
+    return next((code for code in codes if code in LANGUAGES), "en")
+
+
+def _back_to(page: str) -> Response:
+    is_ours = page.startswith("/") and page[1:2] not in ("/", "\\") and page.isprintable()
+    return redirect(page if is_ours else url_for("cases.home"), 303)
+
+
+@blueprint.get("/in/<token>")
+@for_anyone
+def sign_in(token: str) -> Response:
+    """Always a redirect, so that the link is never a page's address or a referrer."""
+    session.permanent = True
+    link = team.link_hash(token)
+    if raters.by_link(project(), link):
+        # The same link gives the same CSRF token, so pages left open can save again after signing in.
+        session.update(link=link, csrf_token=team.link_hash(f"csrf {token}"))
+    else:
+        session.pop("link", None)
+    return redirect(url_for("cases.home"))
+
+
+@blueprint.post("/out")
+@for_annotators
+def sign_out() -> Response:
+    session.pop("link")
+    return redirect(url_for("cases.home"), 303)
+
+
+@blueprint.get("/language/<any(en, zh):code>")
+@for_anyone
+def switch_language(code: str) -> Response:
+    session["language"] = code
+    return _back_to(request.args.get("page", ""))
+
+
+@blueprint.post("/reveal")
+def agree_to_reveal() -> Response:
+    session["agreed_to"] = team.link_hash(request.form["page"])
+    return _back_to(request.form["page"])

@@ -1,0 +1,78 @@
+"""What every template can use: translation, the project's settings, and users' text made readable."""
+
+import re
+from functools import cache
+from typing import TYPE_CHECKING, Any
+
+from flask import Flask
+from markupsafe import Markup, escape
+
+from annotator.key_points import letters, working_list
+from annotator.language import LANGUAGES, language, translate, translate_plural
+from annotator.store import settings
+from annotator.web.access import project, project_tag, this_page
+
+if TYPE_CHECKING:
+    from markdown_it import MarkdownIt
+
+_MAY_BE_MARKDOWN = re.compile(r"^#{1,6} |\*\*|`|-\s*\||\|\s*:?-", re.MULTILINE)
+_TAG = re.compile(r"<[^>]*>")
+
+
+def install(app: Flask) -> None:
+    jinja = app.jinja_env
+    jinja.trim_blocks = jinja.lstrip_blocks = True
+    jinja.add_extension("jinja2.ext.i18n")
+    jinja.install_gettext_callables(translate, translate_plural, newstyle=True)  # type: ignore[attr-defined]
+    jinja.policies["json.dumps_kwargs"] = {"ensure_ascii": False, "separators": (",", ":")}
+    jinja.filters.update(translate=translate, passage=passage, prose=prose, is_link=is_link)
+    jinja.globals.update(
+        LANGUAGES=LANGUAGES,
+        language=language.get,
+        project_settings=lambda: settings.load(project()),
+        project_tag=project_tag(app.config["SECRET_KEY"]),
+        this_page=this_page,
+        working_list=working_list,
+    )
+
+
+def is_link(address: str | None) -> bool:
+    return bool(address and address.lower().startswith(("http://", "https://")))
+
+
+@cache
+def _markdown(*rules: str) -> "MarkdownIt":
+    from markdown_it import MarkdownIt
+
+    def as_written(renderer: Any, tokens: list[Any], index: int, options: Any, env: Any) -> str:
+        token = tokens[index]
+        return str(
+            renderer.renderToken(tokens, index, options, env) if token.markup == "**" else token.markup
+        )
+
+    # No HTML, links or images, so nothing in a user's text is live. 2*3*4 and __init__ stay as they are.
+    parser = MarkdownIt("zero", {"breaks": True}).enable(
+        ["table", "emphasis", "backticks", "newline", *rules]
+    )
+    for name in ("em_open", "em_close", "strong_open", "strong_close"):
+        parser.add_render_rule(name, as_written)
+    return parser
+
+
+def prose(text: str) -> Markup:
+    """Markdown that a lead wrote, such as a guideline."""
+    return Markup(_without_styles(_markdown("list", "blockquote", "heading").render(text)))
+
+
+def passage(text: str) -> Markup:
+    """Text under judgement, with its tables and headings. Where Markdown would hide a word, it is left plain."""
+    if _MAY_BE_MARKDOWN.search(text):
+        html = _markdown("heading").render(text)
+        if letters(Markup(_TAG.sub("", html)).unescape()) == letters(text):
+            return Markup(_without_styles(re.sub(r"<(/?)h\d>", r"<\1header>", html)))
+    return Markup('<p class="plain">%s</p>') % escape(text)
+
+
+def _without_styles(html: str) -> str:
+    """The content security policy forbids the inline styles that align a table's cells."""
+    return re.sub(r'<(t[hd]) style="[^"]*">', r"<\1>", html)

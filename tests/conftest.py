@@ -1,0 +1,167 @@
+"""Fixtures that reach the product as its users do: the command, the pages, and a real browser."""
+
+import json
+import os
+import re
+import shutil
+import threading
+from html import unescape
+
+import pytest
+from click.testing import CliRunner
+from flask.testing import FlaskClient
+from hypothesis import HealthCheck, settings
+from waitress import wasyncore
+from waitress.server import create_server
+
+from annotator import team
+from annotator.cli import main
+from annotator.language import language
+from annotator.store import Project
+from annotator.web import create_app
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    database=None,
+    max_examples=60,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def english():
+    language.set("en")
+
+
+@pytest.fixture
+def project(tmp_path):
+    opened = Project(tmp_path / "project.db", create=True)
+    yield opened
+    opened.close()
+
+
+@pytest.fixture
+def demo(project):
+    """The project, filled with the demo's data."""
+    from annotator.demo import populate
+
+    populate(project)
+    return project
+
+
+@pytest.fixture
+def annotator(project, tmp_path, monkeypatch):
+    """Run the command on the project. It must succeed unless `fails=True`."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(*arguments, fails=False):
+        result = CliRunner().invoke(
+            main, ["--db", str(project.path), *map(str, arguments)], catch_exceptions=False
+        )
+        assert (result.exit_code != 0) == fails, result.output
+        return result
+
+    return run
+
+
+@pytest.fixture
+def load(annotator, tmp_path):
+    """Import rows through the command: `load("run", rows, "--name", "v1")`."""
+
+    def run(kind, rows, *options, fails=False):
+        path = tmp_path / f"{kind}.jsonl"
+        path.write_text("".join(json.dumps(row, ensure_ascii=False) + "\n" for row in rows), encoding="utf-8")
+        return annotator("import", kind, path, *options, fails=fails)
+
+    return run
+
+
+class Client(FlaskClient):
+    """A signed-in person without a browser. It sends the CSRF token, as pages do."""
+
+    def sign_in(self, token):
+        self.get(f"/in/{token}")
+        page = self.get("/overview").text
+        self.environ_base["HTTP_X_CSRFTOKEN"] = self.csrf = re.search(r'data-csrf="(.*?)"', page)[1]
+        self.person = int(re.search(r'data-person="(\d+)"', page)[1])
+
+    def read(self, address):
+        """A page's words, after agreeing to see others' labels if it asks."""
+        response = self.get(address, follow_redirects=True)
+        if response.status_code == 409:
+            page = unescape(re.search(r'name="page" value="(.*?)"', response.text)[1])
+            response = self.post("/reveal", data={"page": page}, follow_redirects=True)
+        assert response.status_code == 200, response.text
+        return " ".join(unescape(re.sub(r"<[^>]*>", " ", response.text)).split())
+
+
+@pytest.fixture
+def app(project):
+    created = create_app(project)
+    created.testing, created.test_client_class = True, Client
+    return created
+
+
+@pytest.fixture
+def sign_in(app, project):
+    def client(name, lead=False):
+        signed_in = app.test_client()
+        signed_in.sign_in(team.invite(project, name, lead=lead))
+        return signed_in
+
+    return client
+
+
+@pytest.fixture
+def lead(sign_in):
+    return sign_in("lead", lead=True)
+
+
+@pytest.fixture(scope="session")
+def browser():
+    from playwright.sync_api import sync_playwright
+
+    path = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
+    if path is None:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("Chromium is not on the PATH")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path)
+
+
+@pytest.fixture
+def address(project):
+    """The project, served on loopback under a path prefix, so that every browser test holds links to it."""
+    server = create_server(create_app(project), host="127.0.0.1", port=0, url_prefix="/tools/gold")
+    thread = threading.Thread(target=server.run, daemon=True)
+    thread.start()
+    yield f"http://127.0.0.1:{server.effective_port}/tools/gold"
+    server.trigger.pull_trigger(lambda: wasyncore.close_all(server._map))
+    thread.join()
+    server.task_dispatcher.shutdown()
+
+
+@pytest.fixture
+def visit(browser, address, project):
+    """Open a browser as this person, at `path` or where their link leads. A script error fails the test."""
+    contexts, errors = [], []
+
+    def page(name, path=None, *, lead=False, **context_options):
+        contexts.append(
+            browser.new_context(**{"viewport": {"width": 1360, "height": 780}, **context_options})
+        )
+        opened = contexts[-1].new_page()
+        opened.set_default_timeout(15_000)
+        opened.on("pageerror", lambda error: errors.append(error))
+        opened.on("console", lambda line: "Content Security Policy" in line.text and errors.append(line.text))
+        opened.goto(f"{address}/in/{team.invite(project, name, lead=lead)}")
+        if path:
+            opened.goto(address + path)
+        return opened
+
+    yield page
+    for context in contexts:
+        context.close()
+    assert errors == []
