@@ -1,0 +1,63 @@
+"""A sample project: the HR, IT and finance assistant of an invented company.
+
+The files beside this one are in the formats that `annotator import` reads, so they serve as examples too.
+A model wrote all of them, the sample raters' labels and the judges' mistakes included.
+"""
+
+from pathlib import Path
+from typing import Any
+
+from annotator import formats, importing
+from annotator.formats.records import Kind
+from annotator.key_points import point_id, working_list
+from annotator.model import PointList
+from annotator.store import Project, cases, dossiers, raters, settings
+
+FOLDER = Path(__file__).parent
+RUNS = ("baseline", "hybrid")
+RATERS = ("sample-rater-1", "sample-rater-2")
+JUDGES = ("rubric-v1", "rubric-v2")
+CASE_TO_MERGE = "home-office"
+
+
+def populate(project: Project) -> None:
+    """Fill an empty project, and leave the visitor cases to label and disputes to settle."""
+    with project.writing():
+        settings.save(project, name="Quillmere staff assistant", demo=True)
+        _import(project, "corpus", "corpus")
+        _import(project, "cases", "cases")
+        for run in RUNS:
+            _import(project, "run", f"run-{run}", run=run)
+        _submit_rival_key_points(project)
+        for rater in RATERS:
+            _import(project, "labels", f"labels-{rater}", role="human")
+        for judge in JUDGES:
+            _import(project, "labels", f"judge-{judge}", role="judge")
+        cases.put_first(project, [each.case.key for each in dossiers.load(project) if not each.labels])
+
+
+def _import(project: Project, kind: Kind, name: str, **options: Any) -> None:
+    importing.add(project, formats.read(FOLDER / f"{name}.jsonl", kind), importing.ImportOptions(**options))
+
+
+def _submit_rival_key_points(project: Project) -> None:
+    """No file says who wrote a list of key points, so one case's list is handed to the raters here."""
+    dossier = next(each for each in dossiers.load(project) if each.case.id == CASE_TO_MERGE)
+    first, second = (raters.ensure(project, name, "person").key for name in RATERS)
+    from_file = working_list(dossier)
+    withdrawn = PointList(from_file.case, from_file.rater, "fallback", [])
+    own = from_file._replace(rater=first, state="submitted")
+    cases.add_point_lists(project, [withdrawn, own, _second_opinion(from_file, second)])
+
+
+def _second_opinion(first: PointList, rater: int) -> PointList:
+    """Both points in other words, and one more."""
+    allowance, bills = first.points
+    reworded = [
+        allowance._replace(text="€400, paid once, for a desk, a chair or a monitor."),
+        bills._replace(text="Internet is not reimbursed."),
+        bills._replace(text="Electricity is not covered either.", required=False),
+    ]
+    points = [point._replace(id=point_id(point.text)) for point in reworded]
+    expected = "It is a single payment of €400 for a desk, a chair or a monitor. Internet is not included."
+    return PointList(first.case, rater, "submitted", points, expected)
