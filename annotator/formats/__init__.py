@@ -1,15 +1,22 @@
-"""Files to records and back. Nothing here knows of a project."""
+"""Files to records and back. Nothing here knows of a project.
+
+A file is loaded as a table (`tables`), its columns are given our names (`understanding`, `tools`),
+and one reader turns the rows into records (`reader`).
+"""
 
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from annotator.errors import Refused
-from annotator.formats import reader, tables
+from annotator.formats import documents, reader, tables, trec
 from annotator.formats.fields import Row
+from annotator.formats.json_rows import as_line
+from annotator.formats.lines import Table, at_item, refusal
 from annotator.formats.options import DEFAULTS, ReadOptions
 from annotator.formats.records import Kind, Records
-from annotator.formats.tables import Line, refusal
+from annotator.formats.understanding import has_field, is_qrels, understand
 from annotator.language import _
 
 __all__ = ["ReadOptions", "read", "read_rows"]
@@ -23,35 +30,78 @@ _READERS = {
 
 
 def read(path: Path, kind: Kind, options: ReadOptions = DEFAULTS) -> Records:
-    lines = tables.load(path, kind, options)
-    if lines and "_grade" in lines[0].values:
-        lines = _qrels(lines, options)
-    return _records(lines, kind, options)
+    if (path / "corpus.jsonl").is_file() or (path / "queries.jsonl").is_file():
+        return _read_benchmark(path, kind, replace(options, name=None))
+    if kind == "corpus" and (
+        path.is_dir() or (options.name or path.name).lower().endswith(documents.SUFFIXES)
+    ):
+        return documents.read_documents(path, options)
+    return read_table(tables.load(path, kind, options), kind, options)
 
 
 def read_rows(rows: Iterable[Mapping[str, Any]], kind: Kind, options: ReadOptions = DEFAULTS) -> Records:
     name = options.name or _("the rows")
-    return _records([Line(tables.at_item(name, n), row) for n, row in enumerate(rows, 1)], kind, options)
+    lines = [
+        as_line(at_item(name, n), dict(row) if isinstance(row, Mapping) else row)
+        for n, row in enumerate(rows, 1)
+    ]
+    return read_table(Table(name, lines), kind, options)
 
 
-def _qrels(lines: list[Line], options: ReadOptions) -> list[Line]:
-    task = options.task or "relevance"
-    grades = {line.values["_grade"] for line in lines}
-    if not options.scale and grades <= {"0", "1", "2"}:
-        raise refusal(lines[0].where, _("Say which scale this is: --scale trec or --scale binary."))
-    for _where, values in lines:
-        grade = values.pop("_grade")
-        values.update(task=task, label="3" if options.scale == "binary" and grade in ("1", "2") else grade)
-        if task == "doc_relevance":
-            values["doc_id"] = values.pop("chunk_id")
-    return lines
-
-
-def _records(lines: list[Line], kind: Kind, options: ReadOptions) -> Records:
-    records = Records()
-    for where, values in lines:
+def read_table(table: Table, kind: Kind, options: ReadOptions) -> Records:
+    if not table.lines:
+        raise refusal(table.name, _("There are no rows to import."))
+    ours = understand(table, kind, options)
+    if kind == "labels" and not has_field(ours, "label", "score"):
+        raise refusal(table.name, _("No row has a “label” or a “score”."))
+    records = Records(notes=ours.notes)
+    for where, values in ours.lines:
         try:
             _READERS[kind](records, where, Row(kind, values), options)
         except Refused as cause:
             raise refusal(where, cause) from None
+    if kind == "labels":
+        trec.settle_scale(records.labels, table.name, options, is_qrels(table))
+    if kind == "run" and not any(
+        answer.text or answer.retrieved or answer.reranked or answer.claims for answer in records.answers
+    ):
+        raise refusal(
+            table.name,
+            _("No row has an answer or retrieved passages. Map those columns, or import it as cases."),
+        )
+    return records
+
+
+def _read_benchmark(folder: Path, kind: Kind, options: ReadOptions) -> Records:
+    """A BEIR or MTEB folder. As cases it brings all: the corpus, the judged queries and their grades."""
+    if kind == "corpus":
+        return read(folder / "corpus.jsonl", kind, options)
+    splits = [
+        folder / "qrels" / f"{split}.{suffix}"
+        for split in ("test", "dev", "train")
+        for suffix in ("tsv", "jsonl")
+    ]
+    qrels = next(filter(Path.is_file, [*splits, folder / "qrels.jsonl", folder / "qrels.tsv"]), None)
+    if kind == "run" or qrels is None:
+        raise refusal(
+            folder.name, _("Import a BEIR folder as cases. It needs queries.jsonl and qrels/test.tsv.")
+        )
+    records = read(qrels, "labels", replace(options, scale="trec"))
+    graded_above_2 = any(label.label == "3" for label in records.labels)
+    trec.settle_scale(
+        records.labels,
+        qrels.name,
+        replace(options, scale=options.scale or ("trec" if graded_above_2 else "binary")),
+        True,
+    )
+    records.notes.append(_("The grades were read from %(file)s.", file=qrels.relative_to(folder)))
+    if kind == "cases":
+        judged = {label.case.id for label in records.labels}
+        records.cases = [
+            case for case in read(folder / "queries.jsonl", kind, options).cases if case.id in judged
+        ]
+        if (folder / "corpus.jsonl").is_file():
+            records.chunks = read(folder / "corpus.jsonl", "corpus", options).chunks
+        for label in records.labels:
+            label.role = "fallback"
     return records

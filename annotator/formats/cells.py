@@ -33,6 +33,8 @@ def text(value: object) -> str:
     if isinstance(value, bool):
         return str(value).lower()
     if isinstance(value, float) and value.is_integer():
+        if abs(value) >= 1e15:
+            raise Refused(_("So long a number has lost its last digits. Save it as text."))
         return str(int(value))  # a workbook holds the id 1 as 1.0
     if isinstance(value, list | tuple | Mapping):
         raise Refused(_("Expected one value, but found a list or an object."))

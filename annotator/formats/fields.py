@@ -44,7 +44,7 @@ TRACE = (
 FIELDS: dict[str, dict[str, str]] = {
     "cases": {"id": f"case_id {_CASE_ID} 编号 序号 編號", **_CASE},
     "corpus": {
-        "id": "chunk_id 编号 片段编号 片段id",
+        "id": "chunk_id _id 编号 片段编号 片段id",
         "text": "content page_content chunk_text 文本 内容 正文",
         "doc_id": "document_id 文档 文档编号 文档id",
         "title": "标题",
@@ -90,9 +90,14 @@ _ALIASES = {
 }
 
 
+COLUMN_NAMES = {name for kind in FIELDS for name in (*FIELDS[kind], *_ALIASES[kind])}
+
+
+@lru_cache(maxsize=4096)
 def folded(column: str) -> str:
     """`Case ID`, `case-id` and `caseId` are all `case_id`."""
     words = re.sub(r"(?<=[a-z]{2})(?=[A-Z][a-z]|ID)", "_", unicodedata.normalize("NFKC", column))
+    words = re.sub(r"(?<=[^\x00-\x7f])\s+", "", words)
     return re.sub(r"[\s_-]+", "_", words.strip(" \t\n\ufeff\u200b*:")).casefold()
 
 

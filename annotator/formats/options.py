@@ -7,6 +7,7 @@ from typing import Literal
 MAX_FILE_MB = 1_000
 MAX_LINE_MB = 50  # one line of JSONL, or one cell
 MAX_UNPACKED_MB = 1_000  # a workbook or a Word file
+MAX_CELLS = 20_000_000  # in the rectangle that a sheet uses
 MAX_NESTING = 50
 MB = 1_000_000
 
@@ -15,6 +16,7 @@ MB = 1_000_000
 class ReadOptions:
     name: str | None = None  # what messages call the file, where its path is a temporary one
     encoding: str | None = None
+    sheet: str | None = None
     columns: Mapping[str, str] = field(default_factory=dict)  # our field to their column or dotted path
     case: str | None = None  # the id of the case for rows that name none
     task: str | None = None  # the task of labels that name none

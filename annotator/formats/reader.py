@@ -1,12 +1,12 @@
 """Rows with our own field names, to records. Every format and every tool's mapping ends here."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, get_args
 
 from annotator.errors import Refused
 from annotator.formats import cells
 from annotator.formats.fields import TRACE, Row
-from annotator.formats.options import ReadOptions
+from annotator.formats.options import DEFAULTS, ReadOptions
 from annotator.formats.records import (
     AnswerRecord,
     CaseRecord,
@@ -16,6 +16,7 @@ from annotator.formats.records import (
     PointRecord,
     QuoteRecord,
     Records,
+    Role,
     SourceRecord,
 )
 from annotator.language import _
@@ -27,11 +28,15 @@ _DOC_LISTS = {
     "outdated_doc_ids": ("outdated", "yes"),
 }
 _TRACE_READERS = {"latency_ms": cells.number, "token_usage": cells.structured, "tool_calls": cells.structured}
+_ROLES: dict[str | None, Role] = {role: role for role in get_args(Role)}
 _USUAL_HIT = {"id", "text", "doc_id", "score"}
 
 
 def add_case(records: Records, where: str, row: Row, options: ReadOptions) -> None:
     case = _case(records, where, row, CaseRef(row.take("id", cells.name), row.need("question", cells.name)))
+    for label in _judgments(where, row, CaseRef(case.id, case.question)):
+        label.role = "suggested" if case.suggested else "fallback"
+        records.labels.append(label)
     case.metadata = row.rest()
 
 
@@ -51,8 +56,9 @@ def add_answer(records: Records, where: str, row: Row, options: ReadOptions) -> 
     for field in TRACE:
         if field in row and (value := row.take(field, _TRACE_READERS.get(field, cells.plain))) is not None:
             answer.trace[field] = cells.plain(value)
-    for judgment in row.take("_judgments", cells.items) or ():
-        records.labels.append(_label(where, Row("labels", judgment), case, options))
+    records.labels += _judgments(where, row, case)
+    if scores := row.take("_scores", cells.plain):
+        answer.trace["scores"] = scores
     if metadata := row.rest():
         answer.trace["metadata"] = metadata
     records.answers.append(answer)
@@ -60,6 +66,13 @@ def add_answer(records: Records, where: str, row: Row, options: ReadOptions) -> 
 
 def add_label(records: Records, where: str, row: Row, options: ReadOptions) -> None:
     records.labels.append(_label(where, row, _case_ref(row, options), options))
+
+
+def _judgments(where: str, row: Row, case: CaseRef) -> list[LabelRecord]:
+    """The labels that a tool's mapping found in the row."""
+    return [
+        _label(where, Row("labels", found), case, DEFAULTS) for found in row.take("_judgments", list) or ()
+    ]
 
 
 def _case_ref(row: Row, options: ReadOptions) -> CaseRef:
@@ -86,6 +99,7 @@ def _case(records: Records, where: str, row: Row, ref: CaseRef) -> CaseRecord:
         must_terms=row.take("must_terms", cells.names) or [],
     )
     case.suggested = bool(row.take("_suggested", cells.yes_no)) or case.source == "synthetic"
+    case.tool_id = bool(row.take("_tool_id", cells.yes_no))
     records.cases.append(case)
     blind = row.take("blind", cells.yes_no) is not False
     for task, label, graded in _gold_grades(row):
@@ -252,6 +266,7 @@ def _label(where: str, row: Row, case: CaseRef, options: ReadOptions) -> LabelRe
         run=row.take("run", cells.name),
         source=_named_source(row),
         claim=row.take("claim", cells.whole_number),
+        claim_text=row.take("claim_text", cells.text),
         key_point=row.take("key_point", cells.name),
         reason=row.take("reason", cells.text) or "",
         confidence=row.take("confidence", cells.number),
@@ -259,7 +274,7 @@ def _label(where: str, row: Row, case: CaseRef, options: ReadOptions) -> LabelRe
         threshold=row.take("threshold", cells.number),
         lower_is_better=row.take("lower_is_better", cells.yes_no),
     )
-    label.role = row.take("_role", lambda role: role if role in ("human", "judge") else None)
+    label.role = _ROLES.get(row.take("_role", cells.name))
     if (score := row.take("score", cells.name)) is not None:
         try:
             label.score = cells.number(score)

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
 Kind = Literal["cases", "corpus", "run", "labels"]
+Role = Literal["human", "judge", "fallback", "suggested"]
 
 
 class CaseRef(NamedTuple):
@@ -61,6 +62,7 @@ class CaseRecord:
     must_terms: list[str] = field(default_factory=list)
     suggested: bool = False  # the key points and expected answer are a draft for a person to confirm
     metadata: dict[str, Any] = field(default_factory=dict)
+    tool_id: bool = False  # a tool made the id up, so a known case with this question is the same case
 
 
 class ClaimRecord(NamedTuple):
@@ -94,11 +96,12 @@ class LabelRecord:
     task: str | None = None
     label: str | None = None  # as written; `Task.read` puts it on the scale
     score: float | None = None
-    role: Literal["human", "judge", "fallback", "suggested"] | None = None  # None: as the user says
+    role: Role | None = None  # None: as the user says
     rater: str | None = None
     run: str | None = None
     source: SourceRecord | None = None
     claim: int | None = None  # its position as imported, from 1
+    claim_text: str | None = None  # a judge's own claim, which another split of the answer may lack
     key_point: str | None = None
     reason: str = ""
     confidence: float | None = None

@@ -1,97 +1,41 @@
-"""A file as rows of named values, whatever it was saved as."""
+"""A file as rows of named values, whatever it was saved as. Its content decides, not its name."""
 
-import json
 import re
 from pathlib import Path
-from typing import Any, NamedTuple
 
-from annotator.errors import Refused
-from annotator.formats import cells
+from annotator.formats import sheets, trec
+from annotator.formats.json_rows import json_lines
+from annotator.formats.lines import Table, decode, refusal
 from annotator.formats.options import MAX_FILE_MB, MB, ReadOptions
 from annotator.formats.records import Kind
 from annotator.language import _
 
-
-class Line(NamedTuple):
-    where: str
-    values: Any
+_WORKBOOK = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_OTHER_FORMATS = {b"PAR1": "Parquet", b"%PDF": "PDF", b"\x1f\x8b": "gzip", b"SQLite format": "SQLite"}
 
 
-def at_line(name: str, number: int) -> str:
-    return _("%(file)s, line %(line)s", file=name, line=number)
-
-
-def at_item(name: str, number: int) -> str:
-    return _("%(file)s, item %(item)s", file=name, item=number)
-
-
-def refusal(where: str, cause: object) -> Refused:
-    return Refused(_("%(where)s: %(cause)s", where=where, cause=cause))
-
-
-def load(path: Path, kind: Kind, options: ReadOptions) -> list[Line]:
+def load(path: Path, kind: Kind, options: ReadOptions) -> Table:
     name = options.name or path.name
-    if path.stat().st_size > MAX_FILE_MB * MB:
-        raise refusal(name, _("The file is larger than %(limit)s MB. Split it.", limit=MAX_FILE_MB))
-    text = path.read_bytes().decode(options.encoding or "utf-8-sig")
-    if re.match(r"\s*[\[{]", text):
-        return _json(text, name)
-    return _trec(text, name)
-
-
-_DECODER = json.JSONDecoder(parse_constant=lambda _constant: None)
-_SPACE = re.compile(r"\s*")
-_SPACE_OR_COMMA = re.compile(r"[\s,]*")
-
-
-def _json(text: str, name: str) -> list[Line]:
-    """JSONL, an array and pretty-printed objects are all one value after another."""
-    lines: list[Line] = []
-    position = end = _skip(_SPACE, text, 0)
-    in_array = text.startswith("[", position)
-    position, counted, number = position + in_array, 0, 1
-    while (position := _skip(_SPACE_OR_COMMA, text, position)) < len(text):
-        if in_array and text[position] == "]":
-            in_array, position = False, position + 1
-            continue
-        number += text.count("\n", counted, position)
-        counted = position
-        try:
-            values, end = _DECODER.raw_decode(text, position)
-        except json.JSONDecodeError as error:
-            raise _broken_json(error, name, number) from None
-        except (RecursionError, ValueError):
-            raise refusal(at_line(name, number), cells.too_deep()) from None
-        lines.append(Line(at_line(name, number), values))
-        position = end
-    if in_array:
-        raise refusal(at_line(name, number), _("The file ends before its list does. Was it cut short?"))
-    return lines
-
-
-def _skip(pattern: re.Pattern[str], text: str, position: int) -> int:
-    match = pattern.match(text, position)
-    return match.end() if match else position
-
-
-def _broken_json(error: json.JSONDecodeError, name: str, first_line: int) -> Refused:
-    # A line of JSONL that lacks its end is only noticed at the start of the next.
-    line = first_line if error.colno == 1 else error.lineno
-    return refusal(
-        at_line(name, line), _("This is not valid JSON (%(cause)s).", cause=error.msg.removesuffix(" at"))
-    )
-
-
-def _trec(text: str, name: str) -> list[Line]:
-    lines = []
-    for number, line in enumerate(text.split("\n"), 1):
-        if not (parts := line.split()):
-            continue
-        if len(parts) != 4:
+    data = read_bytes(path, name)
+    if data.startswith(_WORKBOOK):
+        return sheets.workbook_table(path, name, kind, options)
+    for signature, format_name in _OTHER_FORMATS.items():
+        if data.startswith(signature):
             raise refusal(
-                at_line(name, number), _("A line of qrels has four parts: case, 0, chunk and grade.")
+                name, _("This is a %(format)s file. Save it as JSONL, CSV or xlsx.", format=format_name)
             )
-        lines.append(
-            Line(at_line(name, number), {"case_id": parts[0], "chunk_id": parts[2], "_grade": parts[3]})
-        )
-    return lines
+    text, notes = decode(data, name, options.encoding)
+    if name.lower().endswith((".json", ".jsonl")) or re.match(r'\s*(?:\[\s*[\[\]{]|\{\s*["}])', text):
+        return Table(name, json_lines(text, name), notes)
+    if trec.is_trec(text):
+        return Table(name, trec.trec_lines(text, name), notes)
+    return Table(name, sheets.csv_lines(text, name, options), notes)
+
+
+def read_bytes(path: Path, name: str) -> bytes:
+    try:
+        if path.stat().st_size > MAX_FILE_MB * MB:
+            raise refusal(name, _("The file is larger than %(limit)s MB. Split it.", limit=MAX_FILE_MB))
+        return path.read_bytes()
+    except OSError as error:
+        raise refusal(name, _("It cannot be read (%(cause)s).", cause=error.strerror)) from None

@@ -1,0 +1,160 @@
+"""CSV, TSV and workbooks as people save them: a grid, in which the header has first to be found."""
+
+import csv
+import io
+import re
+import zipfile
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import islice
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from annotator.formats import cells
+from annotator.formats.fields import COLUMN_NAMES, folded
+from annotator.formats.lines import Line, Table, at_line, check_unpacked_size, refusal
+from annotator.formats.options import MAX_CELLS, MAX_LINE_MB, MB, ReadOptions
+from annotator.formats.records import Kind
+from annotator.language import _
+
+if TYPE_CHECKING:
+    from python_calamine import CalamineSheet
+
+Grid = list[tuple[int, list[Any]]]  # each row with its line number
+_HEADER_WITHIN = 30
+_ONE_COLUMN = "\x1f"  # a separator that no text holds
+_GUARDED_FORMULA = re.compile(r"""^'(?='*[=+@-])|^="([^"]*)"$""")
+
+
+def csv_lines(text: str, name: str, options: ReadOptions) -> list[Line]:
+    csv.field_size_limit(MAX_LINE_MB * MB)
+    heads = {separator: _head(text, separator) for separator in (_ONE_COLUMN, ",", "\t", ";", "|", "，")}
+    separator = max(heads, key=lambda separator: _best_header(heads[separator], options)[0])
+    header = heads[separator][_best_header(heads[separator], options)[1]][1] if heads[separator] else []
+    padded = any(cell.startswith(" ") for cell in header[1:])
+    grid: Grid = []
+    reader = csv.reader(
+        io.StringIO(text, newline=None), delimiter=separator, skipinitialspace=padded, strict=True
+    )
+    number = 1
+    try:
+        for row in reader:
+            grid.append((number, [_GUARDED_FORMULA.sub(r"\1", c) if c[:1] in "'=" else c for c in row]))
+            number = reader.line_num + 1
+    except csv.Error as error:
+        cause = (
+            _("A cell is longer than %(limit)s MB.", limit=MAX_LINE_MB)
+            if "limit" in str(error)
+            else _("A cell opens a quotation mark, and does not end where that closes.")
+        )
+        raise refusal(at_line(name, number), cause) from None
+    return list(_under_header(grid, name, options, ragged=False))
+
+
+def _head(text: str, separator: str) -> Grid:
+    reader = csv.reader(io.StringIO(text[:100_000], newline=None), delimiter=separator)
+    return list(enumerate(islice(reader, _HEADER_WITHIN), 1))
+
+
+def _best_header(grid: Grid, options: ReadOptions) -> tuple[tuple[int, int], int]:
+    """How much like a header the likeliest row is, and its index. Known names count first, then width."""
+    known = COLUMN_NAMES | {folded(column) for column in options.columns.values()} | {"input", "user_input"}
+
+    def likeness(row: list[Any]) -> tuple[int, int]:
+        names = [cell for cell in row if isinstance(cell, str) and 0 < len(cell.strip()) < 80]
+        return len(known.intersection(map(folded, names))), len(names)
+
+    rows = [likeness(row) for _number, row in grid[:_HEADER_WITHIN]]
+    # A row of data may by chance hold a known name, so it takes two to beat a full row above it.
+    widest = max((width for _known, width in rows), default=0)
+    first_full = next((index for index, (_known, width) in enumerate(rows) if width == widest), 0)
+    best = max(range(len(rows)), key=lambda index: rows[index][0], default=0)
+    if (
+        rows
+        and rows[best][0] < 2
+        and (best > first_full or not rows[best][0] or rows[best][1] == 1 < widest - 1)
+    ):
+        best = first_full if widest > 1 or not rows[best][0] else best
+    return (rows[best] if rows else (0, 0)), best
+
+
+def _under_header(grid: Grid, name: str, options: ReadOptions, ragged: bool) -> Iterator[Line]:
+    if not grid:
+        return
+    index = _best_header(grid, options)[1]
+    header = [str(cell).strip() for cell in grid[index][1]]
+    for number, row in grid[index + 1 :]:
+        if all(map(cells.is_blank, row)) or (row[0] == grid[index][1][0] and row == grid[index][1]):
+            continue
+        where = at_line(name, number)
+        if not ragged and not all(map(cells.is_blank, row[len(header) :])):
+            raise refusal(
+                where, _("The row has more cells than the header. Put quotes around a cell with a comma.")
+            )
+        yield Line(where, _named(header, row, where))
+
+
+def _named(header: list[str], row: list[Any], where: str) -> dict[str, Any]:
+    values: dict[str, Any] = dict.fromkeys(filter(None, header), "")
+    for position, (column, value) in enumerate(zip(header, row, strict=False), 1):
+        if value == "" or (position == 1 and not column):  # pandas saves its row numbers under no name
+            continue
+        column = column or f"column {position}"
+        if values.get(column, "") not in ("", value):
+            raise refusal(where, _("Two columns are called “%(name)s”. Rename or remove one.", name=column))
+        values[column] = value
+    return values
+
+
+def workbook_table(path: Path, name: str, kind: Kind, options: ReadOptions) -> Table:
+    from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
+
+    try:
+        if zipfile.is_zipfile(path):
+            check_unpacked_size(path, name)
+            _check_extent(path, name)
+        with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
+            shown = [
+                sheet.name for sheet in book.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible
+            ]
+            grids = {title: _grid(book.get_sheet_by_name(title)) for title in shown}
+    except (CalamineError, zipfile.BadZipFile) as error:
+        raise refusal(name, _("It cannot be opened as a workbook (%(cause)s).", cause=error)) from None
+    grids = {title: grid for title, grid in grids.items() if grid}
+    if not grids:
+        return Table(name, [])
+    title = _choose_sheet(grids, name, kind, options)
+    notes = [_("Only the sheet “%(sheet)s” was read.", sheet=title)] if len(grids) > 1 else []
+    return Table(name, list(_under_header(grids[title], name, options, ragged=True)), notes)
+
+
+def _check_extent(path: Path, name: str) -> None:
+    """One stray cell far from the rest would have the reader fill the whole rectangle in memory."""
+    with zipfile.ZipFile(path) as archive:
+        for member in archive.namelist():
+            with archive.open(member) as part:
+                extent = re.search(rb'<dimension ref="[A-Z]+\d+:([A-Z]{1,3})(\d{1,7})"', part.read(4096))
+            if extent:
+                width = sum((letter - 64) * 26**power for power, letter in enumerate(reversed(extent[1])))
+                if width * int(extent[2]) > MAX_CELLS:
+                    cause = _(
+                        "A sheet spans more than %(limit)s cells. Copy the table alone.", limit=MAX_CELLS
+                    )
+                    raise refusal(name, cause)
+
+
+def _grid(sheet: "CalamineSheet") -> Grid:
+    rows: list[list[Any]] = sheet.to_python(skip_empty_area=False)
+    for (top, left), (bottom, _right) in sheet.merged_cell_ranges or ():
+        with suppress(IndexError):
+            for row in rows[top + 1 : bottom + 1]:
+                row[left] = rows[top][left]
+    return list(enumerate(rows, 1))
+
+
+def _choose_sheet(grids: dict[str, Grid], name: str, kind: Kind, options: ReadOptions) -> str:
+    named = next((title for title in grids if folded(title) == folded(options.sheet or kind)), None)
+    tables = [title for title, grid in grids.items() if _best_header(grid, options)[0][0]] or list(grids)
+    if named or (len(tables) == 1 and not options.sheet):
+        return named or tables[0]
+    raise refusal(name, _("Say which sheet to read (--sheet): %(sheets)s.", sheets=", ".join(grids)))

@@ -1,0 +1,122 @@
+"""Neighbouring tools. Each is a small mapping from its rows to ours, which the one reader then reads."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from annotator.errors import Refused
+from annotator.formats import cells
+from annotator.formats.fields import COLUMN_NAMES, FIELDS, folded, match_columns
+from annotator.formats.lines import Table, refusal
+from annotator.formats.tools import ares, benchmarks, deepeval, langsmith, phoenix, ragas, ragchecker, trulens
+from annotator.formats.tools.mapping import Tool, Values
+from annotator.language import N_, _, translate
+
+# The most particular come first.
+TOOLS = (
+    benchmarks.TREC_RUN,
+    benchmarks.TREC_RAG,
+    ares.ARES,
+    ragchecker.RAGCHECKER,
+    trulens.TRULENS_RECORDS,
+    trulens.TRULENS_GOLD,
+    deepeval.DEEPEVAL,
+    langsmith.LANGSMITH_TRACES,
+    langsmith.LANGSMITH_RESULTS,
+    langsmith.LANGSMITH_EXAMPLES,
+    phoenix.PHOENIX_SPANS,
+    phoenix.PHOENIX_RESULTS,
+    phoenix.PHOENIX_DATASET,
+    ragas.RAGAS,
+    benchmarks.BEIR_QUERIES,
+)
+_RAGAS_ALONE = N_(
+    "These are Ragas's scores or traces without their questions. Save `result.to_pandas()` as JSONL or CSV, "
+    "and import that instead."
+)
+_SIDE_FILES = (
+    (
+        {"span_id", "annotation_name"},
+        N_(
+            "Phoenix's span annotations name no question or answer. Import the result of "
+            "`evaluate_dataframe` or an experiment instead."
+        ),
+    ),
+    (
+        {"document_position", "document"},
+        N_("Phoenix's retrieved documents lack ids and answers. Import `get_spans_dataframe()` instead."),
+    ),
+)
+_RAGAS_METRICS = {"scores", "faithfulness", "answer_relevancy", "context_recall", "context_precision"}
+
+
+def recognise(table: Table) -> Tool | None:
+    head = [line.values for line in table.lines[:100]]
+    columns = {folded(column) for row in head for column in row}
+    columns |= {
+        f"metadata.{key}" for row in head if isinstance(row.get("metadata"), dict) for key in row["metadata"]
+    }
+    for signature, advice in _SIDE_FILES:
+        if signature <= columns:
+            raise refusal(table.name, translate(advice))
+    tool = next((tool for tool in TOOLS if tool.recognises(columns)), None)
+    if tool is None and columns & _RAGAS_METRICS and not (columns - {"scores"}) & COLUMN_NAMES:
+        raise refusal(table.name, translate(_RAGAS_ALONE))
+    return tool
+
+
+def our_row(tool: Tool, theirs: Values, chosen: Values) -> Values:
+    """Their row as a row of a run. `chosen` holds the fields that the user has mapped."""
+    flat = _flattened(theirs)
+    ours = _native(theirs, skip={"id"} if tool.payloads else set())
+    for field, paths in tool.paths.items():
+        path = next((path for path in paths.split() if _is_value(flat.get(path))), None)
+        if path and not (field == "retrieved" and ours.get(field)):
+            ours[field] = flat[path]
+            if field == "case_id":
+                ours["_tool_id"] = path not in ("_id", "topic_id", "metadata.narrative_id")
+    for payload in tool.payloads:
+        inside = {
+            path.removeprefix(f"{payload}."): v for path, v in flat.items() if path.startswith(f"{payload}.")
+        }
+        own = _native(inside, skip={"id", "answer", "question"})
+        ours |= own | ({"_tool_id": False} if "case_id" in own else {})
+    ours |= chosen
+    try:
+        ours |= tool.more(theirs, ours) if tool.more else {}
+    except (TypeError, AttributeError, KeyError):
+        raise Refused(_("This row is not shaped as %(tool)s writes it.", tool=tool.name)) from None
+    _name_relevant_texts(ours)
+    return ours | chosen
+
+
+def _native(values: Values, skip: set[str]) -> Values:
+    columns = match_columns("run", tuple(column for column in values if column not in skip))
+    known = {field: values[column] for field, column in columns.items() if field in FIELDS["run"]}
+    return {field: value for field, value in known.items() if not cells.is_blank(value)}
+
+
+def _is_value(value: object) -> bool:
+    return not cells.is_blank(value) and not isinstance(value, Mapping)
+
+
+def _flattened(values: Mapping[str, Any], prefix: str = "") -> Values:
+    flat = {}
+    for key, value in values.items():
+        path = prefix + folded(str(key))
+        if isinstance(value, str) and value.startswith("{") and not path.endswith("_json"):
+            value = cells.structured(value)
+        flat[path] = value
+        if isinstance(value, Mapping) and path.count(".") < 4:
+            flat |= _flattened(value, f"{path}.")
+    return flat
+
+
+def _name_relevant_texts(ours: Values) -> None:
+    """Tools keep the ids and the texts of gold passages in two lists."""
+    texts = ours.pop("_relevant_texts", None)
+    passages = [p if isinstance(p, dict) else {"text": p} for p in cells.items(texts)] if texts else []
+    ids = cells.names(ours.get("relevant_chunk_ids") or [])
+    if ids and len(ids) == len(passages):
+        ours["relevant_chunk_ids"] = [{**passage, "id": i} for passage, i in zip(passages, ids, strict=True)]
+    elif passages and not ids:
+        ours["relevant_chunk_ids"] = passages

@@ -1,0 +1,51 @@
+"""Ragas: data sets, results and experiments, under today's column names or those of 0.1."""
+
+import re
+
+from annotator.errors import Refused
+from annotator.formats import cells
+from annotator.formats.fields import COLUMN_NAMES, folded
+from annotator.formats.tools.mapping import Tool, Values, judgment
+
+_PATHS = {
+    "question": "user_input",
+    "answer": "response",
+    "retrieved": "retrieved_contexts contexts",
+    "retrieved_chunk_ids": "retrieved_context_ids",
+    "expected_answer": "reference ground_truth",
+    "relevant_chunk_ids": "reference_context_ids",
+    "_relevant_texts": "reference_contexts",
+}
+_METRIC = re.compile("context_|_score|similarity|sensitivity|nv_")
+_NOT_METRICS = COLUMN_NAMES | set(" ".join(_PATHS.values()).split())
+
+
+def _more(theirs: Values, ours: Values) -> Values:
+    others = {column: value for column, value in theirs.items() if folded(column) not in _NOT_METRICS}
+    results = {
+        column: judgment("ragas", column, value) for column, value in others.items() if _is_score(value)
+    }
+    results = {column: found for column, found in results.items() if found["task"] or _METRIC.search(column)}
+    if not cells.structured(ours.get("retrieved")):  # Ragas gives 0.0 here, though it judged nothing
+        results = {
+            c: {**result, "score": None} if "context" in c else result for c, result in results.items()
+        }
+    metadata = {column: value for column, value in others.items() if column not in results}
+    source = {"source": "synthetic"} if theirs.get("synthesizer_name") else {}
+    return {**metadata, **source, "_judgments": list(results.values())}
+
+
+def _is_score(value: object) -> bool:
+    try:
+        cells.number(value)
+    except Refused:
+        return False
+    return True
+
+
+RAGAS = Tool(
+    "Ragas",
+    lambda columns: bool(columns & {"user_input", "retrieved_contexts", "contexts", "ground_truth"}),
+    _PATHS,
+    more=_more,
+)

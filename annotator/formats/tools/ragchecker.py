@@ -1,0 +1,55 @@
+"""RAGChecker: its input, and its output with a verdict for every claim against every chunk."""
+
+from typing import Any
+
+from annotator.formats import cells
+from annotator.formats.tools.mapping import Tool, Values, judgment, objects, on_chunk, on_claims
+
+_LOWER_IS_BETTER = {"faithfulness": False, "hallucination": True}  # fixed by RAGChecker's source
+_JUDGE = {"rater": "ragchecker", "_role": "judge"}
+
+
+def _more(theirs: Values, ours: Values) -> Values:
+    chunks = [
+        {"id": c.get("doc_id"), "text": c.get("text")} for c in objects(theirs.get("retrieved_context"))
+    ]
+    claims, points = _statements(theirs.get("response_claims")), _statements(theirs.get("gt_answer_claims"))
+    found = on_claims(
+        {**_JUDGE, "claim_text": claim, "label": _support(verdicts)}
+        for claim, verdicts in zip(claims, theirs.get("retrieved2response") or (), strict=False)
+    )
+    for chunk, verdicts in zip(
+        chunks, zip(*theirs.get("retrieved2answer") or (), strict=False), strict=False
+    ):
+        found["_judgments"].append(
+            on_chunk({**_JUDGE, "label": "pass" if "Entailment" in verdicts else "fail"}, chunk)
+        )
+    for point, verdict in zip(points, theirs.get("response2answer") or (), strict=False):
+        label = "covered" if verdict == "Entailment" else "missing"
+        found["_judgments"].append({**_JUDGE, "task": "coverage", "key_point": point, "label": label})
+    for metric, score in (theirs.get("metrics") or {}).items():
+        # With no claims or no chunks it writes 0.0, though it judged nothing.
+        score = score if claims and chunks else None
+        found["_judgments"].append(
+            judgment("ragchecker", metric, score, lower_is_better=_LOWER_IS_BETTER.get(metric))
+        )
+    return {**found, "retrieved": chunks, "key_points": points}
+
+
+def _statements(claims: Any) -> list[str]:
+    """A claim is a triple of subject, predicate and object."""
+    return [" ".join(map(cells.name, c)) if isinstance(c, list) else cells.name(c) for c in claims or ()]
+
+
+def _support(verdicts: list[str]) -> str:
+    if "Entailment" in verdicts:
+        return "supported"
+    return "contradicted" if "Contradiction" in verdicts else "unsupported"
+
+
+RAGCHECKER = Tool(
+    "RAGChecker",
+    lambda columns: {"query", "gt_answer"} <= columns,
+    {"expected_answer": "gt_answer"},
+    more=_more,
+)
