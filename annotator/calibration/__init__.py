@@ -1,0 +1,1 @@
+"""Where can a judge be trusted, and how far do people agree?"""
