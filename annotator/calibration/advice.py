@@ -1,0 +1,184 @@
+"""The report in sentences: its conclusion, the ground for each verdict, and what to label next."""
+
+from collections.abc import Iterable, Sequence
+
+from annotator.calibration.judges import JudgeRow
+from annotator.calibration.people import PeopleRow
+from annotator.calibration.reporting import Report
+from annotator.language import N_, _, ngettext, translate
+from annotator.model import Rater
+from annotator.stats.intervals import MIN_CASES
+from annotator.tasks import Task
+
+VERDICTS = {
+    "trusted": N_("Trusted"),
+    "needs_review": N_("Needs review"),
+    "not_enough_data": N_("Not enough data"),
+}
+MOST_NAMED = 3  # a sentence names this many tasks or slices, and counts the rest
+
+# Ways to fail that a judge may treat differently. Gold without one cannot show that the judge catches it.
+_FAILURES = {
+    ("correctness", "partial"): N_("an answer that is only partly right"),
+    ("support", "partial"): N_("a claim that is only partly supported"),
+    ("support", "unsupported"): N_("a fact from outside the passages"),
+    ("support", "contradicted"): N_("a claim that a passage contradicts"),
+    ("sufficiency", "insufficient"): N_("citations with too little evidence"),
+    ("citation", "wrong"): N_("a misplaced citation"),
+    ("coverage", "partial"): N_("a key point that is only partly made"),
+    ("relevance", "topical"): N_("a passage that is on topic but no evidence"),
+}
+
+
+def listed(names: Sequence[str], most: int = MOST_NAMED) -> str:
+    if len(names) > most + 1:
+        names = [*names[:most], _("%(count)d more", count=len(names) - most)]
+    if len(names) < 2:
+        return "".join(names)
+    return _("%(others)s and %(last)s", others=_(", ").join(names[:-1]), last=names[-1])
+
+
+def _titles(tasks: Iterable[Task]) -> str:
+    return listed([translate(task.title).lower() for task in tasks])
+
+
+def conclusion(report: Report, judge: Rater) -> list[str]:
+    rows = [report.row(judge, task) for task in report.judged_tasks[judge]]
+    trusted = [row for row in rows if row.verdict == "trusted"]
+    failed = sorted((row for row in rows if row.verdict == "needs_review"), key=lambda row: -row.worst_rate)
+    sentences = [_trust(report, trusted)] if trusted else []
+    if failed:
+        sentences.append(_("Have people check %(tasks)s.", tasks=_titles(row.task for row in failed)))
+    if len(failed) == 1:
+        sentences.append(ground(failed[0]))
+    if sentences:
+        return sentences
+    if any(row.items for row in rows):
+        return [_("There is not enough data yet to say whether this judge can be trusted.")]
+    if report.exposure(judge).tuned:
+        return [_("This judge was tuned on the labelled cases, so it needs new ones to earn a verdict.")]
+    if any(row.no_verdict for row in rows):
+        return [_("This judge gave no verdict on any item that has gold.")]
+    return [_("This judge is not calibrated yet: none of the items that it judged has gold.")]
+
+
+def _trust(report: Report, rows: list[JudgeRow]) -> str:
+    tasks = _titles(row.task for row in rows)
+    alarms = list(dict.fromkeys(name for row in rows for name in alarming_slices(report, row)))
+    if alarms:
+        return _("Trust it on %(tasks)s, except in %(slices)s.", tasks=tasks, slices=listed(alarms))
+    return _("Trust it on %(tasks)s.", tasks=tasks)
+
+
+def alarming_slices(report: Report, row: JudgeRow) -> list[str]:
+    by_slice = report.slice_rows(row.judge, row.task)
+    return [each.slice for each in by_slice if each.slice and each.verdict == "needs_review"]
+
+
+def ground(row: JudgeRow) -> str:
+    """Why the row has its verdict."""
+    found = row.assessment
+    if found.verdict == "trusted":
+        return _("With 95%% confidence, both kinds of error stay within the limit.")
+    if found.too_lenient and not (found.too_strict and row.worst_rate > (row.false_pass.value or 0)):
+        errors, of = row.false_pass.events, row.false_pass.total
+        return _("It passed %(errors)d of the %(of)d items that people failed.", errors=errors, of=of)
+    if found.too_strict:
+        errors, of = row.false_fail.events, row.false_fail.total
+        return _("It failed %(errors)d of the %(of)d items that people passed.", errors=errors, of=of)
+    if row.cases < MIN_CASES:
+        return _("Fewer than %(least)d cases were compared.", least=MIN_CASES)
+    return _("Its errors may be within the limit or above it.")
+
+
+def next_steps(row: JudgeRow) -> list[str]:
+    """What would settle a verdict that lacks data, the cheapest first."""
+    needs = row.assessment.needs
+    if needs is None:
+        return []
+    steps = {
+        ngettext("Settle %(num)d dispute.", "Settle %(num)d disputes.", needs.disputes): needs.disputes,
+        ngettext(
+            "Judge again the %(num)d item without a verdict.",
+            "Judge again the %(num)d items without a verdict.",
+            needs.verdicts,
+        ): needs.verdicts,
+        ngettext(
+            "Run the judge on %(num)d more item that has gold.",
+            "Run the judge on %(num)d more items that have gold.",
+            row.not_judged,
+        ): row.not_judged,
+        ngettext(
+            "Find at least %(num)d more failing example, in a new case.",
+            "Find at least %(num)d more failing examples, each in a new case.",
+            needs.failing_examples,
+        ): needs.failing_examples,
+        ngettext(
+            "Find at least %(num)d more passing example, in a new case.",
+            "Find at least %(num)d more passing examples, each in a new case.",
+            needs.passing_examples,
+        ): needs.passing_examples,
+        ngettext(
+            "Label about %(num)d more case like these.",
+            "Label about %(num)d more cases like these.",
+            needs.cases,
+        ): needs.cases,
+    }
+    return [step for step, count in steps.items() if count] or [
+        _("Label more cases: its errors are at or above the limit, but too few to be sure.")
+    ]
+
+
+def missing_failures(row: JudgeRow) -> list[str]:
+    """The kinds of failure that the row's gold has no example of."""
+    examples = dict(zip(row.task.scale, row.tally.counts[:, :-1].sum((0, 2)), strict=True))
+    return [
+        translate(kind)
+        for (task, grade), kind in _FAILURES.items()
+        if task == row.task.name and not examples[grade]
+    ]
+
+
+def oddity(row: JudgeRow) -> str | None:
+    """Why the coefficients are undefined or 0, where they are."""
+    by_gold = [grade for grade, cells in zip(row.scale, row.confusion, strict=True) if any(cells)]
+    by_judge = [grade for grade, *cells in zip(row.scale, *row.confusion, strict=True) if any(cells)]
+    if len(by_gold) == 1 and by_gold == by_judge:
+        return one_grade(row.task, by_gold[0])
+    if len(by_judge) == 1:
+        return _("Kappa is 0: the judge said “%(grade)s” every time.", grade=row.task.caption(by_judge[0]))
+    if len(by_gold) == 1:
+        return _("Kappa is 0: people said “%(grade)s” every time.", grade=row.task.caption(by_gold[0]))
+    return None
+
+
+def one_grade(task: Task, grade: str) -> str:
+    return _("Kappa and alpha are undefined: every label was “%(grade)s”.", grade=task.caption(grade))
+
+
+def people_oddities(row: PeopleRow) -> list[str]:
+    if not row.items:
+        return [_("No item has two labels.")]
+    if row.only_grade:
+        return [one_grade(row.task, row.only_grade)]
+    return [
+        _(
+            "%(name)s said “%(grade)s” every time, so their kappa with anyone is 0.",
+            name=person.name,
+            grade=grade,
+        )
+        for person, grade in row.constant_raters
+    ]
+
+
+def people_conclusion(report: Report) -> str:
+    compared = [row for row in report.people.values() if row.items]
+    if not compared:
+        return _("No item has two labels yet, so agreement among people is unknown.")
+    if weak := [row.task for row in compared if row.guideline_needs_work]:
+        return _(
+            "People disagree on %(tasks)s. Work on the guideline before blaming a judge.", tasks=_titles(weak)
+        )
+    if sound := [row.task for row in compared if row.alpha.low is not None]:
+        return _("People mostly agree on %(tasks)s.", tasks=_titles(sound))
+    return _("Two people have labelled too few cases, or too few kinds of item, to say how far they agree.")

@@ -1,0 +1,215 @@
+"""One judge against gold, on one task and slice."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from annotator.calibration.values import CaseValues, Reference
+from annotator.model import Item, Rater
+from annotator.stats.agreement import AC1, ALPHA, KAPPA, WEIGHTED_KAPPA, Coefficient
+from annotator.stats.intervals import Array, Estimate, Rate, rate
+from annotator.stats.verdict import FAILS, OPEN, PASSES, Assessment, Verdict, assess
+from annotator.tasks import FAIL, PASS, Task
+
+NOT_JUDGED = ""  # the judge was never asked, which is not the same as giving no verdict
+
+
+def gold_values(task: Task) -> tuple[str | None, ...]:
+    """The rows of a tally. None is an open dispute."""
+    return (*task.scale, None)
+
+
+def judge_values(task: Task) -> tuple[str | None, ...]:
+    """The columns of a tally. None is no verdict."""
+    return (*task.scale, FAIL, PASS, None, NOT_JUDGED)
+
+
+def side(task: Task, value: str | None) -> int:
+    return OPEN if value is None else PASSES if task.passes(value) else FAILS
+
+
+@dataclass(frozen=True)
+class Tally:
+    """For each case, how often each of `gold_values` met each of `judge_values`."""
+
+    cases: Sequence[CaseValues]
+    counts: Array
+
+    def where(self, chosen: Iterable[bool]) -> "Tally":
+        indexes = [index for index, keep in enumerate(chosen) if keep]
+        return Tally([self.cases[index] for index in indexes], self.counts[indexes])
+
+
+def tally(
+    cases: Iterable[CaseValues], judge: int, tasks: Mapping[str, Task], *, reviewed: bool = False
+) -> dict[str, Tally]:
+    """By task, over the cases that have gold for it."""
+    cells = {
+        name: {
+            (gold, said): (row, column)
+            for row, gold in enumerate(gold_values(task))
+            for column, said in enumerate(judge_values(task))
+        }
+        for name, task in tasks.items()
+    }
+    found: dict[str, dict[int, CaseValues]] = defaultdict(dict)
+    entries: dict[str, list[tuple[int, int, int, int]]] = defaultdict(list)
+    for case in cases:
+        met = _meetings(case.reviewed if reviewed else case.blind, case.judges.get(judge, {}))
+        for (name, gold, said), count in met.items():
+            if name in tasks:
+                found[name][case.key] = case
+                entries[name].append((len(found[name]) - 1, *cells[name][gold, said], count))
+    tallies = {}
+    for name, task in tasks.items():
+        counts = np.zeros((len(found[name]), len(gold_values(task)), len(judge_values(task))))
+        index, row, column, times = np.array(entries[name], int).reshape(-1, 4).T
+        counts[index, row, column] = times
+        tallies[name] = Tally(list(found[name].values()), counts)
+    return tallies
+
+
+def _meetings(
+    gold: Reference, said: Mapping[Item, str | None]
+) -> Counter[tuple[str, str | None, str | None]]:
+    return Counter([(item.task, value, said.get(item, NOT_JUDGED)) for item, value in gold.items()])
+
+
+@dataclass
+class JudgeRow:
+    judge: Rater
+    task: Task
+    slice: str | None
+    limit: float
+    tally: Tally
+
+    @cached_property
+    def outcomes(self) -> Array:
+        """For each case, the 3 x 3 counts of FAILS, PASSES and OPEN, gold against judge."""
+        rows = np.eye(3)[[side(self.task, value) for value in gold_values(self.task)]]
+        columns = np.eye(3)[[side(self.task, value) for value in judge_values(self.task)[:-1]]]
+        return np.asarray(rows.T @ self.tally.counts[:, :, :-1] @ columns)
+
+    @cached_property
+    def assessment(self) -> Assessment:
+        return assess(self.outcomes, self.limit)
+
+    @property
+    def verdict(self) -> Verdict:
+        return self.assessment.verdict
+
+    @property
+    def false_pass(self) -> Rate:
+        return self.assessment.false_pass
+
+    @property
+    def false_fail(self) -> Rate:
+        return self.assessment.false_fail
+
+    @property
+    def worst_rate(self) -> float:
+        return max(self.false_pass.value or 0, self.false_fail.value or 0)
+
+    @property
+    def errors(self) -> int:
+        return round(self.false_pass.events + self.false_fail.events)
+
+    @property
+    def cases(self) -> int:
+        return len(self._binary)
+
+    @property
+    def items(self) -> int:
+        return int(self._binary.sum())
+
+    @property
+    def no_verdict(self) -> int:
+        return int(self.outcomes[:, :OPEN, OPEN].sum())
+
+    @property
+    def disputed(self) -> int:
+        return int(self.outcomes[:, OPEN].sum())
+
+    @property
+    def not_judged(self) -> int:
+        return int(self.tally.counts[:, :-1, -1].sum())
+
+    @cached_property
+    def graded(self) -> bool:
+        """Whether the judge used the task's scale throughout. If not, only the pass line is compared."""
+        return not self.tally.counts[:, :-1, len(self.task.scale) : -2].any()
+
+    @property
+    def scale(self) -> tuple[str, ...]:
+        """The rows and columns of `confusion`."""
+        return self.task.scale if self.graded else (FAIL, PASS)
+
+    @cached_property
+    def confusion(self) -> list[list[int]]:
+        """The rows are gold."""
+        return [list(map(int, row)) for row in (self._full if self.graded else self._binary).sum(0)]
+
+    @cached_property
+    def agreement(self) -> Estimate:
+        return _agreement(self._full) if self.graded else Estimate()
+
+    @cached_property
+    def kappa(self) -> Estimate:
+        return self._on_scale(KAPPA)
+
+    @cached_property
+    def weighted_kappa(self) -> Estimate:
+        return self._on_scale(WEIGHTED_KAPPA)
+
+    @cached_property
+    def alpha(self) -> Estimate:
+        return self._on_scale(ALPHA)
+
+    @cached_property
+    def ac1(self) -> Estimate:
+        return self._on_scale(AC1)
+
+    @cached_property
+    def binary_agreement(self) -> Estimate:
+        return _agreement(self._binary)
+
+    @cached_property
+    def binary_kappa(self) -> Estimate:
+        return KAPPA.between(self._binary)
+
+    @cached_property
+    def binary_alpha(self) -> Estimate:
+        return ALPHA.between(self._binary)
+
+    def _on_scale(self, coefficient: Coefficient) -> Estimate:
+        return coefficient.between(self._full) if self.graded else Estimate()
+
+    @cached_property
+    def _binary(self) -> Array:
+        return _compared(self.outcomes[:, :OPEN, :OPEN])
+
+    @cached_property
+    def _full(self) -> Array:
+        return _compared(self.tally.counts[:, :-1, : len(self.task.scale)])
+
+    def figures(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in _FIGURES}
+
+
+_FIGURES = (
+    *("cases", "items", "no_verdict", "disputed", "not_judged", "false_pass", "false_fail"),
+    *("agreement", "kappa", "weighted_kappa", "alpha", "ac1"),
+    *("binary_agreement", "binary_kappa", "binary_alpha", "scale", "confusion"),
+)
+
+
+def _compared(confusions: Array) -> Array:
+    return confusions[np.flatnonzero(confusions.sum((1, 2)))]
+
+
+def _agreement(confusions: Array) -> Rate:
+    return rate(np.trace(confusions, axis1=1, axis2=2), confusions.sum((1, 2)))

@@ -1,0 +1,32 @@
+"""How many errors a lead will accept from a judge, for each task and slice."""
+
+from annotator.errors import Refused
+from annotator.language import _
+from annotator.stats.verdict import DEFAULT_LIMIT
+from annotator.store import Project, settings
+
+LEAST, MOST = 0.01, 0.5  # past one half, a coin would be trusted
+
+Limits = dict[tuple[str | None, str | None], float]  # by task and slice; None is any
+
+
+def load(project: Project) -> Limits:
+    stored: list[tuple[str | None, str | None, float]] = settings.get(project, "limits", [])
+    return {(task, name): limit for task, name, limit in stored}
+
+
+def limit_for(limits: Limits, task: str, slice: str | None) -> float:
+    """The most specific limit. Between a task's and a slice's, the stricter one holds."""
+    if (task, slice) in limits:
+        return limits[task, slice]
+    partial = [limits[key] for key in ((task, None), (None, slice)) if key in limits and any(key)]
+    return min(partial, default=limits.get((None, None), DEFAULT_LIMIT))
+
+
+def change(project: Project, task: str | None, slice: str | None, limit: float | None) -> None:
+    """Set a limit, or remove it with None."""
+    if limit is not None and not LEAST <= limit <= MOST:
+        raise Refused(_("A limit is from %(least)d%% to %(most)d%%.", least=LEAST * 100, most=MOST * 100))
+    with project.writing():
+        changed = {**load(project), (task, slice): limit}
+        settings.save(project, limits=[[*key, value] for key, value in changed.items() if value])

@@ -1,0 +1,194 @@
+"""The whole report: every judge against gold, and people among themselves."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from dataclasses import asdict, dataclass, field
+from functools import cached_property
+from typing import Any, Literal
+
+from annotator.calibration import holdout, limits
+from annotator.calibration.comparison import Comparison, compare
+from annotator.calibration.holdout import Exposure
+from annotator.calibration.judges import JudgeRow, Tally, tally
+from annotator.calibration.people import PeopleRow, Ratings, ratings
+from annotator.calibration.values import CaseValues, Scope
+from annotator.model import Rater
+from annotator.stats.intervals import MIN_CASES, Estimate, Rate
+from annotator.store import Project, dossiers, raters, tasks
+from annotator.tasks import Task
+
+# What a judge is held against. Only `blind` gives a verdict: the other two flatter it.
+Basis = Literal["blind", "reviewed", "tuned"]
+
+
+def report(project: Project, scope: Scope | None = None) -> "Report":
+    with project.reading():
+        known, thresholds, scope = tasks.load(project), raters.thresholds(project), scope or Scope()
+        cases = [CaseValues(each, known, thresholds, scope) for each in dossiers.load(project, judged=True)]
+        return Report(cases, known, raters.load(project), limits.load(project), holdout.exposures(project))
+
+
+@dataclass
+class Report:
+    cases: list[CaseValues]
+    tasks: Mapping[str, Task]
+    raters: Mapping[int, Rater]
+    limits: limits.Limits
+    exposures: Mapping[int, Exposure]
+    _tallies: dict[tuple[int, bool], dict[str, Tally]] = field(default_factory=dict)
+
+    @cached_property
+    def slices(self) -> dict[str, set[int]]:
+        members = defaultdict(set)
+        for case in self.cases:
+            for name in case.whole.case.slices:
+                members[name].add(case.key)
+        return dict(sorted(members.items()))
+
+    @cached_property
+    def judged_tasks(self) -> dict[Rater, list[Task]]:
+        """Each judge that has said anything, oldest first, with the tasks that it spoke to."""
+        names: dict[int, set[str]] = defaultdict(set)
+        for case in self.cases:
+            for judge, values in case.judges.items():
+                names[judge].update([item.task for item in values])
+        return {
+            self.raters[judge]: [task for task in self.tasks.values() if task.name in names[judge]]
+            for judge in sorted(names)
+            if names[judge]
+        }
+
+    def exposure(self, judge: Rater) -> Exposure:
+        return self.exposures.get(judge.key, Exposure())
+
+    def counts_for(self, judge: Rater, basis: Basis, case: int) -> bool:
+        examples, tuned = self.exposure(judge)
+        return case in tuned if basis == "tuned" else case not in tuned and case not in examples
+
+    def row(self, judge: Rater, task: Task, slice: str | None = None, basis: Basis = "blind") -> JudgeRow:
+        key = judge.key, basis == "reviewed" and self.was_reviewed
+        if key not in self._tallies:
+            spoken = {task.name: task for task in self.judged_tasks[judge]}
+            self._tallies[key] = tally(self.cases, judge.key, spoken, reviewed=key[1])
+        counted = self._tallies[key][task.name]
+        if slice is not None:
+            members = self.slices.get(slice, set())
+            counted = counted.where(case.key in members for case in counted.cases)
+        if judge.key in self.exposures or basis == "tuned":
+            counted = counted.where(self.counts_for(judge, basis, case.key) for case in counted.cases)
+        return JudgeRow(judge, task, slice, limits.limit_for(self.limits, task.name, slice), counted)
+
+    def slice_rows(self, judge: Rater, task: Task) -> list[JudgeRow]:
+        rows = (self.row(judge, task, name) for name in self.slices)
+        return [row for row in rows if row.outcomes.any()]
+
+    @cached_property
+    def judges(self) -> list[JudgeRow]:
+        return [
+            row
+            for judge, spoken in self.judged_tasks.items()
+            for task in spoken
+            for row in (self.row(judge, task), *self.slice_rows(judge, task))
+        ]
+
+    def ranking(self, task: Task) -> list[JudgeRow]:
+        """Best first: by verdict, then by the larger of the two error rates."""
+        rows = [self.row(judge, task) for judge, spoken in self.judged_tasks.items() if task in spoken]
+        return sorted(rows, key=lambda row: (row.verdict != "trusted", row.cases < MIN_CASES, row.worst_rate))
+
+    @cached_property
+    def was_reviewed(self) -> bool:
+        return any(case.reviewed != case.blind for case in self.cases)
+
+    def changed(self, row: JudgeRow) -> int:
+        """How many of the row's gold labels review has altered."""
+        return sum(item.task == row.task.name for case in row.tally.cases for item in case.changed)
+
+    def shared_cases(self, first: Rater, second: Rater, basis: Basis = "blind") -> Iterator[CaseValues]:
+        """The cases that shaped neither judge, or for `tuned`, those that either was tuned on."""
+        one, other = self.exposure(first), self.exposure(second)
+        examples, tuned = one.examples | other.examples, one.tuned | other.tuned
+        return (c for c in self.cases if c.key not in examples and (c.key in tuned) == (basis == "tuned"))
+
+    def compare(
+        self, first: Rater, second: Rater, task: Task, slice: str | None = None, basis: Basis = "blind"
+    ) -> Comparison:
+        cases = (case for case in self.shared_cases(first, second, basis) if case.is_in(slice))
+        return compare(cases, task, first.key, second.key)
+
+    def beats_baseline(self, row: JudgeRow) -> bool | None:
+        """None where the baseline has not judged enough of the same cases."""
+        floors = [
+            judge for judge, spoken in self.judged_tasks.items() if is_baseline(judge) and row.task in spoken
+        ]
+        if not floors or is_baseline(row.judge):
+            return None
+        found = self.compare(floors[-1], row.judge, row.task, row.slice)
+        return found.second_errs_less if found.cases >= MIN_CASES else None
+
+    @cached_property
+    def _ratings(self) -> dict[str, Ratings]:
+        people = [rater for rater in self.raters.values() if rater.kind == "person"]
+        return ratings(self.cases, people, self.tasks)
+
+    @cached_property
+    def people(self) -> dict[str, PeopleRow]:
+        """By task, on all cases."""
+        return {name: PeopleRow(self.tasks[name], None, rated) for name, rated in self._ratings.items()}
+
+    def people_by_slice(self, task: str) -> dict[str, PeopleRow]:
+        if task not in self._ratings:
+            return {}
+        within = {name: self._ratings[task].within(members) for name, members in self.slices.items()}
+        return {
+            name: PeopleRow(self.tasks[task], name, rated)
+            for name, rated in within.items()
+            if rated.cases.size
+        }
+
+    @cached_property
+    def annotators(self) -> list[PeopleRow]:
+        return [
+            row
+            for task, whole in self.people.items()
+            for row in (whole, *self.people_by_slice(task).values())
+        ]
+
+    def as_json(self) -> dict[str, list[dict[str, Any]]]:
+        people = ({"task": row.task.name, "slice": row.slice, **row.figures()} for row in self.annotators)
+        return {"annotators": _plain(list(people)), "judges": _plain(list(map(self._describe, self.judges)))}
+
+    def _describe(self, row: JudgeRow) -> dict[str, Any]:
+        def other(basis: Basis) -> dict[str, Any]:
+            return self.row(row.judge, row.task, row.slice, basis).figures()
+
+        needs = row.assessment.needs
+        return {
+            "judge": row.judge.name,
+            "task": row.task.name,
+            "slice": row.slice,
+            "verdict": row.verdict,
+            "limit": row.limit,
+            **row.figures(),
+            "needs": needs and asdict(needs),
+            "beats_baseline": self.beats_baseline(row),
+            "after_review": {"changed": self.changed(row), **other("reviewed")}
+            if self.was_reviewed
+            else None,
+            "tuned": other("tuned") if self.exposure(row.judge).tuned else None,
+        }
+
+
+def is_baseline(judge: Rater) -> bool:
+    return judge.name.partition("@")[0] == "baseline"
+
+
+def _plain(value: Any, name: str = "") -> Any:
+    if isinstance(value, Rate) and name.startswith("false_"):
+        bounds = {"lower_bound": value.lower_bound, "upper_bound": value.upper_bound}
+        return _plain(value) | bounds | {"errors": round(value.events), "of": value.total}
+    if isinstance(value, Estimate):
+        return {"value": value.value, "low": value.low, "high": value.high}
+    if isinstance(value, dict):
+        return {key: _plain(each, key) for key, each in value.items()}
+    return list(map(_plain, value)) if isinstance(value, list | tuple) else value

@@ -1,0 +1,98 @@
+"""What gold, each person and each judge say about a case, narrowed to a run or a guideline version."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple, TypeVar
+
+from annotator import gold
+from annotator.model import Dossier, Item
+from annotator.store.raters import Threshold
+from annotator.tasks import Task
+
+T = TypeVar("T")
+Reference = dict[Item, str | None]  # gold's grades; None is an open dispute
+
+
+class Scope(NamedTuple):
+    run: int | None = None
+    guideline: int | None = None
+
+
+@dataclass
+class CaseValues:
+    whole: Dossier
+    tasks: Mapping[str, Task]
+    thresholds: Mapping[tuple[int, str], Threshold]
+    scope: Scope
+
+    @property
+    def key(self) -> int:
+        return self.whole.case.key
+
+    def is_in(self, slice: str | None) -> bool:
+        return slice is None or slice in self.whole.case.slices
+
+    @cached_property
+    def dossier(self) -> Dossier:
+        if self.scope.guideline is None:
+            return self.whole
+        labels = [label for label in self.whole.labels if label.guideline == self.scope.guideline]
+        labelled = {label.item for label in labels}
+        decisions = [decision for decision in self.whole.decisions if decision.item in labelled]
+        return replace(self.whole, labels=labels, decisions=decisions)
+
+    @cached_property
+    def blind_gold(self) -> gold.Gold:
+        return gold.blind_gold(self.dossier, self.tasks)
+
+    @cached_property
+    def reviewed_gold(self) -> gold.Gold:
+        if all(label.blind for label in self.dossier.labels) and all(d.blind for d in self.dossier.decisions):
+            return self.blind_gold
+        return gold.reviewed_gold(self.dossier, self.tasks)
+
+    @cached_property
+    def blind(self) -> Reference:
+        return self._reference(self.blind_gold)
+
+    @cached_property
+    def reviewed(self) -> Reference:
+        return self.blind if self.reviewed_gold is self.blind_gold else self._reference(self.reviewed_gold)
+
+    @cached_property
+    def changed(self) -> list[Item]:
+        """The items of blind gold that review has altered."""
+        if self.reviewed is self.blind:
+            return []
+        return [item for item, value in self.blind.items() if self.reviewed.get(item) != value]
+
+    @cached_property
+    def people(self) -> dict[int, dict[Item, str]]:
+        return {rater: self._in_run(values) for rater, values in gold.people_values(self.dossier).items()}
+
+    @cached_property
+    def judges(self) -> dict[int, dict[Item, str | None]]:
+        return gold.judge_values(self.dossier, self.thresholds)
+
+    def is_disputed(self, item: Item) -> bool:
+        return self.blind.get(item, "") is None or self.reviewed.get(item, "") is None
+
+    def _reference(self, settled: gold.Gold) -> Reference:
+        return self._in_run({**settled.values, **dict.fromkeys([*settled.disputed, *settled.undecided])})
+
+    def _in_run(self, values: dict[Item, T]) -> dict[Item, T]:
+        if self.scope.run is None:
+            return values
+        belongs = _belongs_to(self.whole, self.scope.run)
+        return {item: value for item, value in values.items() if belongs(item)}
+
+
+def _belongs_to(dossier: Dossier, run: int) -> Callable[[Item], bool]:
+    """A run's items are those of its answer, and the evidence that it found."""
+    answer = next((answer for answer in dossier.answers if answer.run.key == run), None)
+    if answer is None:
+        return lambda item: False
+    found = [*(hit.source for hit in [*answer.retrieved, *(answer.reranked or [])]), *answer.context]
+    sources = {None, *found, *map(dossier.doc_of, found)}
+    return lambda item: item.answer == answer.key if item.answer else item.source in sources
