@@ -55,7 +55,7 @@ def conclusion(report: Report, judge: Rater) -> list[str]:
         return sentences
     if any(row.items for row in rows):
         return [_("There is not enough data yet to say whether this judge can be trusted.")]
-    if report.exposure(judge).tuned:
+    if any(report.standing(row.task, judge).tuned_on for row in rows):
         return [_("This judge was tuned on the labelled cases, so it needs new ones to earn a verdict.")]
     if any(row.no_verdict for row in rows):
         return [_("This judge gave no verdict on any item that has gold.")]

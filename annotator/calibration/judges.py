@@ -1,7 +1,7 @@
 """One judge against gold, on one task and slice."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -39,8 +39,8 @@ class Tally:
     cases: Sequence[CaseValues]
     counts: Array
 
-    def where(self, chosen: Iterable[bool]) -> "Tally":
-        indexes = [index for index, keep in enumerate(chosen) if keep]
+    def where(self, chosen: Callable[[CaseValues], bool]) -> "Tally":
+        indexes = [index for index, case in enumerate(self.cases) if chosen(case)]
         return Tally([self.cases[index] for index in indexes], self.counts[indexes])
 
 

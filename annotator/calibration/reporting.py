@@ -1,17 +1,18 @@
 """The whole report: every judge against gold, and people among themselves."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from typing import Any, Literal
 
-from annotator.calibration import holdout, limits
+from annotator.calibration import limits, thresholds
 from annotator.calibration.comparison import Comparison, compare
-from annotator.calibration.holdout import Exposure
 from annotator.calibration.judges import JudgeRow, Tally, tally
 from annotator.calibration.people import PeopleRow, Ratings, ratings
 from annotator.calibration.values import CaseValues, Scope
+from annotator.judging import BASELINE
+from annotator.judging.holdout import Standing, standings
 from annotator.model import Rater
 from annotator.stats.intervals import MIN_CASES, Estimate, Rate
 from annotator.store import Project, dossiers, raters, tasks
@@ -23,9 +24,12 @@ Basis = Literal["blind", "reviewed", "tuned"]
 
 def report(project: Project, scope: Scope | None = None) -> "Report":
     with project.reading():
-        known, thresholds, scope = tasks.load(project), raters.thresholds(project), scope or Scope()
-        cases = [CaseValues(each, known, thresholds, scope) for each in dossiers.load(project, judged=True)]
-        return Report(cases, known, raters.load(project), limits.load(project), holdout.exposures(project))
+        known, cuts, scope = tasks.load(project), raters.thresholds(project), scope or Scope()
+        cases = [CaseValues(each, known, cuts, scope) for each in dossiers.load(project, judged=True)]
+        tuning = standings(project)
+        for judge, tuned_on in thresholds.tuned_cases(project).items():
+            tuning.update({(judge, task): Standing(tuned_on=tuned_on) for task in known})
+        return Report(cases, known, raters.load(project), limits.load(project), tuning)
 
 
 @dataclass
@@ -34,7 +38,7 @@ class Report:
     tasks: Mapping[str, Task]
     raters: Mapping[int, Rater]
     limits: limits.Limits
-    exposures: Mapping[int, Exposure]
+    standings: Mapping[tuple[int, str], Standing]
     _tallies: dict[tuple[int, bool], dict[str, Tally]] = field(default_factory=dict)
 
     @cached_property
@@ -58,24 +62,29 @@ class Report:
             if names[judge]
         }
 
-    def exposure(self, judge: Rater) -> Exposure:
-        return self.exposures.get(judge.key, Exposure())
+    def standing(self, task: Task, *judges: Rater) -> Standing:
+        """The cases that shaped any of these judges."""
+        found = [self.standings.get((judge.key, task.name), Standing()) for judge in judges]
+        left_out = frozenset[int]().union(*(each.left_out for each in found))
+        return Standing(left_out, frozenset[int]().union(*(each.tuned_on for each in found)) - left_out)
 
-    def counts_for(self, judge: Rater, basis: Basis, case: int) -> bool:
-        examples, tuned = self.exposure(judge)
-        return case in tuned if basis == "tuned" else case not in tuned and case not in examples
+    def cases_for(self, task: Task, slice: str | None, basis: Basis, *judges: Rater) -> list[CaseValues]:
+        """The cases in the slice that count for all these judges or, for `tuned`, that one was tuned on."""
+        return list(filter(self._chooser(task, slice, basis, *judges), self.cases))
+
+    def _chooser(
+        self, task: Task, slice: str | None, basis: Basis, *judges: Rater
+    ) -> Callable[[CaseValues], bool]:
+        standing = self.standing(task, *judges)
+        counts = standing.tuned_on.__contains__ if basis == "tuned" else standing.counts
+        return lambda case: case.is_in(slice) and counts(case.key)
 
     def row(self, judge: Rater, task: Task, slice: str | None = None, basis: Basis = "blind") -> JudgeRow:
         key = judge.key, basis == "reviewed" and self.was_reviewed
         if key not in self._tallies:
             spoken = {task.name: task for task in self.judged_tasks[judge]}
             self._tallies[key] = tally(self.cases, judge.key, spoken, reviewed=key[1])
-        counted = self._tallies[key][task.name]
-        if slice is not None:
-            members = self.slices.get(slice, set())
-            counted = counted.where(case.key in members for case in counted.cases)
-        if judge.key in self.exposures or basis == "tuned":
-            counted = counted.where(self.counts_for(judge, basis, case.key) for case in counted.cases)
+        counted = self._tallies[key][task.name].where(self._chooser(task, slice, basis, judge))
         return JudgeRow(judge, task, slice, limits.limit_for(self.limits, task.name, slice), counted)
 
     def slice_rows(self, judge: Rater, task: Task) -> list[JudgeRow]:
@@ -104,26 +113,21 @@ class Report:
         """How many of the row's gold labels review has altered."""
         return sum(item.task == row.task.name for case in row.tally.cases for item in case.changed)
 
-    def shared_cases(self, first: Rater, second: Rater, basis: Basis = "blind") -> Iterator[CaseValues]:
-        """The cases that shaped neither judge, or for `tuned`, those that either was tuned on."""
-        one, other = self.exposure(first), self.exposure(second)
-        examples, tuned = one.examples | other.examples, one.tuned | other.tuned
-        return (c for c in self.cases if c.key not in examples and (c.key in tuned) == (basis == "tuned"))
-
     def compare(
         self, first: Rater, second: Rater, task: Task, slice: str | None = None, basis: Basis = "blind"
     ) -> Comparison:
-        cases = (case for case in self.shared_cases(first, second, basis) if case.is_in(slice))
-        return compare(cases, task, first.key, second.key)
+        return compare(self.cases_for(task, slice, basis, first, second), task, first.key, second.key)
+
+    @property
+    def baseline(self) -> Rater | None:
+        return next((judge for judge in self.judged_tasks if judge.name == BASELINE), None)
 
     def beats_baseline(self, row: JudgeRow) -> bool | None:
         """None where the baseline has not judged enough of the same cases."""
-        floors = [
-            judge for judge, spoken in self.judged_tasks.items() if is_baseline(judge) and row.task in spoken
-        ]
-        if not floors or is_baseline(row.judge):
+        floor = self.baseline
+        if floor is None or floor == row.judge or row.task not in self.judged_tasks[floor]:
             return None
-        found = self.compare(floors[-1], row.judge, row.task, row.slice)
+        found = self.compare(floor, row.judge, row.task, row.slice)
         return found.second_errs_less if found.cases >= MIN_CASES else None
 
     @cached_property
@@ -175,12 +179,8 @@ class Report:
             "after_review": {"changed": self.changed(row), **other("reviewed")}
             if self.was_reviewed
             else None,
-            "tuned": other("tuned") if self.exposure(row.judge).tuned else None,
+            "tuned": other("tuned") if self.standing(row.task, row.judge).tuned_on else None,
         }
-
-
-def is_baseline(judge: Rater) -> bool:
-    return judge.name.partition("@")[0] == "baseline"
 
 
 def _plain(value: Any, name: str = "") -> Any:

@@ -69,7 +69,7 @@ class CaseValues:
 
     @cached_property
     def people(self) -> dict[int, dict[Item, str]]:
-        return {rater: self._in_run(values) for rater, values in gold.people_values(self.dossier).items()}
+        return {rater: self.in_run(values) for rater, values in gold.people_values(self.dossier).items()}
 
     @cached_property
     def judges(self) -> dict[int, dict[Item, str | None]]:
@@ -79,9 +79,9 @@ class CaseValues:
         return self.blind.get(item, "") is None or self.reviewed.get(item, "") is None
 
     def _reference(self, settled: gold.Gold) -> Reference:
-        return self._in_run({**settled.values, **dict.fromkeys([*settled.disputed, *settled.undecided])})
+        return self.in_run({**settled.values, **dict.fromkeys([*settled.disputed, *settled.undecided])})
 
-    def _in_run(self, values: dict[Item, T]) -> dict[Item, T]:
+    def in_run(self, values: dict[Item, T]) -> dict[Item, T]:
         if self.scope.run is None:
             return values
         belongs = _belongs_to(self.whole, self.scope.run)

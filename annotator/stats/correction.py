@@ -10,24 +10,26 @@ from annotator.stats.intervals import Array, Estimate, student_t, wilson
 MIN_SAMPLE = 10
 
 
-def corrected_rate(sample: Array, rest: Array) -> Estimate:
+def corrected_rate(labelled: Array, judged: Array, rest: Array) -> Estimate:
     """The share of items that people would pass. It holds only if the sample was drawn at random.
 
-    `sample` has a row per labelled case: items that people pass, items that the judge passes, all items.
-    `rest` has a row per other case: items that the judge passes, all items.
+    Each argument has a row per case: the items passed, and all items. `labelled` and `judged` are people's
+    and the judge's counts on the sample, and `rest` the judge's on the other cases. Each side has its own
+    totals, since people drop claims that are not factual and the judge may give no verdict.
 
     Undefined without a labelled item, and without an interval below MIN_SAMPLE cases. Where the judge
     is constant, or there is no rest, it is the people's own rate.
     """
-    sample, rest = sample[sample[:, -1] > 0], rest[rest[:, -1] > 0]
-    cases, items = len(sample), float(sample[:, -1].sum())
-    if not cases:
+    used = labelled[:, 1] + judged[:, 1] > 0
+    labelled, judged, rest = labelled[used], judged[used], rest[rest[:, 1] > 0]
+    cases, items = len(labelled), float(labelled[:, 1].sum())
+    if not items:
         return Estimate()
-    people, by_people = _pooled(sample[:, 0], sample[:, -1])
-    judge, by_judge = _pooled(sample[:, 1], sample[:, -1])
+    people, by_people = _pooled(labelled)
+    by_judge = np.zeros(cases)
     weight = shift = rest_variance = 0.0
-    if cases > 1 and len(rest) > 1:
-        elsewhere, by_rest = _pooled(rest[:, 0], rest[:, -1])
+    if cases > 1 and len(rest) > 1 and judged.any():
+        (judge, by_judge), (elsewhere, by_rest) = _pooled(judged), _pooled(rest)
         shift, rest_variance = elsewhere - judge, float(by_rest.var(ddof=1)) / len(rest)
         spread = float(by_judge.var(ddof=1)) + cases * rest_variance
         if spread > 1e-12:
@@ -41,7 +43,8 @@ def corrected_rate(sample: Array, rest: Array) -> Estimate:
     return Estimate(value, *wilson(value, smoothed * (1 - smoothed) / variance, student_t(cases - 1)))
 
 
-def _pooled(passes: Array, items: Array) -> tuple[float, Array]:
+def _pooled(counts: Array) -> tuple[float, Array]:
     """The pooled rate, and each case's residual from it."""
+    passes, items = counts.T
     share = float(passes.sum() / items.sum())
     return share, (passes - share * items) / items.mean()

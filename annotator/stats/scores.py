@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from annotator.stats.intervals import MIN_CASES, Array, Rate, rate
 
 Flags = NDArray[np.bool_]
+Cases = NDArray[np.intp]  # each item's case
 FOLDS = 5
 BINS = 10
 
@@ -51,12 +52,12 @@ def rank_correlation(first: Array, second: Array) -> float | None:
     return float(np.corrcoef(_ranks(first), _ranks(second))[0, 1])
 
 
-def _rate_by_case(events: Flags, among: Flags, cases: NDArray[np.intp]) -> Rate:
+def _rate_by_case(events: Flags, among: Flags, cases: Cases) -> Rate:
     index = np.unique(cases, return_inverse=True)[1]
     return rate(np.bincount(index, events & among), np.bincount(index, among))
 
 
-def reliability(scores: Array, passes: Flags, cases: NDArray[np.intp]) -> list[Bin]:
+def reliability(scores: Array, passes: Flags, cases: Cases) -> list[Bin]:
     """How often gold passes, by score, in up to BINS groups of like size. Ties stay together."""
     groups = ((_ranks(scores) - 0.5) * BINS // max(len(scores), 1)).astype(int)
     bins = []
@@ -78,7 +79,7 @@ def _best_threshold(scores: Array, passes: Flags) -> float:
     return float(levels[max(best - 1, 0) : best + 1].mean())  # midway to the next score below
 
 
-def suggest_threshold(scores: Array, passes: Flags, cases: NDArray[np.intp]) -> Threshold | None:
+def suggest_threshold(scores: Array, passes: Flags, cases: Cases) -> Threshold | None:
     """The best threshold, with its error rates by cross-validation over cases.
 
     None below MIN_CASES cases, for a constant score, or unless gold has both kinds of item.

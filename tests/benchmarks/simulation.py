@@ -79,7 +79,8 @@ def _estimates(scenario, random, cases):
         "false fail": assessment.false_fail,
         "difference of two judges": paired_rate((judge - twin)[:, FAILS, PASSES], failing),
         "corrected pass rate": corrected_rate(
-            np.column_stack([passing, judge[:, :, PASSES].sum(1), items]),
+            np.column_stack([passing, items]),
+            np.column_stack([judge[:, :, PASSES].sum(1), items]),
             np.column_stack([rest[:, :, PASSES].sum(1), rest.sum((1, 2))]),
         ),
     }

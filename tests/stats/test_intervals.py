@@ -45,10 +45,10 @@ def test_paired_rate_by_hand():
 
 def test_correction_takes_a_lenient_judges_bias_away_and_narrows_the_interval():
     people = np.random.default_rng(2).integers(0, 9, 1030)
-    cases = np.column_stack([people, people + 2, np.full(1030, 10)]) * 1.0
-    found, alone = corrected_rate(cases[:30], cases[30:, 1:]), corrected_rate(cases[:30], cases[:0, 1:])
+    labelled, judged = (np.column_stack([passes, np.full(1030, 10.0)]) for passes in (people, people + 2))
+    found, alone = (corrected_rate(labelled[:30], judged[:30], rest) for rest in (judged[30:], judged[:0]))
     assert found.value == pytest.approx(people.mean() / 10, abs=0.01)
     assert alone.value == pytest.approx(people[:30].mean() / 10)
     assert found.high - found.low < (alone.high - alone.low) / 3
-    assert corrected_rate(cases[:9], cases[9:, 1:]).low is None
-    assert corrected_rate(cases[:0], cases[:, 1:]) == Estimate()
+    assert corrected_rate(labelled[:9], judged[:9], judged[9:]).low is None
+    assert corrected_rate(labelled[:0], judged[:0], judged) == Estimate()

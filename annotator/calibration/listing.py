@@ -1,0 +1,158 @@
+"""The items behind a number."""
+
+from collections.abc import Callable, Collection, Iterable
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from annotator.calibration.judges import NOT_JUDGED
+from annotator.calibration.reporting import Basis, Report
+from annotator.calibration.scores import latest_labels
+from annotator.calibration.values import CaseValues
+from annotator.items import wholes
+from annotator.language import N_
+from annotator.model import Item, Label, Rater
+from annotator.tasks import FAIL, PASS, Task
+
+
+class Seen(NamedTuple):
+    """An item's gold and a judge's value, each None where it is open."""
+
+    task: Task
+    gold: str | None
+    said: str | None
+    before: str | None = None  # by the judge that this one is compared with
+
+    @property
+    def compared(self) -> bool:
+        return bool(self.gold and self.said)
+
+    @property
+    def good(self) -> bool:
+        return self.task.passes(self.gold)
+
+    @property
+    def wrong(self) -> bool:
+        return self.compared and self.good != self.task.passes(self.said)
+
+    @property
+    def was_wrong(self) -> bool:
+        return self._replace(said=self.before).wrong
+
+
+class Kind(NamedTuple):
+    title: str
+    holds: Callable[[Seen], bool]
+    names_judge: bool = True  # being on the list says something about the judge's label
+
+
+KINDS = {
+    "compared": Kind(N_("Items that were compared"), lambda seen: seen.compared),
+    "errors": Kind(N_("Where the judge and people differ"), lambda seen: seen.wrong),
+    "false_pass": Kind(N_("The judge passes what people fail"), lambda seen: seen.wrong and not seen.good),
+    "false_fail": Kind(N_("The judge fails what people pass"), lambda seen: seen.wrong and seen.good),
+    "no_verdict": Kind(N_("The judge gave no verdict"), lambda seen: bool(seen.gold) and seen.said is None),
+    "not_judged": Kind(N_("The judge was not asked"), lambda s: bool(s.gold) and s.said == NOT_JUDGED, False),
+    "disputed": Kind(N_("People still dispute these"), lambda s: not s.gold and s.said != NOT_JUDGED, False),
+    "changed": Kind(N_("Gold that review has changed"), lambda seen: True),
+    "scored": Kind(N_("Items by score"), lambda seen: bool(seen.gold)),
+    "fixed": Kind(N_("What was fixed"), lambda seen: seen.was_wrong and seen.compared and not seen.wrong),
+    "broken": Kind(N_("What broke"), lambda seen: seen.wrong and bool(seen.before) and not seen.was_wrong),
+}
+
+
+class Entry(NamedTuple):
+    case: CaseValues
+    item: Item
+
+    def said_by(self, judge: Rater) -> tuple[str | None, list[Label]]:
+        """The judge's value, with its label, or with the labels that the value follows from."""
+        given = latest_labels(self.case, judge)
+        parts = [self.item] if self.item in given else wholes(self.case.whole).get(self.item, [])
+        value = self.case.judges.get(judge.key, {}).get(self.item)
+        return value, [given[part] for part in parts if part in given]
+
+
+@dataclass
+class Listing:
+    entries: list[Entry] = field(default_factory=list)
+    in_split: int = 0  # held back, as they are in the test split
+    in_dispute: int = 0  # held back until people have settled them
+
+
+@dataclass(frozen=True)
+class Query:
+    task: Task
+    kind: str
+    judge: Rater
+    slice: str | None = None
+    basis: Basis = "blind"
+    earlier: Rater | None = None  # keep to the items on which this judge has a verdict too
+    gold: str | None = None  # a grade, or a side of the pass line
+    said: str | None = None
+    scores: tuple[float, float] | None = None
+
+    @property
+    def judges(self) -> list[Rater]:
+        return [self.earlier, self.judge] if self.earlier else [self.judge]
+
+
+def behind_judge(report: Report, query: Query, hidden: Collection[int]) -> Listing:
+    listing, names_judge = Listing(), KINDS[query.kind].names_judge
+    for case in report.cases_for(query.task, query.slice, query.basis, *query.judges):
+        for item in _matching(case, query):
+            if names_judge and case.key in hidden:
+                listing.in_split += 1
+            elif names_judge and case.is_disputed(item):
+                listing.in_dispute += 1
+            else:
+                listing.entries.append(Entry(case, item))
+    return listing
+
+
+def _matching(case: CaseValues, query: Query) -> Iterable[Item]:
+    task, holds = query.task, KINDS[query.kind].holds
+    reference = case.reviewed if query.basis == "reviewed" else case.blind
+    said = case.judges.get(query.judge.key, {})
+    before = case.judges.get(query.earlier.key, {}) if query.earlier else {}
+    for item in _candidates(case, query, reference):
+        if item.task == task.name and (not query.earlier or before.get(item)):
+            seen = Seen(task, reference.get(item), said.get(item, NOT_JUDGED), before.get(item))
+            if holds(seen) and _is(task, seen.gold, query.gold) and _is(task, seen.said, query.said):
+                yield item
+
+
+def _candidates(case: CaseValues, query: Query, with_gold: Iterable[Item]) -> Iterable[Item]:
+    if query.kind == "changed":
+        return case.changed
+    if query.kind != "scored":
+        return with_gold
+    low, high = query.scores or (float("-inf"), float("inf"))
+    given = latest_labels(case, query.judge)
+    return [item for item, label in given.items() if label.score is not None and low <= label.score <= high]
+
+
+def _is(task: Task, value: str | None, wanted: str | None) -> bool:
+    if wanted in (PASS, FAIL):
+        return task.passes(value) == (wanted == PASS)
+    return wanted in (None, value)
+
+
+def behind_people(
+    report: Report, task: Task, slice: str | None, people: Collection[int] = (), *, differing: bool = False
+) -> Listing:
+    """The items with two labels or more, among them those of all these people.
+
+    `differing` keeps those with two grades: between the two people if two are named, else among all.
+    """
+    listing = Listing()
+    for case in report.cases_for(task, slice, "blind"):
+        items = dict.fromkeys(
+            item for values in case.people.values() for item in values if item.task == task.name
+        )
+        for item in items:
+            given = {person: values[item] for person, values in case.people.items() if item in values}
+            if len(given) > 1 and given.keys() >= set(people):
+                grades = {given[person] for person in (people if len(people) > 1 else given)}
+                if len(grades) > 1 or not differing:
+                    listing.entries.append(Entry(case, item))
+    return listing

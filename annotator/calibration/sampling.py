@@ -1,0 +1,135 @@
+"""The corrected pass rate of a run that only a judge has seen in full.
+
+It holds only for a random sample of that run, so the sample is drawn here, and it is never drawn again.
+"""
+
+import random
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import numpy as np
+
+from annotator.calibration.reporting import Report
+from annotator.calibration.values import CaseValues
+from annotator.errors import Refused
+from annotator.items import items_of
+from annotator.language import _
+from annotator.model import Item, Rater, Run
+from annotator.stats.correction import MIN_SAMPLE, corrected_rate
+from annotator.stats.intervals import Estimate, Rate, rate
+from annotator.store import Project, cases, dossiers, raters, settings
+from annotator.tasks import EVIDENCE_LEVELS, Task
+
+USUAL_SIZE = 30
+
+
+class Sample(NamedTuple):
+    order: list[int]  # every case that the run had answered, shuffled once
+    size: int  # the first so many are the sample
+    last_rater: int  # later judges may have been tuned on the sample
+
+    @property
+    def cases(self) -> list[int]:
+        return self.order[: self.size]
+
+
+class Correction(NamedTuple):
+    judge: Rater
+    task: Task
+    judged: int  # the cases that the judge has seen; all figures speak of these alone
+    raw: Rate
+    waiting: list[int]  # cases of the sample that still lack gold
+    tuned: bool  # on cases of the sample, after it was drawn
+    people: Estimate | None = None  # from the sample alone
+    corrected: Estimate | None = None
+
+
+def load(project: Project, run: Run) -> Sample | None:
+    stored = settings.get(project, f"sample {run.key}", None)
+    return stored and Sample(*stored)
+
+
+def draw(project: Project, run: Run, size: int) -> Sample:
+    """Draw a sample or enlarge it, and have its cases handed out first."""
+    with project.writing():
+        sample = load(project, run) or _shuffle(project, run)
+        least, most = max(MIN_SAMPLE, sample.size), len(sample.order)
+        if most < MIN_SAMPLE:
+            raise Refused(_("A sample needs a run with at least %(least)d answers.", least=MIN_SAMPLE))
+        if not least <= size <= most:
+            raise Refused(_("Choose from %(least)d to %(most)d cases.", least=least, most=most))
+        sample = sample._replace(size=size)
+        settings.save(project, **{f"sample {run.key}": sample})
+        cases.put_first(project, sample.cases)
+    return sample
+
+
+def _shuffle(project: Project, run: Run) -> Sample:
+    answered = [
+        dossier.case.key
+        for dossier in dossiers.load(project)
+        if any(answer.run == run and answer.text is not None for answer in dossier.answers)
+    ]
+    return Sample(random.sample(answered, len(answered)), 0, max(raters.load(project), default=0))
+
+
+def corrections(report: Report, sample: Sample | None) -> list[Correction]:
+    """For each judge and each task about answers. The report must be narrowed to the sample's run."""
+    found = (
+        _correct(report, sample, judge, task)
+        for judge, spoken in report.judged_tasks.items()
+        for task in spoken
+        if task.level not in EVIDENCE_LEVELS
+    )
+    return [each for each in found if each.raw.total]
+
+
+def _correct(report: Report, sample: Sample | None, judge: Rater, task: Task) -> Correction:
+    population = set(sample.order) if sample else {case.key for case in report.cases}
+    said = {
+        case.key: case.in_run(case.judges.get(judge.key, {}))
+        for case in report.cases
+        if case.key in population
+    }
+    seen = {
+        key: _passed(task, values) for key, values in said.items() if any(i.task == task.name for i in values)
+    }
+    raw = rate(*np.array(list(seen.values())).reshape(-1, 2).T)
+    if sample is None:
+        return Correction(judge, task, len(seen), raw, [], tuned=False)
+    drawn = set(sample.cases)
+    chosen = [case for case in report.cases if case.key in drawn and case.key in seen]
+    waiting = [case.key for case in chosen if not _is_settled(case, task)]
+    tuned = judge.key > sample.last_rater and not all(map(report.standing(task, judge).counts, drawn))
+    found = Correction(judge, task, len(seen), raw, waiting, tuned)
+    # The cases that are labelled first, or never disputed, are no random sample.
+    if waiting or tuned or len(chosen) < MIN_SAMPLE:
+        return found
+    labelled = np.array([_passed(task, _gold(case)) for case in chosen], float)
+    judged = np.array([seen[case.key] for case in chosen], float)
+    rest = np.array([counts for key, counts in seen.items() if key not in drawn], float).reshape(-1, 2)
+    return found._replace(
+        people=corrected_rate(labelled, judged, rest[:0]), corrected=corrected_rate(labelled, judged, rest)
+    )
+
+
+def _passed(task: Task, values: Mapping[Item, str | None]) -> tuple[int, int]:
+    given = [value for item, value in values.items() if value and item.task == task.name]
+    return sum(map(task.passes, given)), len(given)
+
+
+def _gold(case: CaseValues) -> dict[Item, str | None]:
+    """Blind gold, and later gold only where there is no other."""
+    return case.reviewed | {item: value for item, value in case.blind.items() if value}
+
+
+def _is_settled(case: CaseValues, task: Task) -> bool:
+    gold, dropped = _gold(case), case.blind_gold.not_factual | case.reviewed_gold.not_factual
+
+    def applies(item: Item) -> bool:
+        if task.name == "faithfulness" and item.answer:
+            return any(claim.key not in dropped for claim in case.whole.answer(item.answer).claims)
+        return item.claim not in dropped
+
+    asked = case.in_run(dict.fromkeys(items_of(case.whole, task)))
+    return all(gold.get(item) or (item not in gold and not applies(item)) for item in asked)

@@ -1,0 +1,149 @@
+"""Judges that give a number: how well it separates what people pass from what they fail."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from annotator.calibration import shares, thresholds
+from annotator.calibration.reporting import Report
+from annotator.calibration.values import CaseValues
+from annotator.errors import Refused
+from annotator.judging import holdout
+from annotator.language import _
+from annotator.model import Item, Label, Rater
+from annotator.stats import scores
+from annotator.stats.intervals import Array, Estimate, mean
+from annotator.store import Project
+from annotator.store.raters import Threshold
+from annotator.tasks import Task
+
+
+def latest_labels(case: CaseValues, judge: Rater) -> dict[Item, Label]:
+    return {label.item: label for label in case.whole.judged if label.rater == judge.key}
+
+
+def scored_tasks(report: Report) -> dict[Rater, list[Task]]:
+    """Each judge that gave scores, with a threshold or without."""
+    names = defaultdict(set)
+    for case in report.cases:
+        for label in case.whole.judged:
+            if label.score is not None:
+                names[label.rater].add(label.item.task)
+    return {
+        report.raters[judge]: [task for task in report.tasks.values() if task.name in names[judge]]
+        for judge in sorted(names)
+    }
+
+
+class ShareFit(NamedTuple):
+    points: list[tuple[float, float]]  # gold's share and the judge's score
+    correlation: float | None
+    error: Estimate  # the score minus gold's share
+    distance: Estimate  # the same without its sign
+
+
+@dataclass
+class Scores:
+    report: Report
+    judge: Rater
+    task: Task
+    hidden: Collection[int]  # the test split, which has no say in the suggested threshold
+    assume_lower: bool = False  # the direction, where the judge has no threshold to settle it
+
+    @property
+    def threshold(self) -> Threshold | None:
+        return self.report.cases[0].thresholds.get((self.judge.key, self.task.name))
+
+    @property
+    def lower_is_better(self) -> bool:
+        return self.threshold.lower_is_better if self.threshold else self.assume_lower
+
+    @property
+    def items(self) -> int:
+        return len(self._compared)
+
+    @cached_property
+    def auc(self) -> float | None:
+        upward, passes, _cases = self._columns(self._compared)
+        return scores.auc(upward, passes)
+
+    @cached_property
+    def bins(self) -> list[scores.Bin]:
+        """In the judge's own numbers, lowest first."""
+        upward, passes, cases = self._columns(self._compared)
+        return scores.reliability(upward * self._sign, passes, cases)
+
+    @cached_property
+    def suggestion(self) -> scores.Threshold | None:
+        found = scores.suggest_threshold(*self._columns(self._open))
+        return found and found._replace(value=float(f"{found.value * self._sign:.6g}"))
+
+    @cached_property
+    def share(self) -> ShareFit | None:
+        """Where the score is really a share, how close it comes to the same share from gold."""
+        if self.task.name not in shares.BY_TASK:
+            return None
+        points, errors = [], defaultdict(list)
+        for case, item, score in self._scores(self._cases):
+            gold = shares.of(case, item)
+            if not 0 <= score <= 1:
+                return None
+            if gold is not None:
+                points.append((gold, 1 - score if self.lower_is_better else score))
+                errors[case.key].append(points[-1][1] - gold)
+        if not points:
+            return None
+        signed, unsigned = ([np.mean(form(each)) for each in errors.values()] for form in (np.array, np.abs))
+        correlation = scores.rank_correlation(*np.array(points).T)
+        return ShareFit(points, correlation, mean(signed, (-1, 1)), mean(unsigned, (0, 1)))
+
+    def adopt_suggestion(self, project: Project) -> Rater:
+        if self.suggestion is None:
+            raise Refused(_("There is too little gold to suggest a threshold."))
+        every = [label for case in self.report.cases for label in latest_labels(case, self.judge).values()]
+        standing = self.report.standing(self.task, self.judge)
+        read = holdout.readable_cases(project, self.task.name) or ()
+        return thresholds.adopt(
+            project,
+            self.judge,
+            self.task.name,
+            [label for label in every if label.item.task == self.task.name],
+            Threshold(self.suggestion.value, self.lower_is_better),
+            {*(case for _score, _passes, case in self._open), *read, *standing.left_out, *standing.tuned_on},
+        )
+
+    @property
+    def _sign(self) -> int:
+        return -1 if self.lower_is_better else 1
+
+    @property
+    def _cases(self) -> list[CaseValues]:
+        left_out = self.report.standing(self.task, self.judge).left_out
+        return [case for case in self.report.cases if case.key not in left_out]
+
+    def _scores(self, cases: Iterable[CaseValues]) -> Iterable[tuple[CaseValues, Item, float]]:
+        for case in cases:
+            for item, label in case.in_run(latest_labels(case, self.judge)).items():
+                if item.task == self.task.name and label.score is not None:
+                    yield case, item, label.score
+
+    @cached_property
+    def _compared(self) -> list[tuple[float, bool, int]]:
+        return [
+            (score, self.task.passes(gold), case.key)
+            for case, item, score in self._scores(self._cases)
+            if (gold := case.blind.get(item))
+        ]
+
+    @property
+    def _open(self) -> list[tuple[float, bool, int]]:
+        return [row for row in self._compared if row[2] not in self.hidden]
+
+    def _columns(self, rows: list[tuple[float, bool, int]]) -> tuple[Array, scores.Flags, scores.Cases]:
+        """The scores are turned so that higher is better."""
+        values, passes, cases = np.array(rows, float).reshape(-1, 3).T
+        return values * self._sign, passes.astype(bool), cases.astype(np.intp)
