@@ -1,0 +1,6 @@
+"""Keeping gold true when the corpus is cut anew or edited."""
+
+from annotator.rechunking.carrying import carry_over
+from annotator.rechunking.report import Report
+
+__all__ = ["Report", "carry_over"]

@@ -1,0 +1,193 @@
+"""Carrying gold into a new corpus version.
+
+A passing grade follows its text, or a key point's quote, where that stands unchanged in a chunk of the
+same doc (by a quote alone, as `partial`). A failing grade follows only an identical chunk. Other evidence
+waits for review.
+"""
+
+from collections.abc import Mapping
+from functools import cache
+
+from annotator.gold import final_gold
+from annotator.key_points import rival_lists, working_list
+from annotator.model import Chunk, Dossier, Item, Label, Quote, Source
+from annotator.rechunking.matching import Passages, Place
+from annotator.rechunking.quotes import anchored, repointed
+from annotator.rechunking.report import Outcome, Report
+from annotator.store import Project, cases, chunks, dossiers, evidence, labels, raters, tasks
+from annotator.store.evidence import Fate, Piece
+from annotator.tasks import Task
+
+BY_QUOTE = "partial"
+
+
+def carry_over(project: Project, old_corpus: int, new_corpus: int) -> Report:
+    """It may be repeated as the new version grows, and then takes what has turned up off the queue."""
+    report = Report()
+    with project.writing():
+        old, new = _Version(project, old_corpus), _Version(project, new_corpus)
+        former, known_tasks = evidence.former_quotes(project, old_corpus), tasks.load(project)
+        reviews = {review.piece[:3]: review for review in evidence.reviews(project)}
+        for dossier in dossiers.load(project):
+            carrier = _Carrier(dossier, known_tasks, old, new, former.get(dossier.case.key, {}))
+            report.outcomes += carrier.outcomes()
+            report.lost_docs += [(dossier.case, doc) for doc in carrier.lost_docs()]
+            carrier.save(project)
+        decided = {piece for piece, review in reviews.items() if review.decided}
+        report.outcomes = [outcome for outcome in report.outcomes if outcome.piece[:3] not in decided]
+        lost = (o.piece for o in report.outcomes if not o.now_in and o.piece[:3] not in reviews)
+        evidence.add_reviews(project, lost)
+        found = (reviews.get(o.piece[:3]) for o in report.outcomes if o.now_in)
+        evidence.close_reviews(project, (review.key for review in found if review), None)
+    return report
+
+
+class _Version:
+    """One corpus version's chunks by doc. Those that only a run brought are no part of it."""
+
+    def __init__(self, project: Project, key: int) -> None:
+        self.key = key
+        self.docs: dict[str | None, list[Chunk]] = {}
+        listed = chunks.listed_keys(project, key)
+        for chunk in chunks.in_corpus(project, key):
+            if chunk.key in listed:
+                self.docs.setdefault(chunk.doc_id, []).append(chunk)
+        self._passages = cache(self._read)
+
+    def around(self, chunk: Chunk) -> Passages:
+        """The chunk's doc in this version, or all of the version where either names no doc."""
+        return self._passages(None if self.docs.keys() == {None} else chunk.doc_id)
+
+    def _read(self, doc: str | None) -> Passages:
+        docs = [self.docs.get(doc, [])] if doc else self.docs.values()
+        return Passages([chunk for its in docs for chunk in sorted(its, key=lambda c: c.start or 0)])
+
+
+class _Carrier:
+    """One case's evidence on its way from the old version to the new."""
+
+    def __init__(
+        self,
+        dossier: Dossier,
+        known_tasks: Mapping[str, Task],
+        old: _Version,
+        new: _Version,
+        former: dict[str, list[Quote]],
+    ) -> None:
+        self.dossier, self.tasks, self.old, self.new = dossier, known_tasks, old, new
+        self.gold = final_gold(dossier, known_tasks, old.key)
+        self.grades = {
+            item.source: value for item, value in self.gold.values.items() if item.task == "relevance"
+        }
+        self.passing = [dossier.chunks[key] for key in dossier.chunks if self._passes(key)]
+        self.by_point = {point: list(quotes) for point, quotes in former.items()}
+        for points in (working_list(dossier), *rival_lists(dossier)):
+            for point in points.points:
+                self.by_point.setdefault(point.id, []).extend(filter(None, map(self._old, point.evidence)))
+        self.quotes = list(dict.fromkeys(quote for quotes in self.by_point.values() for quote in quotes))
+        self.follow = cache(self._follow)
+        self.holding = cache(self._holding)
+
+    def outcomes(self) -> list[Outcome]:
+        found = [self._of_quote(quote) for quote in self.quotes]
+        for chunk in self.passing:
+            quoted = [self.follow(quote) for quote in self.quotes if quote.chunk == chunk.key]
+            if holders := self.holding(chunk):
+                found.append(self._outcome(chunk, None, "unchanged", holders))
+            elif not quoted:
+                fate = self.new.around(chunk).fate(chunk.text) if chunk.text else "no_text"
+                found.append(self._outcome(chunk, None, fate, []))
+            elif all(quoted):  # otherwise its lost quotes wait in its place
+                holders = list(dict.fromkeys(place.chunk for places in quoted for place in places))
+                found.append(self._outcome(chunk, None, "by_quote", holders))
+        disputed = (item.source for item in self.gold.disputed if item.task == "relevance")
+        sources = (self.dossier.chunks[key] for key in disputed if isinstance(key, int))
+        return found + [self._outcome(chunk, None, "disputed", []) for chunk in sources]
+
+    def lost_docs(self) -> list[str]:
+        told = {chunk.doc_id for chunk in self.passing}
+        return [
+            item.source
+            for item, value in self.gold.values.items()
+            if item.task == "doc_relevance" and self.tasks[item.task].passes(value)
+            if isinstance(item.source, str) and item.source not in told
+            if item.source in self.old.docs and item.source not in self.new.docs
+        ]
+
+    def save(self, project: Project) -> None:
+        dossier, case = self.dossier, self.dossier.case.key
+        lists = repointed(dossier.point_lists, self._moved)
+        labelled = {label.item for label in dossier.labels}
+        carried = {item: value for item, value in self._carried().items() if item not in labelled}
+
+        # What nobody had graded yet is still to be asked.
+        ungraded = (
+            c for c in dossier.chunks.values() if c.corpus == self.old.key and c.key not in self.grades
+        )
+        pool: dict[Source | None, bool] = {
+            twin.key: True for chunk in ungraded for twin in self._twins(chunk)
+        }
+        quoted = (quote.chunk for points in lists for point in points.points for quote in point.evidence)
+        pool = dict.fromkeys(quoted, False) | pool | {item.source: False for item in carried}
+        cases.add_to_pool(
+            project, {(case, s): asked for s, asked in pool.items() if s and s not in dossier.chunks}
+        )
+
+        evidence.add_former_quotes(project, case, self.by_point)
+        evidence.save_quotes(project, lists)
+        if carried:
+            rater = raters.ensure(project, raters.CASE_FILE, "file").key
+            labels.add(project, (Label(item, rater, value, "carried") for item, value in carried.items()))
+
+    def _carried(self) -> dict[Item, str]:
+        """The surest ground wins: an identical chunk, then the best text that it holds, then a quote."""
+        item = Item("relevance", self.dossier.case.key)
+        carried = {
+            item._replace(source=place.chunk.key): BY_QUOTE
+            for quote in self.quotes
+            if self._passes(quote.chunk)
+            for place in self.follow(quote)
+        }
+        for chunk in sorted(
+            self.passing, key=lambda c: self.tasks[item.task].scale.index(self.grades[c.key])
+        ):
+            carried |= {item._replace(source=c.key): self.grades[chunk.key] for c in self.holding(chunk)}
+        for graded, value in self.gold.values.items():
+            if isinstance(graded.source, int) and not graded.answer:
+                twins = self._twins(self.dossier.chunks[graded.source])
+                carried |= {graded._replace(source=twin.key): value for twin in twins}
+        return carried
+
+    def _passes(self, chunk: int | None) -> bool:
+        return self.tasks["relevance"].passes(self.grades.get(chunk))
+
+    def _twins(self, chunk: Chunk) -> list[Chunk]:
+        return self.new.around(chunk).identical(chunk)
+
+    def _holding(self, chunk: Chunk) -> list[Chunk]:
+        return self._twins(chunk) or self.new.around(chunk).holding(chunk.text or "")
+
+    def _old(self, quote: Quote) -> Quote | None:
+        quote = anchored(self.dossier, quote, self.old.key)
+        is_old = quote.chunk and self.dossier.chunks[quote.chunk].corpus == self.old.key
+        return quote if is_old and quote.text.strip() else None
+
+    def _follow(self, quote: Quote) -> list[Place]:
+        """The chunk that holds all of the quote's old chunk comes first."""
+        source = self.dossier.chunks[quote.chunk or 0]
+        places = self.new.around(source).follow(quote.text, source, self.old.around(source))
+        return sorted(places, key=lambda place: place.chunk not in self.holding(source))
+
+    def _moved(self, quote: Quote) -> list[Quote]:
+        old = self._old(quote)
+        places = self.follow(old) if old else []
+        return [places[0].quote if places else quote]
+
+    def _of_quote(self, quote: Quote) -> Outcome:
+        source, holders = self.dossier.chunks[quote.chunk or 0], [p.chunk for p in self.follow(quote)]
+        fate = "unchanged" if holders else self.new.around(source).fate(quote.text)
+        return self._outcome(source, quote.text, fate, holders)
+
+    def _outcome(self, source: Chunk, quote: str | None, fate: Fate, now_in: list[Chunk]) -> Outcome:
+        piece = Piece(self.dossier.case.key, source.key, quote, self.grades.get(source.key), fate)
+        return Outcome(piece, self.dossier.case, source, now_in)

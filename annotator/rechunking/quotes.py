@@ -1,0 +1,28 @@
+"""The quotes of a case's key points, as pointers into one corpus version or another."""
+
+from collections.abc import Callable, Iterable
+
+from annotator.key_points import locate
+from annotator.model import Dossier, KeyPoint, PointList, Quote
+from annotator.rechunking.matching import squeezed
+
+
+def anchored(dossier: Dossier, quote: Quote, corpus: int) -> Quote:
+    """The quote by its chunk and that chunk's own words. A file may have given no more than its text."""
+    key = quote.chunk
+    if key is None:
+        wanted, candidates = squeezed(quote.text), (c for c in dossier.chunks.values() if c.corpus == corpus)
+        key = next((chunk.key for chunk in candidates if wanted in squeezed(chunk.text or "")), None)
+    text = (key and dossier.text_of(key)) or ""
+    span = None if quote.text in text else locate(text, quote.text)
+    return Quote(text[slice(*span)] if span else quote.text, key)
+
+
+def repointed(lists: Iterable[PointList], move: Callable[[Quote], list[Quote]]) -> list[PointList]:
+    """Those of the lists that change when each quote gives way to what `move` makes of it."""
+
+    def moved(point: KeyPoint) -> KeyPoint:
+        return point._replace(evidence=tuple(dict.fromkeys(q for old in point.evidence for q in move(old))))
+
+    pairs = ((points, points._replace(points=list(map(moved, points.points)))) for points in lists)
+    return [after for before, after in pairs if after != before]

@@ -1,0 +1,68 @@
+"""What an import tells of the evidence that it moved, or could not."""
+
+from dataclasses import dataclass, field
+from textwrap import shorten
+from typing import NamedTuple
+
+from annotator.language import N_, _, ngettext, translate
+from annotator.model import Case, Chunk
+from annotator.store.evidence import Fate, Piece
+
+MOST_LINES = 200
+FATES: dict[Fate, str] = {
+    "unchanged": N_("unchanged"),
+    "by_quote": N_("followed by its quotes"),
+    "split": N_("split"),
+    "edited": N_("edited"),
+    "removed": N_("removed"),
+    "no_text": N_("its text was never imported"),
+    "disputed": N_("still disputed"),
+}
+
+
+class Outcome(NamedTuple):
+    piece: Piece
+    case: Case
+    source: Chunk
+    now_in: list[Chunk]  # empty where it waits for review
+
+    def __str__(self) -> str:
+        quote = f" “{shorten(self.piece.quote, 200, placeholder='…')}”" if self.piece.quote else ""
+        targets = " → " + ", ".join(chunk.id for chunk in self.now_in) if self.now_in else ""
+        return f"{self.case.id}: {self.source.id}{quote}{targets} ({translate(FATES[self.piece.fate])})"
+
+
+@dataclass
+class Report:
+    outcomes: list[Outcome] = field(default_factory=list)
+    lost_docs: list[tuple[Case, str]] = field(default_factory=list)  # gold that names a doc and no chunk
+
+    @property
+    def waiting(self) -> int:
+        return sum(not outcome.now_in for outcome in self.outcomes)
+
+    def notes(self) -> list[str]:
+        lines = [
+            _("%(case)s: the new version lacks its relevant document %(doc)s.", case=case.id, doc=doc)
+            for case, doc in self.lost_docs
+        ]
+        lines += map(str, sorted(self.outcomes, key=lambda outcome: bool(outcome.now_in)))
+        if len(lines) > MOST_LINES:
+            lines[MOST_LINES:] = [_("… and %(number)d more.", number=len(lines) - MOST_LINES)]
+        return self._counts() + lines
+
+    def _counts(self) -> list[str]:
+        followed = len(self.outcomes) - self.waiting
+        counts = [
+            ngettext(
+                "%(num)d piece of evidence followed its text into the new version.",
+                "%(num)d pieces of evidence followed their text into the new version.",
+                followed,
+            ),
+            ngettext(
+                "%(num)d piece of evidence waits for review. Its case is held out of the export.",
+                "%(num)d pieces of evidence wait for review. Their cases are held out of the export.",
+                self.waiting,
+            ),
+        ]
+        return [line for line, count in zip(counts, (followed, self.waiting), strict=True) if count]

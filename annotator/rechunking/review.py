@@ -1,0 +1,162 @@
+"""The queue of evidence that did not follow its text. A fuzzy match is only ever a proposal to a person."""
+
+import re
+from difflib import SequenceMatcher
+from typing import Literal, NamedTuple
+
+from annotator import searching
+from annotator.errors import Refused
+from annotator.gold import final_gold
+from annotator.key_points import locate, point_id, rival_lists, working_list
+from annotator.language import _
+from annotator.model import Case, Chunk, Dossier, Item, KeyPoint, Label, Quote, Rater
+from annotator.rechunking.matching import NUMBER, WORD, Place
+from annotator.rechunking.quotes import anchored, repointed
+from annotator.store import Project, cases, chunks, dossiers, evidence, labels, tasks
+from annotator.store.evidence import Piece, Review
+
+MOST_PROPOSALS = 3
+LEAST_RUN = 3  # so many tokens in a row are no chance match
+_TOKEN = re.compile(rf"{NUMBER}|{WORD}|\S")
+
+Change = tuple[Literal["same", "old", "new"], str]
+
+
+class Proposal(NamedTuple):
+    place: Place  # the part of a current chunk that is most like the evidence
+    diff: list[Change]
+    likeness: float  # the share of the evidence's tokens that stand there
+
+
+class Kept(NamedTuple):
+    """A current chunk that a person takes for the evidence, with the words to quote if it was a quote."""
+
+    chunk: int
+    grade: str
+    quote: str = ""
+
+
+def waiting(project: Project) -> list[tuple[Case, Review]]:
+    by_key = {case.key: case for case in cases.load(project)}
+    return [(by_key[review.piece.case], review) for review in evidence.reviews(project) if not review.decided]
+
+
+def points_quoting(dossier: Dossier, piece: Piece) -> list[KeyPoint]:
+    points = working_list(dossier).points
+    return [point for point in points if any(_is_piece(dossier, quote, piece) for quote in point.evidence)]
+
+
+def _is_piece(dossier: Dossier, quote: Quote, piece: Piece) -> bool:
+    return anchored(dossier, quote, dossier.chunks[piece.chunk].corpus)[:2] == (piece.quote, piece.chunk)
+
+
+def proposals(project: Project, dossier: Dossier, piece: Piece, query: str = "") -> list[Proposal]:
+    """The closest passages of the same doc, or of a search where the doc is gone or the person asks."""
+    from rapidfuzz import fuzz, process
+
+    source = dossier.chunks[piece.chunk]
+    text = piece.quote or source.text or ""
+    if not (text or query):
+        namesake = chunks.listed(project, dossier.corpus, source.id)
+        return [_proposal(text, namesake)] if namesake else []
+    found = [] if query or not source.doc_id else chunks.in_doc(project, dossier.corpus, source.doc_id)
+    found = found or searching.find(project, query or text)
+    if not query:
+        texts = [chunk.text for chunk in found]
+        found = [found[hit[2]] for hit in process.extract(text, texts, scorer=fuzz.partial_ratio, limit=8)]
+    proposed = [_proposal(text, chunk) for chunk in found[:8]]
+    return proposed if query else sorted(proposed, key=lambda proposal: -proposal.likeness)[:MOST_PROPOSALS]
+
+
+def _proposal(old: str, chunk: Chunk) -> Proposal:
+    new = chunk.text or ""
+    was, now = list(_TOKEN.finditer(old)), list(_TOKEN.finditer(new))
+    blocks = _matcher(was, now).get_matching_blocks()
+    runs = [block for block in blocks if block.size >= min(LEAST_RUN, len(was) // 3 + 1)]
+    if not runs:
+        return Proposal(Place(chunk, 0, len(new)), [("same", new)], 0)
+    # An edit may lie before the first run or after the last, so take in as many tokens as stood there.
+    first, last = runs[0], runs[-1]
+    now = now[max(0, first.b - first.a) : last.b + len(was) - last.a]
+    place = Place(chunk, now[0].start(), now[-1].end())
+    return Proposal(place, _diff(was, now), sum(block.size for block in runs) / len(was))
+
+
+def _matcher(was: list[re.Match[str]], now: list[re.Match[str]]) -> SequenceMatcher[str]:
+    return SequenceMatcher(None, [t[0] for t in was], [t[0] for t in now], autojunk=len(now) > 2000)
+
+
+def _diff(was: list[re.Match[str]], now: list[re.Match[str]]) -> list[Change]:
+    def words(tokens: list[re.Match[str]], first: int, last: int) -> str:
+        end = tokens[last].start() if last < len(tokens) else tokens[-1].end()
+        return tokens[0].string[tokens[first].start() : end] if first < last else ""
+
+    changes: list[Change] = []
+    for operation, a, a_end, b, b_end in _matcher(was, now).get_opcodes():
+        if operation == "equal":
+            changes.append(("same", words(now, b, b_end)))
+        else:
+            changes += [("old", words(was, a, a_end)), ("new", words(now, b, b_end))]
+    return [change for change in changes if change[1]]
+
+
+def decide(
+    project: Project,
+    person: Rater,
+    key: int,
+    kept: list[Kept],
+    reworded: dict[str, str] | None = None,
+    expected_answer: str | None = None,
+) -> None:
+    """With nothing `kept` the evidence is gone. A key point that is reworded to nothing is dropped."""
+    with project.writing():
+        piece = next((r.piece for r in evidence.reviews(project) if r.key == key and not r.decided), None)
+        if piece is None:
+            raise Refused(_("This evidence has been reviewed already."))
+        [dossier] = dossiers.load(project, [piece.case])
+        quotes = [_checked(project, dossier, piece, choice) for choice in kept]
+        cases.add_to_pool(project, {(piece.case, choice.chunk): False for choice in kept})
+        gold = final_gold(dossier, tasks.load(project)).values
+        items = ((Item("relevance", piece.case, source=choice.chunk), choice.grade) for choice in kept)
+        # A chunk that holds the whole answer does so whatever else it holds.
+        raised = ((item, grade) for item, grade in items if gold.get(item) != "complete")
+        labels.add(project, (Label(item, person.key, grade, "carried") for item, grade in raised))
+        lists = repointed(dossier.point_lists, lambda q: quotes if _is_piece(dossier, q, piece) else [q])
+        evidence.save_quotes(project, lists)
+        evidence.close_reviews(project, [key], person.key)
+        _reword(project, person, piece.case, reworded or {}, expected_answer)
+
+
+def _checked(project: Project, dossier: Dossier, piece: Piece, choice: Kept) -> Quote:
+    chunk = chunks.get(project, choice.chunk)
+    if chunk is None or chunk.corpus != dossier.corpus:
+        raise Refused(_("That passage is not in the current corpus. Reload the page."))
+    if not (choice.grade in (task := tasks.load(project)["relevance"]).scale and task.passes(choice.grade)):
+        raise Refused(_("Say whether the passage holds part of the answer or all of it."))
+    text = chunk.text or ""
+    span = locate(text, choice.quote) if piece.quote else (0, len(text))
+    if span is None:
+        raise Refused(_("“%(quote)s” is not in that passage. Copy its words exactly.", quote=choice.quote))
+    return Place(chunk, *span).quote
+
+
+def _reword(project: Project, person: Rater, case: int, texts: dict[str, str], expected: str | None) -> None:
+    """Where the facts changed with the text, so must what a right answer says."""
+    [dossier] = dossiers.load(project, [case])
+    before = working_list(dossier)
+    points = []
+    for point in before.points:
+        text = texts.get(point.id, point.text).strip()
+        if text.split() == point.text.split():
+            points.append(point)
+        elif text:
+            terms = tuple(term for term in point.terms if term in text or term not in point.text)
+            points.append(point._replace(id=point_id(text, dossier.point_lists), text=text, terms=terms))
+    if expected is None or expected.split() == before.expected_answer.split():
+        expected = before.expected_answer
+    after = before._replace(points=points, expected_answer=expected.strip())
+    if after == before:
+        return
+    if rival_lists(dossier):
+        raise Refused(_("This case's key points are disputed. Merge them under Review first."))
+    cases.add_point_lists(project, [after._replace(rater=person.key, state="merged", reason="")])

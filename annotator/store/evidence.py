@@ -1,0 +1,75 @@
+"""Evidence across corpus versions: what waits for review, and where key points' quotes stood before."""
+
+import json
+from collections.abc import Iterable
+from typing import Literal, NamedTuple
+
+from annotator.model import PointList, Quote
+from annotator.store import Project
+from annotator.store.project import now
+
+Fate = Literal["unchanged", "by_quote", "split", "edited", "removed", "no_text", "disputed"]
+
+
+class Piece(NamedTuple):
+    """A case's evidence in a replaced corpus version: a graded chunk, or a quote from that chunk."""
+
+    case: int
+    chunk: int
+    quote: str | None
+    grade: str | None
+    fate: Fate
+
+
+class Review(NamedTuple):
+    key: int
+    piece: Piece
+    decided: bool
+
+
+def reviews(project: Project) -> list[Review]:
+    sql = "select key, case_key, chunk, detail, decided_at from evidence_reviews order by case_key, key"
+    return [
+        Review(key, Piece(case, chunk, **json.loads(detail)), bool(decided_at))
+        for key, case, chunk, detail, decided_at in project.execute(sql)
+    ]
+
+
+def add_reviews(project: Project, pieces: Iterable[Piece]) -> None:
+    project.execute_many(
+        "insert into evidence_reviews (case_key, chunk, detail) values (?, ?, ?)",
+        ((p.case, p.chunk, json.dumps({"quote": p.quote, "grade": p.grade, "fate": p.fate})) for p in pieces),
+    )
+
+
+def close_reviews(project: Project, keys: Iterable[int], person: int | None) -> None:
+    """`person` is None where the evidence turned up in a later part of the corpus."""
+    project.execute_many(
+        "update evidence_reviews set decided_by = ?, decided_at = ? where key = ?",
+        ((person, now(), key) for key in keys),
+    )
+
+
+def former_quotes(project: Project, corpus: int) -> dict[int, dict[str, list[Quote]]]:
+    """By case and key point."""
+    found: dict[int, dict[str, list[Quote]]] = {}
+    for case, point, text, chunk in project.execute(
+        "select case_key, point, former_quotes.text, chunk from former_quotes"
+        " join chunks on chunks.key = chunk where corpus = ?",
+        [corpus],
+    ):
+        found.setdefault(case, {}).setdefault(point, []).append(Quote(text, chunk))
+    return found
+
+
+def add_former_quotes(project: Project, case: int, by_point: dict[str, list[Quote]]) -> None:
+    project.execute_many(
+        "insert or ignore into former_quotes values (?, ?, ?, ?)",
+        ((quote.chunk, case, point, quote.text) for point, quotes in by_point.items() for quote in quotes),
+    )
+
+
+def save_quotes(project: Project, lists: Iterable[PointList]) -> None:
+    """Store where these lists' quotes now stand. A new version instead would upset merges and disputes."""
+    rows = ((json.dumps(points.points), points.key) for points in lists)
+    project.execute_many("update point_lists set points = ? where key = ?", rows)
