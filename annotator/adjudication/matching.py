@@ -1,0 +1,61 @@
+"""Which key points of two lists are likely the same. A match is only ever a proposal."""
+
+import re
+import unicodedata
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from annotator.model import KeyPoint
+
+ALIKE = 60  # of 100
+SHARED_QUOTE_BONUS = 15
+
+_HAN = "\u3400-\u9fff"
+_WORD = re.compile(rf"\d+(?:[.,]\d+)*|[{_HAN}]|[^\W\d_{_HAN}]+")
+_FILLERS = frozenset("a an the is are be of to for in on at by and or it you your 的 了 是 在".split())  # noqa: SIM905
+_NEGATION = re.compile(r"\b(?:no|not|never|cannot|neither)\b|n['’]t\b|[不无没勿]|禁止")
+_SPELLED = "zero one two three four five six seven eight nine ten eleven twelve".split()  # noqa: SIM905
+_NUMBERS = {word: str(n) for words in (_SPELLED, "零一二三四五六七八九十") for n, word in enumerate(words)}
+_HAN_TENS = re.compile("([二三四五六七八九]?)十([一二三四五六七八九]?)")
+
+
+class Match(NamedTuple):
+    target: str
+    conflict: bool  # they read alike, yet a number or a negation differs
+
+
+def _words(text: str) -> list[str]:
+    """Words, Han characters and numbers, with small numbers in digits however they were written."""
+    text = unicodedata.normalize("NFKC", text).casefold()
+    text = _HAN_TENS.sub(lambda tens: f" {_NUMBERS.get(tens[1], 1)}{_NUMBERS.get(tens[2], 0)} ", text)
+    words = (word.replace(",", "") for word in _WORD.findall(text) if word not in _FILLERS)
+    return [_NUMBERS.get(word, word) for word in words]
+
+
+def likeness(first: KeyPoint, second: KeyPoint) -> float:
+    from rapidfuzz import fuzz
+
+    one, other = " ".join(_words(first.text)), " ".join(_words(second.text))
+    # The set ratio forgives added words; alone, it would match a short point with any that contains it.
+    score = (2 * fuzz.token_set_ratio(one, other) + fuzz.token_sort_ratio(one, other)) / 3
+    shared = any(a.text in b.text or b.text in a.text for a in first.evidence for b in second.evidence)
+    return score + SHARED_QUOTE_BONUS * shared
+
+
+def conflict(first: str, second: str) -> bool:
+    """“15 days” and “10 days” are as alike as two texts get, and must never be merged unread."""
+    one, other = ({word for word in _words(text) if word[0].isdigit()} for text in (first, second))
+    negated = {bool(_NEGATION.search(text.casefold())) for text in (first, second)}
+    return bool(one - other and other - one) or len(negated) > 1
+
+
+def propose(points: Mapping[str, KeyPoint], targets: Mapping[str, KeyPoint]) -> dict[str, Match]:
+    """For each of the points that has one, its likely match among the targets: one to one, best first."""
+    scores = {(a, b): likeness(points[a], targets[b]) for a in points for b in targets}
+    matches: dict[str, Match] = {}
+    taken = set()
+    for (name, target), score in sorted(scores.items(), key=lambda pair: -pair[1]):
+        if score >= ALIKE and name not in matches and target not in taken:
+            matches[name] = Match(target, conflict(points[name].text, targets[target].text))
+            taken.add(target)
+    return matches

@@ -1,0 +1,136 @@
+"""Ruling on an item, saying why, and taking it back. Each of these only adds decisions.
+
+A ruling reaches blind gold only where it settles a dispute between blind labels, from the people's queue,
+by a lead whom no ruling has shown a judge's label on that item.
+"""
+
+from typing import NamedTuple
+
+from annotator.adjudication import history, queues
+from annotator.blindness import has_seen_judge
+from annotator.errors import Refused
+from annotator.gold import blind_gold, final_gold, judge_values
+from annotator.judging import holdout
+from annotator.language import N_, _
+from annotator.model import Cause, Decision, Dossier, Item, Label, Queue, Rater
+from annotator.store import Project, dossiers, labels, raters, tasks
+
+CAUSES: dict[Cause, str] = {
+    "slip": N_("Annotator's slip"),
+    "judge_error": N_("Judge's error"),
+    "unclear_guideline": N_("Unclear guideline"),
+    "outdated_evidence": N_("Outdated evidence"),
+}
+LONGEST_REASON = 10_000
+_GONE = N_("This is no longer waiting here: it was settled or its labels changed. Go on to the next one.")
+
+
+class Opinion(NamedTuple):
+    rater: Rater
+    value: str | None  # None: a judge gave no verdict
+    label: Label
+
+
+def causes_in(queue: Queue) -> list[Cause]:
+    return [cause for cause in CAUSES if cause != "judge_error" or queue != "people"]
+
+
+def standing(dossier: Dossier, item: Item, queue: Queue) -> Decision | None:
+    """The ruling that is the item's gold, if it came from this queue."""
+    last = next((each for each in reversed(dossier.decisions) if each.item == item), None)
+    return last if last and last.value and last.queue == queue else None
+
+
+def opinions(project: Project, dossier: Dossier, item: Item, queue: Queue) -> list[Opinion]:
+    """Who said what. No judge is heard on a dispute between people, or on the test split."""
+    known, all_tasks = raters.load(project), tasks.load(project)
+    final, blind = final_gold(dossier, all_tasks), blind_gold(dossier, all_tasks)
+    said = dict.fromkeys([*blind.labels.get(item, []), *final.labels.get(item, [])])
+    found = [Opinion(known[label.rater], label.value, label) for label in said]
+    if queue == "people" or item in blind.disputed or item.case in holdout.hidden_cases(project):
+        return found
+    values = judge_values(dossier, raters.thresholds(project))
+    latest = {label.rater: label for label in dossier.judged if label.item == item}
+    return found + [Opinion(known[key], values.get(key, {}).get(item), each) for key, each in latest.items()]
+
+
+def rule(project: Project, lead: Rater, item: Item, queue: Queue, value: str, reason: str = "") -> None:
+    """Make `value` the item's gold. It replaces the lead's own ruling from this queue."""
+    with project.writing():
+        dossier = case_of(project, item.case)
+        earlier = standing(dossier, item, queue)
+        if earlier and not queues.ready_entry(project, lead, dossier, item, queue):
+            if earlier.lead != lead.key:
+                name = raters.load(project)[earlier.lead].name
+                raise Refused(_("%(name)s has already ruled on this. Reload to see the ruling.", name=name))
+            if earlier.value == value:
+                explain(project, lead, item, queue, reason)
+                return
+            undo(project, lead, item, queue)
+            dossier = case_of(project, item.case)
+        all_tasks = tasks.load(project)
+        if item.task not in all_tasks or not queues.ready_entry(project, lead, dossier, item, queue):
+            raise Refused(_(_GONE))
+        if value not in all_tasks[item.task].rulings:
+            raise Refused(_("“%(value)s” is not one of this task's grades.", value=value))
+        blind = (
+            queue == "people"
+            and item in blind_gold(dossier, all_tasks).disputed
+            and lead.key not in queues.shown_a_judge(dossier, item)
+        )
+        ruling = Decision(item, lead.key, value, queue, blind, tidy_reason(reason))
+        labels.add_decisions(project, [ruling._replace(cause=_evident_cause(project, dossier, ruling))])
+
+
+def _evident_cause(project: Project, dossier: Dossier, ruling: Decision) -> Cause | None:
+    """Where the ruling bears every person out and a judge not, the error is the judge's."""
+    passes = tasks.load(project)[ruling.item.task].passes
+    heard = opinions(project, dossier, ruling.item, ruling.queue)
+    overruled = {
+        each.rater.kind for each in heard if each.value and passes(each.value) != passes(ruling.value)
+    }
+    return "judge_error" if overruled == {"judge"} else None
+
+
+def explain(
+    project: Project, lead: Rater, item: Item, queue: Queue, reason: str, cause: str | None = None
+) -> None:
+    """Give one's own ruling its reason, and another cause if one is named. An empty cause means none."""
+    with project.writing():
+        ruling = standing(case_of(project, item.case), item, queue)
+        if ruling is None or ruling.lead != lead.key:
+            raise Refused(_("Your ruling was taken back or replaced. Reload to see what stands now."))
+        allowed: dict[str | None, Cause | None] = {each: each for each in causes_in(queue)}
+        allowed |= {None: ruling.cause, "": None}
+        if cause not in allowed:
+            raise Refused(_("“%(cause)s” is not one of the causes.", cause=cause))
+        explained = ruling._replace(reason=tidy_reason(reason), cause=allowed[cause])
+        if explained != ruling:
+            labels.add_decisions(project, [explained._replace(at="")])
+
+
+def undo(project: Project, lead: Rater, item: Item, queue: Queue) -> None:
+    """Take this queue's ruling back, if it is the item's gold. One that it had overruled stands again."""
+    with project.writing():
+        dossier = case_of(project, item.case)
+        if ruling := standing(dossier, item, queue):
+            # Blind gold would flatter a judge if rulings that it disagrees with could be withdrawn from it.
+            blind = bool(ruling.blind) and not has_seen_judge(dossier, lead, item.step)
+            taken_back = Decision(item, lead.key, None, queue, blind)
+            records = history.fold(each for each in [*dossier.decisions, taken_back] if each.item == item)
+            overruled = [record.decision for record in records if not record.undone]
+            labels.add_decisions(project, [taken_back, *overruled])
+
+
+def case_of(project: Project, case: int) -> Dossier:
+    dossier = dossiers.one(project, case, judged=True)
+    if dossier is None:
+        raise Refused(_(_GONE))
+    return dossier
+
+
+def tidy_reason(reason: str) -> str:
+    reason = reason.replace("\r\n", "\n").strip()
+    if len(reason) > LONGEST_REASON:
+        raise Refused(_("A reason can have up to %(most)d characters.", most=LONGEST_REASON))
+    return reason

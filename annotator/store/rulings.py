@@ -1,0 +1,48 @@
+"""Rulings and merges across all cases, and a cheap sign that a case has changed."""
+
+import json
+from collections.abc import Hashable
+
+from annotator.model import Decision, Item, PointList
+from annotator.store import Project, cases, labels
+
+
+def decisions(project: Project) -> list[Decision]:
+    sql = f"select {labels.ITEM_COLUMNS}, {labels.DECISION_COLUMNS}, key from decisions order by key"
+    return [Decision(Item._make(row[:6]), *row[6:]) for row in project.execute(sql)]
+
+
+def merges(project: Project) -> list[tuple[str, PointList]]:
+    """Each merge of key points, and each taking back of one, with its time."""
+    rows = project.execute(
+        f"select at, {cases.POINT_LIST_COLUMNS}, key from point_lists"
+        " where state in ('merged', 'unmerged') order by key"
+    )
+    return [(row[0], cases.point_list_from_row(row[1:])) for row in rows]
+
+
+def revisions(project: Project) -> dict[int, Hashable]:
+    """For each case, a value that changes whenever its gold or a judge's verdict on it may have."""
+    rows = project.execute(
+        """
+        select key, slices,
+            (select max(key) from corpora),
+            (select count(*) from thresholds),
+            (select max(key) from labels where case_key = cases.key),
+            (select max(key) from decisions where case_key = cases.key),
+            (select max(key) from submissions where case_key = cases.key),
+            (select max(key) from point_lists where case_key = cases.key),
+            (select total(claims.key) from answers join claims on answer = answers.key
+             where case_key = cases.key and rank is not null)
+        from cases order by key
+        """
+    )
+    return {row[0]: row for row in rows}
+
+
+def cases_in(project: Project, slices: list[str]) -> set[int]:
+    rows = project.execute(
+        "select cases.key from cases, json_each(slices) where value in (select value from json_each(?))",
+        [json.dumps(slices)],
+    )
+    return {key for (key,) in rows}
