@@ -7,9 +7,10 @@ a person labels the item.
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from typing import Literal
 
 from annotator.items import RATER_RULES, RULES, derive, wholes
-from annotator.key_points import working_list
+from annotator.key_points import rival_lists, working_list
 from annotator.model import Decision, Dossier, Item, Label
 from annotator.store.raters import Threshold
 from annotator.tasks import FAIL, NOT_FACTUAL, PASS, UNSURE, Task
@@ -40,15 +41,32 @@ def reviewed_gold(dossier: Dossier, tasks: Mapping[str, Task]) -> Gold:
     return _settle(dossier, tasks, blind=False, corpus=None)
 
 
+Standing = Literal["gold", "no_gold", "disputed", "waiting"]
+
+
+def standing(dossier: Dossier, gold: Gold) -> Standing:
+    """Whether a case can be exported. A dispute about one answer holds back only that answer."""
+    if dossier.waiting:
+        return "waiting"
+    if any(item.answer is None for item in gold.disputed) or rival_lists(dossier):
+        return "disputed"
+    working = working_list(dossier)
+    return (
+        "gold"
+        if gold.values or working.points or working.expected_answer or working.must_terms
+        else "no_gold"
+    )
+
+
 def _settle(dossier: Dossier, tasks: Mapping[str, Task], *, blind: bool, corpus: int | None) -> Gold:
     gold, stands = Gold(), _still_stands(dossier, corpus)
     for label in submitted_labels(dossier, blind=blind):
         if stands(label.item):
             gold.labels.setdefault(label.item, []).append(label)
     stand_ins = ("fallback", "carried") if corpus else ("fallback",)
-    latest = {label.item: label for label in dossier.labels if label.origin in stand_ins}
+    latest = {la.item: la for la in dossier.labels if la.origin in stand_ins and (la.blind or not blind)}
     for item, label in latest.items():
-        if label.value and (label.blind or not blind) and stands(item):
+        if label.value and stands(item):
             gold.labels.setdefault(item, [label])
     rulings = {decision.item: decision for decision in dossier.decisions if decision.blind or not blind}
     gold.decisions = {item: decision for item, decision in rulings.items() if decision.value and stands(item)}

@@ -76,12 +76,12 @@ def letters(text: str) -> str:
     return "".join(_WORD_CHARACTER.findall(text))
 
 
-def locate(text: str, quote: str, before: str = "") -> tuple[int, int] | None:
-    """A quote's offsets in code points. It may be selected from rendered text, after the words `before`."""
+def locate(text: str, quote: str, before: str | int = "") -> tuple[int, int] | None:
+    """A quote's offsets in code points. It may be rendered text that follows `before` (or so many letters)."""
     quote, wanted = quote.strip(), letters(quote)
     places = [match.start() for match in _WORD_CHARACTER.finditer(text)]
     haystack = letters(text)
-    first = haystack.find(wanted, len(letters(before)))
+    first = haystack.find(wanted, before if isinstance(before, int) else len(letters(before)))
     if first < 0:
         first = haystack.find(wanted)
     if first < 0 or not wanted:

@@ -16,9 +16,11 @@ from waitress.server import create_server
 
 from annotator import team
 from annotator.cli import main
+from annotator.gold import final_gold
 from annotator.language import language
-from annotator.store import Project
+from annotator.store import Project, dossiers, tasks
 from annotator.web import create_app
+from tests.experts import Expert
 
 settings.register_profile(
     "seeded",
@@ -165,3 +167,21 @@ def visit(browser, address, project):
     for context in contexts:
         context.close()
     assert errors == []
+
+
+@pytest.fixture
+def expert(sign_in):
+    """Sign someone in and open their next step."""
+    return lambda name, lead=False: Expert(sign_in(name, lead)).open()
+
+
+@pytest.fixture
+def gold_of(project):
+    """A case's gold values for one task, in the order of their items."""
+
+    def values(task, case=1, kind=final_gold):
+        gold = kind(dossiers.one(project, case), tasks.load(project))
+        settled = gold.values | dict.fromkeys(gold.disputed, "disputed")
+        return [settled[item] for item in sorted((item for item in settled if item.task == task), key=str)]
+
+    return values

@@ -75,9 +75,10 @@ def save(project: Project, chunks: Iterable[tuple[Chunk, dict[str, Any] | None]]
     columns = ("text", "hash", "doc_id", "title", "location", "url", "start", "metadata")
     fill = ", ".join(f"{column} = coalesce({column}, excluded.{column})" for column in columns)
     project.execute_many(
-        "insert into chunks (key, corpus, id, text, hash, doc_id, title, location, url, start, listed, metadata)"
+        "insert into chunks"
+        " (key, corpus, id, text, hash, doc_id, title, location, url, start, listed, metadata)"
         " values (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
-        f" on conflict (key) do update set listed = max(listed, excluded.listed), {fill}",
+        f" on conflict (key) do update set id = excluded.id, listed = max(listed, excluded.listed), {fill}",
         rows,
     )
     project.execute(

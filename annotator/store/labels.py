@@ -63,8 +63,8 @@ def parts_belong(project: Project, item: Item) -> bool:
     return bool(
         project.value(
             """
-            select (:answer is null or exists (select 1 from answers where key = :answer and case_key = :case))
-               and (:claim is null or exists (select 1 from claims where key = :claim and answer = :answer))
+            select (:answer is null or :case = (select case_key from answers where key = :answer))
+               and (:claim is null or :answer = (select answer from claims where key = :claim))
                and (:source is null or exists (
                    select 1 from pool left join chunks on chunks.key = chunk where case_key = :case
                    and (coalesce(chunk, doc) = :source or (typeof(:source) = 'text' and doc_id = :source))))
@@ -76,3 +76,12 @@ def parts_belong(project: Project, item: Item) -> bool:
             item._asdict(),
         )
     )
+
+
+def count_by_guideline(project: Project, task: str) -> dict[int, int]:
+    """How many of people's latest labels under this task were made under each version of its guideline."""
+    latest = (
+        "select max(key), guideline, value from labels"
+        f" where task = ? and origin in ('page', 'filled', 'imported') group by rater, {ITEM_COLUMNS}"
+    )
+    return dict(project.execute(f"select guideline, count(value) from ({latest}) group by 1", [task]))

@@ -56,7 +56,8 @@ def add_answers(project: Project, answers: list[tuple[int, Answer]]) -> None:
 
 def _add_claims(project: Project, claims: Iterable[tuple[int, int, Claim]]) -> None:
     project.execute_many(
-        "insert into claims (answer, rank, text, start, end, citations, position) values (?, ?, ?, ?, ?, ?, ?)",
+        "insert into claims (answer, rank, text, start, end, citations, position)"
+        " values (?, ?, ?, ?, ?, ?, ?)",
         (
             (answer, rank, c.text, c.start, c.end, json.dumps(c.citations), c.position)
             for answer, rank, c in claims

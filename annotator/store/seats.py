@@ -7,9 +7,10 @@ from annotator.store import Project, settings
 
 IDLE_SECONDS = 2 * 60 * 60  # after this, a case that someone was handed and never began goes to another
 
+_SEATED = "exists (select 1 from seats where case_key = cases.key and rater = :rater)"
 # Multiplying by 37 spreads the cases that get the overlap evenly through the project.
-_OPEN_TO_RATER = """
-    not exists (select 1 from seats where case_key = cases.key and rater = :rater)
+_OPEN_TO_RATER = f"""
+    not {_SEATED}
     and (
         select count(*) from seats
         where case_key = cases.key and (done or rater in (select rater from links))
@@ -43,7 +44,7 @@ def held_or_free(project: Project, rater: int, cases: Iterable[int]) -> set[int]
     """Those of the cases in which this person has a seat, or could take one."""
     rows = project.execute(
         "select key from cases where key in (select value from json_each(:cases))"
-        f" and (exists (select 1 from seats where case_key = cases.key and rater = :rater) or {_OPEN_TO_RATER})",
+        f" and ({_SEATED} or {_OPEN_TO_RATER})",
         {**_parameters(project, rater), "cases": json.dumps(list(cases))},
     )
     return {key for (key,) in rows}

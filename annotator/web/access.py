@@ -84,7 +84,7 @@ def _browser_language() -> str:
     return next((code for code in codes if code in LANGUAGES), "en")
 
 
-def _back_to(page: str) -> Response:
+def back_to(page: str) -> Response:
     is_ours = page.startswith("/") and page[1:2] not in ("/", "\\") and page.isprintable()
     return redirect(page if is_ours else url_for("cases.home"), 303)
 
@@ -114,10 +114,10 @@ def sign_out() -> Response:
 @for_anyone
 def switch_language(code: str) -> Response:
     session["language"] = code
-    return _back_to(request.args.get("page", ""))
+    return back_to(request.args.get("page", ""))
 
 
 @blueprint.post("/reveal")
 def agree_to_reveal() -> Response:
     session["agreed_to"] = team.link_hash(request.form["page"])
-    return _back_to(request.form["page"])
+    return back_to(request.form["page"])

@@ -1,7 +1,7 @@
 """What every template can use: translation, the project's settings, and users' text made readable."""
 
 import re
-from functools import cache
+from functools import cache, lru_cache
 from typing import TYPE_CHECKING, Any
 
 from flask import Flask
@@ -22,10 +22,12 @@ _TAG = re.compile(r"<[^>]*>")
 def install(app: Flask) -> None:
     jinja = app.jinja_env
     jinja.trim_blocks = jinja.lstrip_blocks = True
+    jinja.add_extension("jinja2.ext.do")
     jinja.add_extension("jinja2.ext.i18n")
     jinja.install_gettext_callables(translate, translate_plural, newstyle=True)  # type: ignore[attr-defined]
     jinja.policies["json.dumps_kwargs"] = {"ensure_ascii": False, "separators": (",", ":")}
-    jinja.filters.update(translate=translate, passage=passage, prose=prose, is_link=is_link)
+    jinja.filters.update(translate=translate, passage=passage, prose=prose)
+    jinja.tests.update(link=is_link)
     jinja.globals.update(
         LANGUAGES=LANGUAGES,
         language=language.get,
@@ -33,6 +35,7 @@ def install(app: Flask) -> None:
         project_tag=project_tag(app.config["SECRET_KEY"]),
         this_page=this_page,
         working_list=working_list,
+        zip=zip,
     )
 
 
@@ -59,13 +62,14 @@ def _markdown(*rules: str) -> "MarkdownIt":
     return parser
 
 
+@lru_cache
 def prose(text: str) -> Markup:
     """Markdown that a lead wrote, such as a guideline."""
     return Markup(_without_styles(_markdown("list", "blockquote", "heading").render(text)))
 
 
 def passage(text: str) -> Markup:
-    """Text under judgement, with its tables and headings. Where Markdown would hide a word, it is left plain."""
+    """Text under judgement, with its tables and headings, or plain where Markdown would hide a word."""
     if _MAY_BE_MARKDOWN.search(text):
         html = _markdown("heading").render(text)
         if letters(Markup(_TAG.sub("", html)).unescape()) == letters(text):

@@ -1,0 +1,133 @@
+"""Saving each choice as it is made, and submitting a step."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from annotator.errors import Refused
+from annotator.key_points import locate, point_id
+from annotator.labelling import pool
+from annotator.labelling.sheet import FILL_INS, Sheet
+from annotator.language import _
+from annotator.model import Dossier, Item, KeyPoint, Label, PointList, Quote, Rater, Step
+from annotator.store import Project, cases, dossiers, labels, seats, tasks
+from annotator.tasks import UNSURE, Task
+
+# Which of an item's answer, claim, source and key point each level has.
+_SHAPES: dict[str, list[tuple[type | None, ...]]] = {
+    "case": [(None, None, None, None)],
+    "chunk": [(None, None, int, None)],
+    "doc": [(None, None, str, None)],
+    "answer": [(int, None, None, None)],
+    "claim": [(int, int, None, None)],
+    "point": [(int, None, None, str)],
+    "citation": [(int, claim, source, None) for claim in (int, None) for source in (int, str)],
+}
+
+
+class Choice(NamedTuple):
+    item: Item
+    value: str | None  # None takes the label back
+    note: str
+    guideline: int  # the version that the page showed
+
+
+class Unfinished(Refused):
+    """The step has questions that the person has not answered, perhaps because they are new."""
+
+
+def save(project: Project, person: Rater, changes: Mapping[str, Choice | PointList]) -> list[str]:
+    """Save changes in order, each id once. One that is refused does not hold up the rest: say why it was."""
+    refusals = []
+    with project.writing():
+        known_tasks = tasks.load(project)
+        for id, change in changes.items():
+            if not labels.is_new_change(project, id):
+                continue
+            try:
+                if isinstance(change, Choice):
+                    _save_choice(project, person, known_tasks, change)
+                else:
+                    _save_points(project, person, change)
+            except Refused as refusal:
+                refusals.append(str(refusal))
+    return refusals
+
+
+def _save_choice(project: Project, person: Rater, known_tasks: Mapping[str, Task], choice: Choice) -> None:
+    item, task = choice.item, known_tasks.get(choice.item.task)
+    shape = tuple(None if part is None else type(part) for part in item[2:])
+    # An item that was replaced while the page was open is still taken: it goes into the history.
+    if task is None or shape not in _SHAPES[task.level] or not labels.parts_belong(project, item):
+        raise Refused(_("A label was not saved: this project has no such item."))
+    if choice.value not in (*task.rulings, UNSURE, None):
+        raise Refused(_("A label was not saved: “%(value)s” is not one of its choices.", value=choice.value))
+    blind = not labels.has_seen(project, person.key, item.step)
+    guideline = min(choice.guideline, task.guideline_version)
+    labels.add(project, [Label(item, person.key, choice.value, "page", blind, choice.note, guideline)])
+    seats.take(project, person.key, [item.case])
+
+
+def _save_points(project: Project, person: Rater, typed: PointList) -> None:
+    dossier = dossiers.one(project, typed.case)
+    if dossier is None:
+        raise Refused(_("Key points were not saved: this project has no such case."))
+    points: dict[str, KeyPoint] = {}
+    for point in typed.points:
+        if text := point.text.strip():
+            same = points.get(text, point._replace(evidence=()))
+            evidence = dict.fromkeys([*same.evidence, *(_placed(dossier, quote) for quote in point.evidence)])
+            id = point_id(text, dossier.point_lists)
+            points[text] = same._replace(id=id, text=text, evidence=tuple(evidence))
+    cases.add_point_lists(
+        project, [typed._replace(rater=person.key, state="draft", points=[*points.values()])]
+    )
+    seats.take(project, person.key, [typed.case])
+
+
+def _placed(dossier: Dossier, quote: Quote) -> Quote:
+    """The quote as it stands in its chunk's stored text. The page knows only how many letters precede it."""
+    if quote.chunk not in dossier.chunks:
+        return Quote(quote.text)
+    text = dossier.chunks[quote.chunk].text or ""
+    if quote.end is not None and text[quote.start : quote.end] == quote.text:
+        return quote
+    span = locate(text, quote.text, quote.start or 0)
+    return Quote(text[slice(*span)], quote.chunk, *span) if span else Quote(quote.text, quote.chunk)
+
+
+def submit(project: Project, person: Rater, step: Step) -> None:
+    """Make the person's work on this step count."""
+    sheet = open_sheet(project, person, step)
+    if sheet.chosen.get(Item("answerable", step.case)) == "no" and pool.add_best_hits(project, sheet.dossier):
+        raise Unfinished(
+            _("Before you call it unanswerable, please grade what a search of the documents found.")
+        )
+    with project.writing():
+        sheet = open_sheet(project, person, step)
+        if sheet.unanswered:
+            raise Unfinished(_("There is more to answer. Some of it may be new since you opened the page."))
+        blind = not labels.has_seen(project, person.key, step)
+        labels.add(project, _filled_in(sheet, blind))
+        if sheet.points and sheet.points.state != "submitted":
+            cases.add_point_lists(project, [sheet.points._replace(rater=person.key, state="submitted")])
+        labels.add_submission(project, person.key, step)
+        seats.take(project, person.key, [step.case])
+
+
+def _filled_in(sheet: Sheet, blind: bool) -> list[Label]:
+    filled = []
+    for item in (question.item for question in sheet.questions if question.item.task in FILL_INS):
+        value, before = sheet.values.get(item), sheet.own.get(item)
+        if item not in sheet.chosen and value != (before and before.value):
+            guideline = sheet.tasks[item.task].guideline_version
+            filled.append(
+                Label(item, sheet.rater, value, "filled", blind, before.reason if before else "", guideline)
+            )
+    return filled
+
+
+def open_sheet(project: Project, person: Rater, step: Step) -> Sheet:
+    dossier = dossiers.one(project, step.case)
+    if dossier is None or step not in dossier.steps():
+        raise Refused(_("This project has no such case or answer."))
+    return Sheet(dossier, step, tasks.load(project), person.key)

@@ -1,0 +1,92 @@
+"""The lead's pages for tasks: which are asked, the project's own, and their guidelines."""
+
+from flask import Blueprint, flash, redirect, render_template, request, url_for
+from flask.typing import ResponseReturnValue
+from wtforms import SelectField, StringField, TextAreaField
+from wtforms.validators import DataRequired, Length
+
+from annotator import guidelines
+from annotator.errors import Refused
+from annotator.language import N_, _, translate
+from annotator.store import labels, tasks
+from annotator.web.access import project
+from annotator.web.forms import Form
+
+blueprint = Blueprint("tasks", __name__, url_prefix="/tasks")
+LEVELS = {
+    "answer": N_("Each answer"),
+    "claim": N_("Each claim"),
+    "citation": N_("Each citation"),
+    "point": N_("Each key point of an answer"),
+    "case": N_("Each case"),
+    "chunk": N_("Each passage"),
+    "doc": N_("Each document"),
+}
+
+
+class TaskForm(Form):
+    name = StringField(N_("Name"), [DataRequired()], description=N_("As it stands in files, such as tone."))
+    question = StringField(N_("What the expert is asked"), [Length(max=300)], default="")
+    level = SelectField(
+        N_("Asked about"), choices=lambda: [(name, translate(text)) for name, text in LEVELS.items()]
+    )
+    scale = StringField(
+        N_("Grades, worst first"), [DataRequired()], description=N_("With commas between them.")
+    )
+    pass_from = StringField(N_("The lowest grade that passes"), [DataRequired()])
+
+
+class GuidelineForm(Form):
+    text = TextAreaField(
+        N_("Guideline"),
+        [DataRequired(), Length(max=50_000)],
+        description=N_("Markdown. Say what each grade means, and give examples. Saving makes a new version."),
+    )
+
+
+@blueprint.route("/", methods=["GET", "POST"])
+def index() -> ResponseReturnValue:
+    form = TaskForm()
+    if form.validate_on_submit():
+        typed = {name: form.data[name] for name in ("name", "level", "scale", "pass_from", "question")}
+        try:
+            guidelines.add_task(project(), **typed)
+        except Refused as refusal:
+            flash(str(refusal), "error")
+        else:
+            flash(_("The task is added. Now write its guideline."))
+            return redirect(url_for(".guideline", name=guidelines.named(project(), typed["name"]).name), 303)
+    return render_template("tasks/index.html", tasks=tasks.load(project()), levels=LEVELS, form=form)
+
+
+@blueprint.post("/chosen")
+def choose() -> ResponseReturnValue:
+    guidelines.choose(project(), request.form.getlist("task"))
+    flash(_("People are now asked these tasks."))
+    return redirect(url_for(".index"), 303)
+
+
+@blueprint.route("/<name>/guideline", methods=["GET", "POST"])
+def guideline(name: str) -> ResponseReturnValue:
+    task = guidelines.named(project(), name)
+    form = GuidelineForm(text=translate(task.guideline))
+    if form.validate_on_submit():
+        guidelines.edit(project(), name, form.data["text"])
+        flash(_("The guideline is saved."))
+        return redirect(url_for(".guideline", name=name), 303)
+    return render_template(
+        "tasks/guideline.html",
+        task=task,
+        form=form,
+        versions=tasks.guidelines(project(), task),
+        labelled=labels.count_by_guideline(project(), task.name),
+    )
+
+
+@blueprint.post("/<name>/send-back")
+def send_back(name: str) -> ResponseReturnValue:
+    guidelines.send_back(project(), name)
+    flash(
+        _("The older labels have gone back to the people who gave them. They count until they are replaced.")
+    )
+    return redirect(url_for(".guideline", name=name), 303)

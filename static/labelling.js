@@ -1,0 +1,205 @@
+// The labelling page: keys and clicks, saying whether work is saved, and going from step to step.
+
+import { highlightShared, KeyPoints } from "./key-points.js";
+import { failure, flush, leftOver, outbox, post } from "./outbox.js";
+import { Questions } from "./questions.js";
+
+const TYPING_PAUSE_MS = 400;
+const root = document.querySelector("#step");
+const dialog = document.querySelector("#dialog");
+const find = (selector) => root.querySelector(selector);
+
+let questions, keyPoints, undoStack, busy, typing;
+
+function begin() {
+  const address = find("[data-address]").dataset.address;
+  const languageLink = new URL(document.querySelector("#language").href);
+  languageLink.searchParams.set("page", address);
+  document.querySelector("#language").href = languageLink;
+  questions = keyPoints = null;
+  if (!find("#state")) return address;
+
+  root.style.setProperty("--head", `${find(".page-head").offsetHeight}px`);
+  const state = JSON.parse(find("#state").textContent);
+  undoStack = [];
+  const remember = (undo) => undoStack.push(undo);
+  questions = new Questions(root, state.questions, { remember, onFocus: showBeside });
+  if (find("#points")) {
+    keyPoints = new KeyPoints(root, state.points, { remember });
+    highlightShared("shared", find("#asked").textContent, root.querySelectorAll("[data-passage] .passage"));
+  }
+  const added = questions.all.find(({ row }) => row.dataset.chunk === String(state.focus));
+  questions.focus(added ?? questions.unanswered[0] ?? questions.all.find(({ visible }) => visible));
+  return address;
+}
+
+// Puts the question's guideline, and what it is judged against, next to it.
+function showBeside({ row, card, task }) {
+  for (const guideline of root.querySelectorAll("[data-guideline]")) guideline.hidden = guideline.dataset.guideline !== task;
+  const side = find(".beside");
+  if (!side) return;
+  const wanted = (row.parentElement.dataset.source || card.dataset.cites || "").split(" ");
+  for (const source of side.querySelectorAll("[data-shown]")) source.classList.toggle("wanted", wanted.includes(source.dataset.shown));
+  side.scrollTop = 0;
+  highlightShared("shared", card.querySelector(".passage")?.textContent ?? "", side.querySelectorAll(".passage"));
+}
+
+function say(state) {
+  const status = find("#status");
+  if (!status) return;
+  status.dataset.state = state;
+  status.textContent = status.getAttribute(`data-${state}`);
+}
+
+outbox.addEventListener("state", ({ detail: { state, refusals } }) => {
+  say(state);
+  if (refusals.length) find("#problem").replaceChildren(Object.assign(document.createElement("p"), { className: "notice bad", role: "alert", textContent: refusals.join(" ") }));
+});
+
+// Everything typed is saved first. The reply is the step to show next.
+async function act(address, body = {}) {
+  if (busy) return;
+  busy = true;
+  finishTyping();
+  keyPoints?.addTyped();
+  const saved = await flush();
+  const response = saved && (await post(address, body).catch(() => null));
+  const html = response && (await response.text().catch(() => null));
+  busy = false;
+  if (html && response.ok) show(html);
+  else if (html && response.status === 422) (dialog.open ? dialog.lastElementChild : find("#problem")).innerHTML = html;
+  else if (saved) say(failure(response) === "signed-out" ? "signed-out" : "unsent");
+}
+
+function show(html) {
+  const search = find("#search");
+  const before = find("[data-address]").dataset.address;
+  leftOver.length = 0;
+  dialog.close();
+  root.innerHTML = html;
+  if (find("[data-address]").dataset.address !== before) {
+    history.pushState(null, "", find("[data-address]").dataset.address);
+    scrollTo(0, 0);
+  } else if (search) {
+    find("#search input").value = search.querySelector("input").value;
+  }
+  begin();
+  htmx.process(root);
+  if (find("#search input")?.value) htmx.trigger(find("#search input"), "search");
+}
+
+function submit() {
+  const [first] = questions.unanswered;
+  if (!first) return act(find("[data-address]").dataset.address);
+  questions.focus(first);
+  say("unanswered");
+}
+
+async function open(button) {
+  if (!button) return;
+  dialog.lastElementChild.replaceChildren();
+  document.querySelector("#dialog-content").replaceChildren();
+  await htmx.ajax("GET", button.dataset.open, "#dialog-content");
+  if (!document.querySelector("#dialog-content").children.length) return say("unsent");
+  dialog.showModal();
+  dialog.querySelector(".opened")?.scrollIntoView({ block: "center" });
+}
+
+function goToDocument() {
+  const doc = questions.current?.card.dataset.doc;
+  const question = questions.all.find(({ card }) => card.matches(".doc") && card.dataset.doc === doc);
+  if (question) questions.focus(question);
+}
+
+const KEYS = {
+  ArrowDown: () => questions.step(1),
+  ArrowUp: () => questions.step(-1),
+  z: () => undoStack.pop()?.(),
+  u: () => questions.current?.visible && questions.answer(questions.current, "unsure"),
+  n: () => questions.current && questions.noteField(questions.current).focus(),
+  x: () => questions.strike(),
+  r: () => questions.restIrrelevant(),
+  k: (shift) => keyPoints?.addSelected(shift ? -1 : null),
+  d: goToDocument,
+  o: () => open(find(".current [data-key=o], .wanted [data-key=o]")),
+  e: () => open(find(".current [data-key=e]")),
+  "/": () => find("#search input")?.focus(),
+  "?": () => document.querySelector("#help").showModal(),
+};
+
+function keyInField(event) {
+  const { key, target } = event;
+  const back = () => questions.focus(questions.current);
+  if (key === "Escape") back();
+  else if (key === "Enter" && target.matches("#new-point")) keyPoints.addTyped() || back();
+  else if (key === "Enter" && target.matches(".note, .point *")) back();
+  else if (["Enter", "ArrowDown"].includes(key) && target.matches("#search input")) find("#hits button")?.focus();
+  else return;
+  event.preventDefault();
+}
+
+document.addEventListener("keydown", (event) => {
+  // 229 is an input method at work: its Enter confirms a word, and its digits choose one.
+  if (event.isComposing || event.keyCode === 229 || !questions || document.querySelector("dialog[open]")) return;
+  const command = event.ctrlKey || event.metaKey;
+  if (command && event.key === "Enter") {
+    event.preventDefault();
+    if (!event.repeat) submit();
+    return;
+  }
+  if (event.target.matches("textarea, input:not([type=checkbox])")) return keyInField(event);
+  if (busy || event.altKey || (command && event.key !== "z")) return;
+  const digit = !event.shiftKey && /^(?:Digit|Numpad)([1-9])$/.exec(event.code);
+  const action = digit ? () => questions.answerByDigit(digit[1]) : (KEYS[event.key] ?? KEYS[event.key.toLowerCase()]);
+  if (!action) return;
+  event.preventDefault();
+  if (!event.repeat || event.key.startsWith("Arrow")) action(event.shiftKey);
+});
+
+document.addEventListener("click", ({ target }) => {
+  const button = target.closest("button");
+  if (!questions || busy) return;
+  if (button?.dataset.value) questions.answer(questions.at(button), button.dataset.value);
+  else if (button?.dataset.open) open(button);
+  else if (button?.dataset.post) act(button.dataset.post);
+  else if (button?.dataset.key) KEYS[button.dataset.key]();
+  else if (button?.matches(".strike")) questions.strike(button.closest(".card"));
+  else if (button?.matches("#submit")) submit();
+  else if (!target.closest("summary")) {
+    const clicked = questions.at(target) ?? questions.all.find(({ card, visible }) => visible && card.contains(target));
+    if (clicked && !target.matches("input")) questions.focus(clicked, { scroll: false });
+  }
+});
+
+// Pressing a button must not drop the selection that it is about to use.
+document.addEventListener("mousedown", (event) => event.target.closest("#add-point, [name=quote], [data-key=k]") && event.preventDefault());
+
+dialog.addEventListener("submit", (event) => {
+  if (!event.target.dataset.post) return;
+  event.preventDefault();
+  const fields = new FormData(event.target);
+  act(event.target.dataset.post, Object.fromEntries([...fields.keys()].map((name) => [name, fields.getAll(name)])));
+});
+
+// A field says "typed" after a pause, and before anything else can happen to its text.
+function finishTyping() {
+  clearTimeout(typing?.timer);
+  const field = typing?.field;
+  typing = null;
+  field?.dispatchEvent(new Event("typed"));
+}
+root.addEventListener("input", ({ target }) => {
+  clearTimeout(typing?.timer);
+  typing = { field: target, timer: setTimeout(finishTyping, TYPING_PAUSE_MS) };
+});
+root.addEventListener("focusout", finishTyping);
+root.addEventListener("pointerdown", finishTyping);
+root.addEventListener("htmx:after:swap", () => highlightShared("found", find("#search input")?.value ?? "", root.querySelectorAll("#hits .passage")));
+addEventListener("pagehide", () => {
+  finishTyping();
+  keyPoints?.addTyped();
+});
+addEventListener("popstate", () => location.reload());
+
+history.replaceState(null, "", begin());
+if (leftOver.length) flush().then((saved) => saved || say("unsaved"));

@@ -1,0 +1,156 @@
+// The questions on a step: their answers, what follows from those, and which one has the focus.
+
+import { leftOver, save } from "./outbox.js";
+
+const UNGRADED = [null, "unsure", "not_factual"];
+const keyOf = (item) => JSON.stringify(item);
+
+// The server's `follows`, on the server's rules.
+function follows(rules, parts) {
+  const holds = ([, some, every, single]) =>
+    parts.some((part) => some.includes(part)) &&
+    (!every.length || parts.every((part) => every.includes(part))) &&
+    (!single || parts.filter((part) => part === single).length <= 1);
+  return rules.find(holds)?.[0] ?? null;
+}
+
+export class Questions {
+  current = null;
+
+  constructor(root, questions, { remember, onFocus }) {
+    Object.assign(this, { root, remember, onFocus, inRuleOrder: questions });
+    this.all = [...root.querySelectorAll(".question")].map((row) => {
+      const question = questions[row.dataset.place];
+      return Object.assign(question, { row, task: question.item[0], card: row.closest(".card") });
+    });
+    for (const { item, value, note } of leftOver.filter((change) => change.item)) {
+      const question = this.all.find((other) => keyOf(other.item) === keyOf(item));
+      if (question) Object.assign(question, { value, note });
+    }
+    for (const question of this.all) if (question.note) this.noteField(question);
+    this.draw();
+  }
+
+  at(element) {
+    return this.all.find(({ row }) => row.contains(element));
+  }
+
+  get unanswered() {
+    return this.all.filter((question) => question.asked && question.visible && question.shown === null);
+  }
+
+  draw() {
+    const struck = new Set(this.all.filter(({ value }) => value === "not_factual").map(({ card }) => card));
+    for (const question of this.inRuleOrder) {
+      const { row, value, card } = question;
+      const parts = question.parts.map((place) => this.inRuleOrder[place].shown);
+      question.shown = value ?? follows(question.rules, parts);
+      const waiting = question.waits && question.shown === null && parts.some((part) => UNGRADED.includes(part));
+      const obvious = question.task === "sufficiency" && value === null && question.shown !== null;
+      question.visible = !struck.has(card) && !waiting && !obvious && !!row.querySelector("button");
+      row.hidden = !question.visible;
+      row.classList.toggle("followed", value === null && question.shown !== null);
+      for (const button of row.querySelectorAll("[data-value]")) {
+        button.ariaPressed = button.dataset.value === question.shown;
+      }
+    }
+    for (const button of this.root.querySelectorAll(".strike")) {
+      button.ariaPressed = struck.has(button.closest(".card"));
+    }
+    for (const doc of this.root.querySelectorAll(".doc")) {
+      const marked = this.all.filter(({ card, value }) => card === doc && value === "yes");
+      doc.querySelector(".marks").textContent = marked.map(({ row }) => row.firstElementChild.textContent).join(" · ");
+    }
+    const asked = this.all.filter(({ asked, visible }) => asked && visible).length;
+    const progress = this.root.querySelector("#progress");
+    if (progress) progress.textContent = `${asked - this.unanswered.length} / ${asked}`;
+  }
+
+  focus(question, { scroll = true } = {}) {
+    this.current = question ?? null;
+    for (const element of this.root.querySelectorAll(".current")) element.classList.remove("current");
+    if (!question) return this.root.querySelector("#submit").focus({ preventScroll: true });
+    const { row, card } = question;
+    card.open = true;
+    for (const element of [row, card]) element.classList.add("current");
+    this.onFocus(question);
+    if (!scroll) return;
+    row.focus({ preventScroll: true });
+    // A passage taller than the window is shown from its start; a claim's question must be in view.
+    const tall = card.offsetHeight > innerHeight - 170;
+    card.scrollIntoView({ block: tall ? "start" : "nearest" });
+    if (!card.dataset.passage) row.scrollIntoView({ block: "nearest" });
+  }
+
+  step(by) {
+    const reachable = this.all.filter((q) => q === this.current || (q.visible && q.card.open !== false) || this.isStruck(q));
+    const place = this.current ? reachable.indexOf(this.current) : reachable.length;
+    this.focus(reachable[Math.max(place + by, 0)]);
+  }
+
+  isStruck(question) {
+    return question.value === "not_factual";
+  }
+
+  // Past what follows from other answers, but always by way of whether the question can be answered.
+  goOn() {
+    const later = this.all.slice(this.all.indexOf(this.current) + 1);
+    const inSameDoc = (q) => q.card === this.current.card && q.card.matches(".doc");
+    const next = (q) => q.visible && (inSameDoc(q) || (q.asked && (q.shown === null || q.value !== null || q.task === "answerable")));
+    this.focus(later.find(next) ?? this.unanswered[0]);
+  }
+
+  set(questions, value) {
+    const before = questions.map((question) => question.value);
+    const apply = (values) => {
+      questions.forEach((question, place) => this.store(question, { value: values[place] }));
+      this.draw();
+    };
+    apply(questions.map(() => value));
+    this.remember(() => {
+      apply(before);
+      this.focus(questions[0]);
+    });
+  }
+
+  store(question, change) {
+    const { item, value, note, guideline } = Object.assign(question, change);
+    save({ item, value, note, guideline });
+  }
+
+  answer(question, value) {
+    this.current = question;
+    this.set([question], value);
+    this.goOn();
+  }
+
+  answerByDigit(digit) {
+    const button = this.current?.visible && this.current.row.querySelectorAll("[data-value]:not(.aside)")[digit - 1];
+    if (button) this.answer(this.current, button.dataset.value);
+  }
+
+  strike(card = this.current?.card) {
+    const support = this.all.find((question) => question.card === card && question.task === "support");
+    if (!support) return;
+    if (!this.isStruck(support)) return this.answer(support, "not_factual");
+    this.set([support], null);
+    this.focus(this.all.find((question) => question.card === card && question.visible));
+  }
+
+  restIrrelevant() {
+    const rest = this.unanswered.filter(({ task }) => task === "relevance" || task === "doc_relevance");
+    if (!rest.length) return;
+    this.set(rest, "irrelevant");
+    this.focus(this.all.find(({ task }) => task === "answerable") ?? this.unanswered[0]);
+  }
+
+  noteField(question) {
+    if (!question.noteField) {
+      const field = (question.noteField = this.root.querySelector("#note").content.firstChild.cloneNode());
+      field.value = question.note;
+      field.addEventListener("typed", () => field.value !== question.note && this.store(question, { note: field.value }));
+      question.row.after(field);
+    }
+    return question.noteField;
+  }
+}

@@ -1,0 +1,78 @@
+"""Nothing is lost when the network, the server or the sign-in fails."""
+
+import pytest
+from playwright.sync_api import expect
+
+from annotator import team
+from annotator.store import dossiers
+from tests.browser.keys import press, saved, submit
+from tests.experts import trace
+
+
+@pytest.fixture
+def page(load, visit):
+    load("run", [trace(chunks=1)], "--name", "v1")
+    return visit("a")
+
+
+def history(project):
+    return [label.value for label in dossiers.one(project, 1).labels]
+
+
+def test_a_choice_made_during_a_slow_save_shows_at_once_and_wins(project, page):
+    held = []
+    page.route("**/changes", lambda route: held.append(route), times=1)
+    press(page, "1", "ArrowUp", "2")
+    expect(page.locator("[data-passage] [aria-pressed=true]")).to_have_attribute("data-value", "topical")
+    assert history(project) == []
+    held[0].continue_()
+    saved(page)
+    assert history(project) == ["irrelevant", "topical"]
+
+
+@pytest.mark.parametrize("fault", [lambda route: route.abort(), lambda route: route.fulfill(status=500)])
+def test_work_outlasts_a_failing_server_and_a_reload(project, page, gold_of, fault):
+    page.route("**/changes", fault)
+    press(page, "4", "k")
+    page.keyboard.type("One day\n")
+    press(page, "Control+Enter")
+    expect(page.locator("#status")).to_contain_text("Not saved")
+
+    page.reload()
+    expect(page.locator("#status")).to_contain_text("Not saved")
+    expect(page.locator("[data-passage] [aria-pressed=true]")).to_have_attribute("data-value", "complete")
+    expect(page.locator(".point [name=text]")).to_have_value("One day")
+    assert history(project) == []
+
+    page.unroute("**/changes")
+    saved(page)
+    submit(page)
+    assert gold_of("relevance") == ["complete"]
+
+
+def test_work_outlasts_a_lapsed_sign_in_and_is_never_saved_as_someone_else(project, page, address, gold_of):
+    page.context.clear_cookies()
+    press(page, "4")
+    expect(page.locator("#status")).to_contain_text("your sign-in has lapsed")
+
+    tab = page.context.new_page()
+    tab.goto(f"{address}/in/{team.invite(project, 'b')}")
+    with page.expect_response("**/changes") as attempt:
+        press(page, "Control+Enter")
+    assert (attempt.value.status, history(project)) == (403, [])
+
+    tab.goto(f"{address}/in/{team.invite(project, 'a')}")
+    saved(page)
+    submit(page)
+    assert gold_of("relevance") == ["complete"]
+
+
+def test_in_two_tabs_the_later_change_wins_and_both_are_kept(project, page, gold_of):
+    tab = page.context.new_page()
+    tab.goto(page.url)
+    press(page, "3")
+    saved(page)
+    press(tab, "4")
+    submit(tab)
+    assert history(project)[:2] == ["partial", "complete"]
+    assert gold_of("relevance") == ["complete"]

@@ -1,0 +1,67 @@
+import pytest
+
+from tests.experts import trace
+
+
+@pytest.fixture(autouse=True)
+def corpus(load):
+    texts = [
+        "员工每年享有年假十五天",
+        "GPT-4 is approved for drafts.",
+        "Parental leave is long.",
+        "Park in lot B.",
+    ]
+    load(
+        "corpus",
+        [
+            {"id": f"k{n}", "doc_id": "handbook", "text": text, "start": 100 * n}
+            for n, text in enumerate(texts)
+        ],
+    )
+
+
+@pytest.mark.parametrize(
+    ("query", "found"),
+    [
+        ("年假", "年假十五天"),
+        ("天", "年假十五天"),
+        ("我一年有几天年假？", "年假十五天"),
+        ("what is GPT-4?", "approved"),
+        ("ＧＰＴ－４", "approved"),
+        ('parking "lot OR (', "lot B"),
+        ("假年 * -", "Nothing found"),
+    ],
+)
+def test_search_finds_chinese_and_english_and_takes_any_text(load, sign_in, query, found):
+    load("run", [trace()], "--name", "v1")
+    assert found in sign_in("a").get("/label/1/search", query_string={"q": query}).text
+
+
+def test_a_chunk_opens_between_its_neighbours(load, sign_in):
+    load("run", [trace()], "--name", "v1")
+    words = sign_in("a").read("/label/1/passages/2")
+    assert words.index("年假") < words.index("GPT-4") < words.index("Parental")
+
+
+def test_what_one_person_finds_is_put_before_the_other_unnamed(load, expert):
+    load("run", [trace()], "--name", "v1")
+    other = expert("b").do_evidence().do_answer()
+    expert("the-finder").act("/label/1/passages/4")
+    assert "Park in lot B" in other.open().html
+    assert "the-finder" not in other.html
+
+
+def test_a_case_without_a_run_starts_from_the_best_hits(sign_in):
+    typed = {"question": "年假有几天？", "slices": "HR，hr, 表格", "source": "expert"}
+    words = sign_in("a").post("/cases/new", data=typed, follow_redirects=True).text
+    assert "员工每年享有年假十五天" in words
+    assert '<span class="tag">HR</span> <span class="tag">表格</span>' in words
+
+
+def test_the_best_hits_are_shown_before_a_case_is_called_unanswerable(load, expert, gold_of):
+    load("run", [trace()], "--name", "v1")
+    a = expert("a").label("relevance", "irrelevant").label("answerable", "no").submit()
+    assert "Parental leave is long" in a.html
+    assert gold_of("answerable") == []
+    a.label("relevance", "irrelevant").submit()
+    assert gold_of("answerable") == ["no"]

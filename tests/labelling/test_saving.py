@@ -1,0 +1,123 @@
+import pytest
+
+from annotator.store import dossiers
+from tests.experts import trace
+
+
+@pytest.fixture
+def a(load, expert):
+    load("run", [trace(), trace("c2")], "--name", "v1")
+    return expert("a")
+
+
+def history(project):
+    return [label.value for label in dossiers.one(project, 1).labels]
+
+
+def test_a_choice_is_kept_at_once_and_counts_when_submitted(a, gold_of):
+    a.label("relevance", "partial", "topical").open()
+    assert {q["value"] for q in a.questions if q["item"][0] == "relevance"} == {"partial", "topical"}
+    assert gold_of("relevance") == []
+    a.label("answerable", "yes").submit()
+    assert gold_of("relevance") == ["partial", "topical"]
+
+
+def test_an_unfinished_step_is_not_submitted(a, gold_of):
+    a.label("relevance", "complete", None).submit()
+    assert a.address == "/label/1"
+    assert "There is more to answer" in a.html
+    assert gold_of("relevance") == []
+
+
+def test_the_answer_stays_hidden_until_the_evidence_is_submitted(a):
+    assert "days [1]" not in a.open("/label/1/1").html
+    assert "days [1]" in a.do_evidence().html
+
+
+def test_a_reopened_step_comes_back_until_it_is_submitted_again(a, gold_of):
+    a.do_evidence().do_answer().open("/label/1").label("relevance", "topical")
+    assert gold_of("relevance") == ["complete", "complete"]
+    assert a.open().address == "/label/1"
+    a.submit()
+    assert gold_of("relevance") == ["topical", "topical"]
+
+
+def test_what_was_filled_in_is_stored_and_asked_once_it_no_longer_follows(a, gold_of):
+    a.do_evidence().do_answer()
+    assert [gold_of(task) for task in ("support", "answered", "answer_relevance")] == [
+        ["supported"],
+        ["yes"],
+        ["direct"],
+    ]
+    a.open("/label/1/1").label("citation", "wrong").submit()
+    assert a.address == "/label/1/1"
+    a.label("support", "contradicted").submit()
+    assert gold_of("faithfulness") == ["unfaithful"]
+
+
+def test_a_full_citation_outside_the_context_fills_nothing_in(load, expert):
+    load("run", [trace(context_ids=["c1-2"], citations=["c1-1"])], "--name", "v1")
+    assert expert("a").do_evidence().do_answer().address == "/label/1/1"
+
+
+def test_answerable_is_not_filled_in_where_the_asker_matters(load, expert):
+    load("cases", [{"id": "c1", "question": trace()["question"], "asker": "intern"}])
+    load("run", [trace()], "--name", "v1")
+    assert expert("a").label("relevance", "complete").submit().address == "/label/1"
+
+
+def test_sufficiency_is_asked_only_where_it_does_not_follow(load, expert, gold_of):
+    load("run", [trace(answer="It lasts one or two days [1][2].")], "--name", "v1")
+    a = expert("a").do_evidence().label("support", "supported").label("correctness", "correct")
+    assert a.label("citation", "partial").submit().address == "/label/1/1"
+    assert a.label("citation", "partial", "wrong").submit().address == "/label/"
+    assert gold_of("sufficiency") == ["insufficient"]
+
+
+def test_a_bare_trace_is_labelled_by_its_docs_names(load, expert, gold_of):
+    load("cases", [{"id": "c1", "question": "Leave?"}])
+    bare = {
+        "retrieved_doc_ids": ["new", "old"],
+        "retrieval_scores": [0.8, 0.7],
+        "answer": "Five.",
+        "citations": ["old"],
+    }
+    load("run", [bare], "--name", "v1", "--case", "c1")
+    a = expert("a").label("doc_relevance", "complete", "topical").label("answerable", "yes").submit()
+    assert a.items("support") == []
+    assert a.label("answered", "yes").do_answer().address == "/label/"
+    assert (gold_of("doc_relevance"), gold_of("citation")) == (["complete", "topical"], ["full"])
+
+
+def test_a_change_that_is_sent_twice_is_saved_once(project, a):
+    item = a.items("relevance")[0]
+    first, second = ({"id": value, "item": item, "value": value} for value in ("topical", "partial"))
+    a.send(first, second)
+    a.send(first)
+    assert history(project) == ["topical", "partial"]
+
+
+@pytest.mark.parametrize(
+    ("item", "value"),
+    [
+        (["relevance", 1, None, None, 1, None], "banana"),
+        (["relevance", 1, None, None, 1, None], "not_factual"),
+        (["relevance", 1, None, None, 3, None], "partial"),
+        (["relevance", 1, None, None, "doc-1", None], "partial"),
+        (["relevance", 9, None, None, 1, None], "partial"),
+        (["support", 1, 2, 2, None, None], "partial"),
+        (["support", 1, 1, 2, None, None], "partial"),
+        (["coverage", 1, 1, None, None, "p"], "partial"),
+        (["banana", 1, None, None, None, None], "yes"),
+    ],
+)
+def test_a_bad_label_is_refused_and_the_next_is_saved(project, a, item, value):
+    (refusal,) = a.send({"item": item, "value": value}, {"item": a.items("answerable")[0], "value": "yes"})
+    assert "was not saved" in refusal
+    assert history(project) == ["yes"]
+
+
+def test_nobody_labels_as_someone_else(project, a, sign_in):
+    change = {"id": "1", "item": a.items("answerable")[0], "value": "yes"}
+    assert a.post("/label/changes", person=sign_in("b").person, changes=[change]).status_code == 403
+    assert history(project) == []
