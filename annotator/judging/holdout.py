@@ -62,11 +62,15 @@ def _draw(project: Project) -> list[int]:
     return sorted(key for keys in (labelled, others) for key in random.sample(list(keys), len(keys) // 2))
 
 
+def kin(task: str) -> list[str]:
+    return [task, _KIN.get(task, task)]
+
+
 def readable_cases(project: Project, task: str) -> list[int] | None:
     """The cases that a version written now may be tuned on, or None while no mistake has been opened."""
     if not mistakes_opened(project):
         return None
-    return sorted(judges.labelled_cases(project, [task, _KIN.get(task, task)]) - hidden_cases(project))
+    return sorted(judges.labelled_cases(project, kin(task)) - hidden_cases(project))
 
 
 def quoted_in_guideline(project: Project, task: str) -> list[int]:

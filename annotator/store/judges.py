@@ -1,8 +1,67 @@
 """Judge versions, and the cases that each may not be measured on."""
 
 import json
+from typing import Any, NamedTuple
 
-from annotator.store import Project
+from annotator.model import Item
+from annotator.store import Project, labels, raters
+
+
+class Example(NamedTuple):
+    """A ruling as a prompt quotes it."""
+
+    item: Item
+    text: str
+
+
+class Rubric(NamedTuple):
+    """All that makes a judge the version that it is."""
+
+    model: str
+    temperature: float
+    prompt: str
+    guideline: int
+    fields: list[str]
+    extra_body: dict[str, Any]
+    examples: list[Example]
+    reply_rules: str  # kept here, so that an upgrade of annotator changes no judge
+
+
+class Version(NamedTuple):
+    name: str
+    task: str
+    number: int
+    rubric: Rubric
+    rater: int = 0
+    at: str = ""
+    key: int = 0  # 0 until it is saved
+
+    @property
+    def title(self) -> str:
+        """The name that its labels stand under."""
+        return self.name if self.number == 1 else f"{self.name} v{self.number}"
+
+
+def load(project: Project) -> dict[int, Version]:
+    rows = project.execute(
+        "select name, task, number, rubric, rater, at, key from judge_versions order by key"
+    )
+    return {row[-1]: Version._make((*row[:3], _rubric(row[3]), *row[4:])) for row in rows}
+
+
+def _rubric(stored: str) -> Rubric:
+    rubric = Rubric(**json.loads(stored))
+    return rubric._replace(examples=[Example(Item(*item), text) for item, text in rubric.examples])
+
+
+def add(project: Project, version: Version, left_out: list[int], tuned_on: list[int] | None) -> Version:
+    rater = raters.ensure(project, version.title, "judge")
+    key = project.execute(
+        "insert into judge_versions (name, task, number, rater, rubric, left_out, tuned_on)"
+        " values (?, ?, ?, ?, ?, ?, nullif(?, 'null'))",
+        [*version[:3], rater.key, *map(json.dumps, (version.rubric._asdict(), left_out, tuned_on))],
+    ).lastrowid
+    return load(project)[key or 0]
 
 
 def exclusions(project: Project) -> list[tuple[int, str, list[int], list[int] | None]]:
@@ -20,3 +79,17 @@ def labelled_cases(project: Project, tasks: list[str]) -> set[int]:
         [json.dumps(tasks)],
     )
     return {case for (case,) in rows}
+
+
+def cases_with_rulings(project: Project, task: str) -> set[int]:
+    return {case for (case,) in project.execute("select case_key from decisions where task = ?", [task])}
+
+
+def latest_labels(project: Project, version: Version) -> dict[Item, tuple[str | None, str | None]]:
+    """The version's last value for each item, and the digest of the material that it was shown."""
+    rows = project.execute(
+        f"select {labels.ITEM_COLUMNS}, value, json_extract(detail, '$.asked') from labels"
+        " where rater = ? and task = ? order by key",
+        [version.rater, version.task],
+    )
+    return {Item._make(row[:6]): row[6:] for row in rows}

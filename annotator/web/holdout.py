@@ -4,7 +4,7 @@ from flask import Blueprint, abort, make_response, render_template, request
 from werkzeug import Response
 
 from annotator.judging import holdout
-from annotator.web.access import _back_to, project
+from annotator.web.access import back_to, project
 from annotator.web.responses import wants_fragment
 
 blueprint = Blueprint("holdout", __name__)
@@ -24,4 +24,4 @@ def open_mistakes() -> frozenset[int]:
 @blueprint.post("/split")
 def answer_offer() -> Response:
     holdout.open_mistakes(project(), split=request.form["split"] == "yes")
-    return _back_to(request.form["page"])
+    return back_to(request.form["page"])

@@ -52,3 +52,4 @@ create table judge_outcomes (
     reason text not null,
     unique (run, item)
 );
+create index judge_outcomes_by_exchange on judge_outcomes (exchange);

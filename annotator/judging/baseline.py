@@ -1,0 +1,103 @@
+"""The floor: a judge that only looks for a statement's numbers and terms in its evidence.
+
+Its two shares were set before it was measured on anything, and are not to be tuned.
+"""
+
+import re
+import unicodedata
+from decimal import Decimal
+from functools import lru_cache
+
+from annotator.claims import sentences
+from annotator.judging.material import Material
+from annotator.judging.replies import Verdict
+from annotator.language import _
+from annotator.tasks import FAIL, PASS
+
+ALL_BACKED, PARTLY_BACKED = 0.7, 0.4  # shares of the terms
+
+# For each task that it can judge: the field that holds the statement, and the one that holds the evidence.
+TASKS = {
+    "support": ("claim", "context"),
+    "citation": ("claim", "cited_source"),
+    "sufficiency": ("claim", "cited_source"),
+    "faithfulness": ("answer", "context"),
+    "coverage": ("key_point", "answer"),
+}
+USUAL_TASKS = [task for task in TASKS if task != "faithfulness"]  # that follows from support
+
+_NOT_CONTENT = re.compile(
+    r"[\[【][\d\s,、;^–-]+[\]】]|^[\s*#(]*\d{1,2}[.)、](?!\d)"
+)  # markers, a list's number
+_SOURCE_LINE = re.compile("^Source: .*", re.MULTILINE)
+_DIGITS = re.compile(r"\d+(?:,\d{3}(?!\d))*(?:\.\d+)?")
+_HAN_DIGITS = {digit: n for n, digit in enumerate("零一二三四五六七八九")} | {"两": 2, "〇": 0}
+_HAN_UNITS = {"十": 10, "百": 100, "千": 1000}
+# Only before a measure, and never 一 alone: 一般 and 一个 count nothing.
+_HAN_NUMBER = re.compile(
+    "(?!一[个次])[零〇一二两三四五六七八九十][零〇一二两三四五六七八九十百千]*"
+    "(?=[个天日月年周次元人岁万亿倍]|小时|分钟)"
+)
+_NUMBER_WORDS = {
+    word: str(n)
+    for n, word in enumerate(
+        ["two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve"], 2
+    )
+}
+_WORD = re.compile(r"[^\W\d_\u3400-\u9fff]{2,}")
+_HAN_PAIR = re.compile(r"(?=([\u3400-\u9fff]{2}))")
+_HAN_PARTICLES = re.compile("[的了是在和与及或为也都就]")
+_ENDING = re.compile(r"(?<=\w{3})(ies|ied|ing|ed|es|s|e|y)$")
+_FUNCTION_WORDS = re.compile(
+    "a[nst]|also|and|are|be|been|but|by|can|do|does|for|from|ha[dsv]e?|he|her|his|i[fnst]|into|its|may|o[fnr]|"
+    "she|so|than|that|the[mny]?|their|there|these|this|to|up|was|we|were|which|who|will|with|you|your"
+)
+
+
+def judge(task: str, material: Material) -> Verdict:
+    statement, evidence = ("\n".join(text for name, text in material if name == f) for f in TASKS[task])
+    evidence = _SOURCE_LINE.sub("", evidence)  # a passage called "hr-15" does not back "15 days"
+    pieces = [statement[a:b] for a, b in sentences(statement)] if task == "faithfulness" else [statement]
+    verdicts = [_check(piece, evidence, partly=task == "citation") for piece in pieces]
+    worst_first = sorted(verdicts, key=lambda verdict: [FAIL, PASS, None].index(verdict.value))
+    return worst_first[0] if worst_first else _check("", evidence, partly=False)
+
+
+def _check(statement: str, evidence: str, *, partly: bool) -> Verdict:
+    """With `partly`, it is enough that some of the statement is backed."""
+    (numbers, terms), (known_numbers, known_terms) = _content(statement), _content(evidence)
+    if not numbers and not terms:
+        return Verdict(None, _("It holds no number or term to look for."))
+    missing, found = numbers - known_numbers, len(terms & known_terms)
+    numbers_hold = not missing or (partly and missing != numbers)
+    passes = numbers_hold and found >= len(terms) * (PARTLY_BACKED if partly else ALL_BACKED)
+    reason = _("Terms found: %(found)d of %(all)d.", found=found, all=len(terms))
+    if missing:
+        reason += " " + _("Numbers not found: %(numbers)s.", numbers=", ".join(sorted(missing)))
+    return Verdict(PASS if passes else FAIL, reason)
+
+
+@lru_cache(maxsize=64)  # an answer's claims share their evidence
+def _content(text: str) -> tuple[frozenset[str], frozenset[str]]:
+    """A text's numbers, and its terms: the stems of words, and pairs of Chinese characters."""
+    text = _NOT_CONTENT.sub(" ", unicodedata.normalize("NFKC", text).casefold())
+    text = _HAN_NUMBER.sub(lambda match: _han_value(match[0]), text)
+    words = set(_WORD.findall(text))
+    numbers = {f"{Decimal(digits.replace(',', '')).normalize():f}" for digits in _DIGITS.findall(text)}
+    numbers.update(_NUMBER_WORDS[word] for word in words & _NUMBER_WORDS.keys())
+    terms = {_ENDING.sub("", w) for w in words - _NUMBER_WORDS.keys() if not _FUNCTION_WORDS.fullmatch(w)}
+    terms.update(_HAN_PAIR.findall(_HAN_PARTICLES.sub(" ", text)))
+    return frozenset(numbers), frozenset(terms)
+
+
+def _han_value(written: str) -> str:
+    """三十一 is 31, and 二〇二四 is 2024."""
+    if _HAN_UNITS.keys().isdisjoint(written):
+        return "".join(str(_HAN_DIGITS[character]) for character in written)
+    total = digit = 0
+    for character in written:
+        if character in _HAN_UNITS:
+            total, digit = total + (digit or 1) * _HAN_UNITS[character], 0
+        else:
+            digit = _HAN_DIGITS[character]
+    return str(total + digit)

@@ -1,0 +1,145 @@
+"""What a run would send. Nothing is asked that has a verdict, or whose reply has been paid for already."""
+
+import json
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass, field
+from hashlib import sha256
+from typing import NamedTuple
+
+from annotator.gold import reviewed_gold
+from annotator.items import items_of
+from annotator.judging import BASELINE, holdout, prompts
+from annotator.judging.material import Material, Materials
+from annotator.judging.replies import Reply, Verdict
+from annotator.judging.server import Server, from_environment
+from annotator.language import _, ngettext
+from annotator.model import Dossier, Item
+from annotator.store import Project, dossiers, judge_runs, judges, tasks
+from annotator.store.judge_runs import Scope
+from annotator.store.judges import Version
+from annotator.tasks import Task
+
+
+class Question(NamedTuple):
+    """One request. Items that read the same, such as one answer given by two runs, share it."""
+
+    digest: str  # of the material; a label keeps it, and is asked again when the material changes
+    material: Material
+    items: list[Item]
+
+
+@dataclass
+class Plan:
+    version: Version
+    scope: Scope
+    server: Server | None  # the baseline has none
+    salt: str = ""
+    to_ask: list[Question] = field(default_factory=list)
+    paid_for: list[tuple[Question, int, Verdict]] = field(default_factory=list)  # with the exchange's key
+    earlier: dict[Item, str] = field(default_factory=dict)  # verdicts that still stand
+    without_text: int = 0
+
+    @property
+    def items(self) -> int:
+        return sum(len(question.items) for question in [*self.to_ask, *(paid[0] for paid in self.paid_for)])
+
+    @property
+    def why_empty(self) -> str:
+        if self.earlier:
+            return _("Every item has a verdict already.")
+        if self.scope.repeat:
+            return _("This version has no verdicts to repeat yet. Run it first.")
+        if self.without_text:
+            return _("There is nothing to judge: the passages have no text. Import the corpus first.")
+        if self.scope.gold_only:
+            return _("There is nothing to judge: people have not labelled this task yet.")
+        return _("There is nothing to judge: no case has an item for this task.")
+
+    def fingerprint(self, question: Question) -> str:
+        return self.salt + question.digest
+
+    def describe(self) -> list[str]:
+        """Where the text will go and how many requests there will be, then what is left alone."""
+        if self.server is None:
+            first = _("The baseline runs on this machine and sends nothing.")
+        else:
+            first = ngettext(
+                "This sends %(num)d request to %(server)s, for the model %(model)s.",
+                "This sends %(num)d requests to %(server)s, for the model %(model)s.",
+                len(self.to_ask),
+                server=self.server.address,
+                model=self.version.rubric.model,
+            )
+        counts = {
+            _("Items that have a verdict already"): 0 if self.scope.repeat else len(self.earlier),
+            _("Replies that were paid for before and are used again"): len(self.paid_for),
+            _("Items left out because their passages have no text"): self.without_text,
+        }
+        lines = [first, *(f"{caption}: {count}" for caption, count in counts.items() if count)]
+        return [*lines, self.server.warning] if self.server and self.server.warning else lines
+
+
+def plan(project: Project, version: Version, scope: Scope, run: int = 0) -> Plan:
+    """`run` names a run that is under way, whose finished items are not planned again."""
+    server = None if version.name == BASELINE else from_environment()
+    rubric, task = version.rubric, tasks.load(project)[version.task]
+    request = (rubric.model, float(rubric.temperature), rubric.extra_body, prompts.instructions(rubric))
+    salt = _digest([server and server.address, *request, run if scope.repeat else None])
+    planned = Plan(version, scope, server, salt)
+    finished = {outcome.item for outcome in judge_runs.outcomes(project, run)}
+    questions = {
+        planned.fingerprint(question): question for question in _questions(project, planned, finished)
+    }
+    for fingerprint, exchange, text in judge_runs.paid_replies(project, questions):
+        verdict = Reply(text).verdict(task)
+        if verdict.value and fingerprint in questions:
+            planned.paid_for.append((questions.pop(fingerprint), exchange, verdict))
+    planned.to_ask = list(questions.values())
+    return planned
+
+
+def _questions(project: Project, planned: Plan, finished: Collection[Item]) -> list[Question]:
+    """Items that failed before come last, so that they cannot hold up the others."""
+    version, scope, all_tasks = planned.version, planned.scope, tasks.load(project)
+    questions: dict[str, Question] = {}
+    failed = set()
+    keys = judges.labelled_cases(project, holdout.kin(version.task)) if scope.gold_only else None
+    said = judges.latest_labels(project, version)
+    for dossier in dossiers.load(project, keys):
+        materials = Materials(dossier, all_tasks)
+        for item in _in_scope(dossier, all_tasks, all_tasks[version.task], scope):
+            material = materials.of(item, version.rubric.fields)
+            if material is None:
+                planned.without_text += 1
+                continue
+            digest = _digest(material)
+            value, asked = said.get(item, (None, None))
+            if asked == digest and value:
+                planned.earlier[item] = value
+            elif asked == digest:
+                failed.add(digest)
+            if (item in planned.earlier) == scope.repeat and item not in finished:
+                questions.setdefault(digest, Question(digest, material, [])).items.append(item)
+    return sorted(questions.values(), key=lambda question: question.digest in failed)
+
+
+def _in_scope(dossier: Dossier, all_tasks: Mapping[str, Task], task: Task, scope: Scope) -> Iterator[Item]:
+    items = items_of(dossier, task)
+    if scope.gold_only:
+        # Whole steps, since an answer's faithfulness follows from all of its claims.
+        gold = reviewed_gold(dossier, all_tasks)
+        steps = {
+            item.step for item in [*gold.values, *gold.disputed, *gold.undecided] if item.task == task.name
+        }
+        items = [item for item in items if item.step in steps]
+    if scope.answers_of is None:
+        yield from items
+    for answer in dossier.answers:
+        if answer.run.key == scope.answers_of:
+            found = {*(hit.source for hit in answer.retrieved), *answer.context, *answer.cited}
+            sources = {None, *found, *map(dossier.doc_of, found)}
+            yield from (i for i in items if (i.answer == answer.key if i.answer else i.source in sources))
+
+
+def _digest(value: object) -> str:
+    return sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:24]

@@ -1,0 +1,117 @@
+"""How a run is going and what it found, for the page and the command alike."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+from annotator.judging import versions
+from annotator.language import _, ngettext
+from annotator.store import Project, judge_runs, judges, tasks
+from annotator.store.judge_runs import JudgeRun, Tally
+from annotator.store.judges import Version
+
+
+@dataclass
+class Progress:
+    run: JudgeRun
+    version: Version
+    tally: Tally
+
+    @property
+    def finished(self) -> int:
+        return self.tally.verdicts + self.tally.failures
+
+    @property
+    def summary(self) -> str:
+        items = _(
+            "%(finished)d of %(total)d items judged, %(failures)d without a verdict.",
+            finished=self.finished,
+            total=self.run.total,
+            failures=self.tally.failures,
+        )
+        cost = _(
+            "Requests: %(requests)d. Tokens: %(tokens_in)d in, %(tokens_out)d out.", **self.tally._asdict()
+        )
+        return f"{items} {cost}" if self.run.server else items
+
+
+def of(project: Project, key: int) -> Progress:
+    run = judge_runs.one(project, key)
+    return Progress(run, judges.load(project)[run.version], judge_runs.tally(project, key))
+
+
+def model_change(project: Project, version: Version) -> str:
+    """A warning where one name has stood for several models, in this version or others of its judge."""
+    history = versions.history(project, version.name, version.task)
+    models = judge_runs.reported_models(
+        project, (v.key for v in history if v.rubric.model == version.rubric.model)
+    )
+    if len(models) < 2:
+        return ""
+    return _(
+        "The model behind “%(asked)s” has changed: the server reported %(models)s. "
+        "A verdict earned by one of them says nothing of another.",
+        asked=version.rubric.model,
+        models=" → ".join(models),
+    )
+
+
+def model_changes(project: Project) -> dict[tuple[int, str], str]:
+    """Every such warning, by rater and task."""
+    found = {(v.rater, v.task): model_change(project, v) for v in judges.load(project).values()}
+    return {judge: warning for judge, warning in found.items() if warning}
+
+
+def warnings(project: Project, progress: Progress) -> list[str]:
+    found = [model_change(project, progress.version)]
+    request = judge_runs.last_accepted_request(project, progress.run.key)
+    if request and "temperature" not in request:
+        found.append(_("This model takes no temperature, so it ran at the server's own."))
+    if request and request.get("response_format", {}).get("type") != "json_schema":
+        found.append(_("This server takes no JSON schema, so replies were checked only after they came."))
+    found += (
+        ngettext(
+            "No verdict on %(num)d item. %(why)s", "No verdict on %(num)d items. %(why)s", count, why=cause
+        )
+        for cause, count in judge_runs.causes_of_failure(project, progress.run.key)
+    )
+    return [warning for warning in found if warning]
+
+
+def self_contradiction(project: Project, progress: Progress) -> str:
+    """What a repeat found: how often the judge crossed the pass line against its own earlier verdict."""
+    from annotator.stats.intervals import rate
+
+    task = tasks.load(project)[progress.version.task]
+    pairs = [o for o in judge_runs.outcomes(project, progress.run.key) if o.value and o.earlier]
+    if not pairs:
+        return ""
+    totals = Counter(o.item.case for o in pairs)
+    flips = Counter(o.item.case for o in pairs if task.passes(o.value) != task.passes(o.earlier))
+    found = rate([flips[case] for case in totals], list(totals.values()))
+    share = f"{found.value:.0%}"
+    if found.low is not None:
+        share = _(
+            "%(share)s, 95%% interval %(low)s to %(high)s",
+            share=share,
+            low=f"{found.low:.0%}",
+            high=f"{found.high:.0%}",
+        )
+    return _(
+        "Asked again, the judge changed between pass and fail on %(flips)d of %(items)d items (%(share)s). "
+        "It changed its grade on %(grades)d.",
+        flips=flips.total(),
+        items=len(pairs),
+        share=share,
+        grades=sum(o.value != o.earlier for o in pairs),
+    )
+
+
+def outdated_guideline(project: Project, version: Version) -> str:
+    now = tasks.load(project)[version.task].guideline_version
+    if not version.rubric.prompt or version.rubric.guideline == now:
+        return ""
+    return _(
+        "This prompt was built from version %(then)d of the guideline. People now label by version %(now)d.",
+        then=version.rubric.guideline,
+        now=now,
+    )

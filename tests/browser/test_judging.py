@@ -1,0 +1,65 @@
+"""The loop of calibration, as a lead goes through it."""
+
+import threading
+
+from axe_playwright_python.sync_playwright import Axe
+from playwright.sync_api import expect
+
+from tests.judging.scripted import rightly, says
+
+pytest_plugins = ["tests.judging.scripted"]
+
+
+def assert_accessible(page):
+    for scheme in ("light", "dark"):
+        page.emulate_media(color_scheme=scheme)
+        violations = Axe().run(page).response["violations"]
+        assert [found["id"] for found in violations if found["impact"] in ("serious", "critical")] == []
+
+
+def test_run_read_the_mistakes_edit_and_compare(visit, answers, server):
+    answers(20)
+    answers(4, first=21, labelled=False)
+    release = threading.Event()
+
+    def script(request):
+        release.wait(30)
+        return (
+            rightly(request)
+            if "Check every number" in request["messages"][0]["content"]
+            else says("supported")
+        )
+
+    server.script = script
+    page = visit("lead", "/judges/", lead=True)
+    page.get_by_role("link", name="New judge").click()
+    page.get_by_label("Name").fill("house")
+    page.get_by_label("Model").fill("m")
+    assert_accessible(page)
+    page.get_by_role("button", name="Save", exact=True).click()
+    page.get_by_role("link", name="Run…").click()
+    expect(page.locator("#plan")).to_contain_text(f"20 requests to {server.address}")
+    page.get_by_label("Only where people have labelled").uncheck()
+    expect(page.locator("#plan")).to_contain_text("24 requests")
+    page.get_by_role("button", name="Start").click()
+    expect(page.locator("main")).to_contain_text("0 of 24 items")
+    release.set()
+
+    page.get_by_role("link", name="Read its verdicts").click()
+    page.get_by_role("button", name="Set half aside").click()
+    page.get_by_role("button", name="Show the labels").click()
+    page.get_by_role("link", name="Request and reply").first.click()
+    page.get_by_role("link", name="house").click()
+    expect(page.locator("main")).to_contain_text("It passed 10 of the 10 items that people failed.")
+
+    page.get_by_role("link", name="Edit as a new version").click()
+    page.get_by_label("Rubric").fill(page.get_by_label("Rubric").input_value() + "\nCheck every number.")
+    page.get_by_role("button", name="Save, run and compare").click()
+    page.wait_for_url("**/calibration/compare*")
+    expect(page.locator("main")).to_contain_text("house v2")
+
+    page.get_by_role("link", name="Judges", exact=True).click()
+    page.get_by_role("link", name="house v2").click()
+    expect(page.locator("ins")).to_have_text("+Check every number.")
+    expect(page.locator("main")).to_contain_text("its figures on 10 cases are marked as tuned")
+    assert_accessible(page)

@@ -1,0 +1,154 @@
+import json
+import signal
+import subprocess
+import sys
+import threading
+from collections import Counter
+
+import pytest
+
+from annotator.judging import running
+from annotator.store import judge_runs, judges
+from annotator.web import start_background_work
+from tests.judging.scripted import error, judged, number_in, rightly, says, wait_until
+
+pytest_plugins = ["tests.judging.scripted"]
+
+
+@pytest.fixture
+def held_at_third(project, answers, server):
+    """The command, in a process of its own, with its third request of five held by the server."""
+    answers(5)
+    release = threading.Event()
+    server.script = lambda r: (number_in(r) != 3 or release.wait(30)) and rightly(r)
+    # A test runner in the background may hand down an ignored SIGINT.
+    code = "import signal; signal.signal(2, signal.default_int_handler); import annotator.cli as c; c.main()"
+    options = ["judge", "j", "--task", "support", "--model", "m", "--concurrency", "1", "--yes"]
+    with subprocess.Popen([sys.executable, "-c", code, "--db", project.path, *options]) as process:
+        wait_until(lambda: len(server.requests) == 3)
+        yield process, release
+        release.set()
+        process.kill()
+
+
+def test_the_verdicts_reach_calibration(annotator, answers, judge, server):
+    answers(30)
+    result = judge()
+    assert f"This sends 30 requests to {server.address}" in result.stderr
+    assert "Tokens: 3000 in, 300 out" in result.stdout
+    rows = json.loads(annotator("calibrate", "--json").stdout)["judges"]
+    row = next(row for row in rows if row["task"] == "support")
+    assert (row["judge"], row["items"], row["verdict"]) == ("j", 30, "trusted")
+
+
+def test_a_dry_run_sends_and_changes_nothing(project, answers, judge, server):
+    answers(2)
+    assert "Question 1" in judge("--dry-run").stdout
+    assert server.requests == [] and judges.load(project) == {}
+
+
+def test_the_same_request_is_paid_for_once(project, answers, judge, server):
+    answers(3)
+    answers(3, run="same answers")
+    judge()
+    judge()
+    judge(name="the same rubric")
+    assert len(server.requests) == 3 and len(judged(project)) == 12
+
+
+def test_another_server_is_asked_afresh(answers, judge, server, monkeypatch):
+    answers(1)
+    judge()
+    monkeypatch.setenv("OPENAI_BASE_URL", server.address.replace("/v1", "/v2"))
+    judge(name="elsewhere")
+    assert len(server.requests) == 2
+
+
+def test_a_run_can_be_kept_to_gold_or_to_one_runs_answers(answers, judge, server):
+    answers(2)
+    answers(2, first=3, labelled=False)
+    answers(2, first=5, run="next", labelled=False)
+    judge("--gold-only", "--concurrency", "1")
+    judge("--run", "next", "--concurrency", "1")
+    assert list(map(number_in, server.requests)) == [1, 2, 5, 6]
+    assert "The runs are: rag, next" in judge("--run", "nxet", fails=True).stderr
+
+
+def test_requests_overlap_up_to_the_limit(answers, judge, server):
+    answers(10)
+    together, active, peaks = threading.Barrier(3, timeout=20), set(), []
+
+    def script(request):
+        active.add(number := number_in(request))
+        if number > 1:
+            together.wait()
+        peaks.append(len(active))
+        active.remove(number)
+        return rightly(request)
+
+    server.script = script
+    assert "0 without a verdict" in judge("--concurrency", "3").stdout
+    assert max(peaks) == 3
+
+
+def test_a_run_that_ran_out_of_quota_goes_on_where_it_stopped(project, answers, judge, server):
+    answers(5)
+    server.script = lambda r: rightly(r) if number_in(r) < 3 else error(402, "Insufficient Balance")
+    judge("--concurrency", "1", fails=True)
+    server.script, server.requests = rightly, []
+    judge()
+    assert sorted(map(number_in, server.requests)) == [3, 4, 5]
+
+
+def test_serving_takes_up_a_run_whose_process_was_killed(project, held_at_third, server):
+    process, release = held_at_third
+    process.kill()
+    process.wait()
+    release.set()
+    assert not running.is_attended(project)
+    start_background_work(project)
+    wait_until(lambda: judge_runs.one(project, 1).state == "done")
+    assert Counter(map(number_in, server.requests)) == {1: 1, 2: 1, 3: 2, 4: 1, 5: 1}
+    assert len(judged(project)) == judge_runs.one(project, 1).total == 5
+
+
+def test_a_second_process_waits_and_people_can_write_meanwhile(project, held_at_third, server, answers):
+    process, release = held_at_third
+    assert running.is_attended(project)
+    second = running.start(project, 1)
+    answers(1, first=6)
+    release.set()
+    second.wait()
+    assert process.wait() == 0
+    assert list(map(number_in, server.requests)) == [1, 2, 3, 4, 5]
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="it sends SIGINT")
+def test_ctrl_c_cancels_and_keeps_the_reply_on_its_way(project, held_at_third, server):
+    process, release = held_at_third
+    process.send_signal(signal.SIGINT)
+    wait_until(lambda: judge_runs.one(project, 1).state == "cancelled")
+    release.set()
+    assert process.wait() != 0
+    assert len(server.requests) == len(judged(project)) == 3
+
+
+def test_a_change_of_the_reported_model_is_told_within_and_between_runs(answers, judge, server):
+    answers(2)
+    assert "has changed" not in judge().stderr
+    answers(2, first=3)
+    server.script = lambda request: says("supported", model=f"m-{number_in(request)}")
+    assert "m-2027 → m-3 → m-4" in judge().stderr
+
+
+def test_a_repeat_counts_contradictions_and_leaves_the_verdicts_alone(project, answers, judge, server):
+    answers(10)
+    assert "no verdicts to repeat" in judge("--repeat", fails=True).stderr
+    judge()
+    first = judged(project)
+    changed = {1: "partial", 2: "supported", 4: "unsupported"}
+    server.script = lambda r: says(changed[number_in(r)]) if number_in(r) in changed else rightly(r)
+    for _ in range(2):
+        found = judge("--repeat").stdout
+        assert "on 2 of 10 items (20%, 95% interval 6% to 51%). It changed its grade on 3." in found
+    assert len(server.requests) == 30 and judged(project) == first
