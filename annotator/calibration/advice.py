@@ -2,12 +2,14 @@
 
 from collections.abc import Iterable, Sequence
 
+from annotator.calibration.comparison import Comparison
 from annotator.calibration.judges import JudgeRow
 from annotator.calibration.people import PeopleRow
 from annotator.calibration.reporting import Report
 from annotator.language import N_, _, ngettext, translate
 from annotator.model import Rater
 from annotator.stats.intervals import MIN_CASES
+from annotator.stats.verdict import Needs
 from annotator.tasks import Task
 
 VERDICTS = {
@@ -43,7 +45,7 @@ def _titles(tasks: Iterable[Task]) -> str:
 
 
 def conclusion(report: Report, judge: Rater) -> list[str]:
-    rows = [report.row(judge, task) for task in report.judged_tasks[judge]]
+    rows = [report.row(judge, task) for task in report.judged_tasks.get(judge, [])]
     trusted = [row for row in rows if row.verdict == "trusted"]
     failed = sorted((row for row in rows if row.verdict == "needs_review"), key=lambda row: -row.worst_rate)
     sentences = [_trust(report, trusted)] if trusted else []
@@ -129,6 +131,28 @@ def next_steps(row: JudgeRow) -> list[str]:
     ]
 
 
+def shortfall(row: JudgeRow) -> str:
+    """The main thing that a verdict lacks, in a few words."""
+    needs = row.assessment.needs or Needs()
+    if needs.failing_examples:
+        return ngettext(
+            "needs %(num)d more failing example",
+            "needs %(num)d more failing examples",
+            needs.failing_examples,
+        )
+    if needs.passing_examples:
+        return ngettext(
+            "needs %(num)d more passing example",
+            "needs %(num)d more passing examples",
+            needs.passing_examples,
+        )
+    if needs.cases:
+        return ngettext("about %(num)d more case", "about %(num)d more cases", needs.cases)
+    if row.worst_rate >= row.limit:
+        return _("too few errors to be sure")
+    return _("open items could tip it")
+
+
 def missing_failures(row: JudgeRow) -> list[str]:
     """The kinds of failure that the row's gold has no example of."""
     examples = dict(zip(row.task.scale, row.tally.counts[:, :-1].sum((0, 2)), strict=True))
@@ -169,6 +193,38 @@ def people_oddities(row: PeopleRow) -> list[str]:
         )
         for person, grade in row.constant_raters
     ]
+
+
+def comparison_conclusion(first: Rater, second: Rater, found: Sequence[Comparison]) -> list[str]:
+    """Only a difference whose whole interval lies on one side of zero is named."""
+    by_passes = [(each.task, each.false_pass.difference.sign) for each in found]
+    by_fails = [(each.task, each.false_fail.difference.sign) for each in found]
+    sentences = [
+        _(wording, judge=second.name, tasks=_titles(tasks))
+        for wording, signs, wanted in (
+            (N_("%(judge)s passes fewer bad items on %(tasks)s."), by_passes, -1),
+            (N_("%(judge)s fails fewer good items on %(tasks)s."), by_fails, -1),
+            (N_("%(judge)s passes more bad items on %(tasks)s."), by_passes, 1),
+            (N_("%(judge)s fails more good items on %(tasks)s."), by_fails, 1),
+        )
+        if (tasks := [task for task, sign in signs if sign == wanted])
+    ]
+    return sentences or [
+        _(
+            "These cases show no clear difference between %(first)s and %(second)s.",
+            first=first.name,
+            second=second.name,
+        )
+    ]
+
+
+def ranking_conclusion(rows: Sequence[JudgeRow]) -> str:
+    task = _titles([rows[0].task])
+    if trusted := [row.judge.name for row in rows if row.verdict == "trusted"]:
+        return _("On %(task)s, you can trust %(judges)s.", task=task, judges=listed(trusted))
+    if all(row.verdict == "needs_review" for row in rows):
+        return _("On %(task)s, every judge needs people to check it.", task=task)
+    return _("On %(task)s, no judge has earned trust yet.", task=task)
 
 
 def people_conclusion(report: Report) -> str:

@@ -13,6 +13,8 @@ from annotator.language import N_
 from annotator.model import Item, Label, Rater
 from annotator.tasks import FAIL, PASS, Task
 
+SIDES = (FAIL, PASS)
+
 
 class Seen(NamedTuple):
     """An item's gold and a judge's value, each None where it is open."""
@@ -64,12 +66,18 @@ class Entry(NamedTuple):
     case: CaseValues
     item: Item
 
+    @property
+    def by_people(self) -> dict[int, str]:
+        return {
+            person: values[self.item] for person, values in self.case.people.items() if self.item in values
+        }
+
     def said_by(self, judge: Rater) -> tuple[str | None, list[Label]]:
         """The judge's value, with its label, or with the labels that the value follows from."""
         given = latest_labels(self.case, judge)
         parts = [self.item] if self.item in given else wholes(self.case.whole).get(self.item, [])
         value = self.case.judges.get(judge.key, {}).get(self.item)
-        return value, [given[part] for part in parts if part in given]
+        return value, [given[part] for part in parts if part in given and not self.case.is_disputed(part)]
 
 
 @dataclass
@@ -132,7 +140,7 @@ def _candidates(case: CaseValues, query: Query, with_gold: Iterable[Item]) -> It
 
 
 def _is(task: Task, value: str | None, wanted: str | None) -> bool:
-    if wanted in (PASS, FAIL):
+    if wanted in SIDES:
         return task.passes(value) == (wanted == PASS)
     return wanted in (None, value)
 
@@ -150,7 +158,7 @@ def behind_people(
             item for values in case.people.values() for item in values if item.task == task.name
         )
         for item in items:
-            given = {person: values[item] for person, values in case.people.items() if item in values}
+            given = Entry(case, item).by_people
             if len(given) > 1 and given.keys() >= set(people):
                 grades = {given[person] for person in (people if len(people) > 1 else given)}
                 if len(grades) > 1 or not differing:

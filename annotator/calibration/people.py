@@ -130,6 +130,10 @@ class PeopleRow:
         return self._coefficient(FLEISS, self._counts)
 
     @cached_property
+    def binary_fleiss(self) -> Estimate:
+        return self._coefficient(FLEISS, self._sides)
+
+    @cached_property
     def ac1(self) -> Estimate:
         return self._coefficient(AC1, self._counts)
 

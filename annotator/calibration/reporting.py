@@ -13,7 +13,7 @@ from annotator.calibration.people import PeopleRow, Ratings, ratings
 from annotator.calibration.values import CaseValues, Scope
 from annotator.judging import BASELINE
 from annotator.judging.holdout import Standing, standings
-from annotator.model import Rater
+from annotator.model import Dossier, Rater
 from annotator.stats.intervals import MIN_CASES, Estimate, Rate
 from annotator.store import Project, dossiers, raters, tasks
 from annotator.tasks import Task
@@ -22,10 +22,12 @@ from annotator.tasks import Task
 Basis = Literal["blind", "reviewed", "tuned"]
 
 
-def report(project: Project, scope: Scope | None = None) -> "Report":
+def report(project: Project, scope: Scope | None = None, loaded: list[Dossier] | None = None) -> "Report":
+    """`loaded` spares reading the dossiers again. They must hold the judges' labels."""
     with project.reading():
         known, cuts, scope = tasks.load(project), raters.thresholds(project), scope or Scope()
-        cases = [CaseValues(each, known, cuts, scope) for each in dossiers.load(project, judged=True)]
+        loaded = dossiers.load(project, judged=True) if loaded is None else loaded
+        cases = [CaseValues(each, known, cuts, scope) for each in loaded]
         tuning = standings(project)
         for judge, tuned_on in thresholds.tuned_cases(project).items():
             tuning.update({(judge, task): Standing(tuned_on=tuned_on) for task in known})
@@ -40,6 +42,7 @@ class Report:
     limits: limits.Limits
     standings: Mapping[tuple[int, str], Standing]
     _tallies: dict[tuple[int, bool], dict[str, Tally]] = field(default_factory=dict)
+    _by_slice: dict[tuple[int, str], list[JudgeRow]] = field(default_factory=dict)
 
     @cached_property
     def slices(self) -> dict[str, set[int]]:
@@ -88,8 +91,15 @@ class Report:
         return JudgeRow(judge, task, slice, limits.limit_for(self.limits, task.name, slice), counted)
 
     def slice_rows(self, judge: Rater, task: Task) -> list[JudgeRow]:
-        rows = (self.row(judge, task, name) for name in self.slices)
-        return [row for row in rows if row.outcomes.any()]
+        """Worst first, and only the slices in which the judge met gold."""
+        key = judge.key, task.name
+        if key not in self._by_slice:
+            rows = (self.row(judge, task, name) for name in self.slices)
+            self._by_slice[key] = sorted(
+                (row for row in rows if row.outcomes.any()),
+                key=lambda row: (row.verdict != "needs_review", -row.worst_rate),
+            )
+        return self._by_slice[key]
 
     @cached_property
     def judges(self) -> list[JudgeRow]:
@@ -100,9 +110,9 @@ class Report:
             for row in (self.row(judge, task), *self.slice_rows(judge, task))
         ]
 
-    def ranking(self, task: Task) -> list[JudgeRow]:
+    def ranking(self, task: Task, slice: str | None = None) -> list[JudgeRow]:
         """Best first: by verdict, then by the larger of the two error rates."""
-        rows = [self.row(judge, task) for judge, spoken in self.judged_tasks.items() if task in spoken]
+        rows = [self.row(judge, task, slice) for judge, spoken in self.judged_tasks.items() if task in spoken]
         return sorted(rows, key=lambda row: (row.verdict != "trusted", row.cases < MIN_CASES, row.worst_rate))
 
     @cached_property
@@ -117,6 +127,18 @@ class Report:
         self, first: Rater, second: Rater, task: Task, slice: str | None = None, basis: Basis = "blind"
     ) -> Comparison:
         return compare(self.cases_for(task, slice, basis, first, second), task, first.key, second.key)
+
+    def rival(self, judge: Rater) -> Rater | None:
+        """The judge to compare this one with: the last before it that shares a task, or else the next."""
+        own = {task.name for task in self.judged_tasks.get(judge, [])}
+        others = [
+            o for o, spoken in self.judged_tasks.items() if o != judge and any(t.name in own for t in spoken)
+        ]
+        return max(
+            others,
+            key=lambda o: (o != self.baseline, o.key < judge.key, -abs(o.key - judge.key)),
+            default=None,
+        )
 
     @property
     def baseline(self) -> Rater | None:
@@ -139,6 +161,13 @@ class Report:
     def people(self) -> dict[str, PeopleRow]:
         """By task, on all cases."""
         return {name: PeopleRow(self.tasks[name], None, rated) for name, rated in self._ratings.items()}
+
+    def people_beside(self, row: JudgeRow) -> PeopleRow | None:
+        """Agreement among people on the same task and slice, where any item has two labels."""
+        found = self.people.get(row.task.name)
+        if found and found.items and row.slice:
+            found = PeopleRow(row.task, row.slice, found.ratings.within(self.slices[row.slice]))
+        return found if found and found.items else None
 
     def people_by_slice(self, task: str) -> dict[str, PeopleRow]:
         if task not in self._ratings:

@@ -4,7 +4,7 @@ It holds only for a random sample of that run, so the sample is drawn here, and 
 """
 
 import random
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -14,7 +14,7 @@ from annotator.calibration.values import CaseValues
 from annotator.errors import Refused
 from annotator.items import items_of
 from annotator.language import _
-from annotator.model import Item, Rater, Run
+from annotator.model import Dossier, Item, Rater, Run
 from annotator.stats.correction import MIN_SAMPLE, corrected_rate
 from annotator.stats.intervals import Estimate, Rate, rate
 from annotator.store import Project, cases, dossiers, raters, settings
@@ -64,13 +64,13 @@ def draw(project: Project, run: Run, size: int) -> Sample:
     return sample
 
 
+def answered(among: Iterable[Dossier], run: Run) -> list[int]:
+    return [each.case.key for each in among if any(a.run == run and a.text is not None for a in each.answers)]
+
+
 def _shuffle(project: Project, run: Run) -> Sample:
-    answered = [
-        dossier.case.key
-        for dossier in dossiers.load(project)
-        if any(answer.run == run and answer.text is not None for answer in dossier.answers)
-    ]
-    return Sample(random.sample(answered, len(answered)), 0, max(raters.load(project), default=0))
+    keys = answered(dossiers.load(project), run)
+    return Sample(random.sample(keys, len(keys)), 0, max(raters.load(project), default=0))
 
 
 def corrections(report: Report, sample: Sample | None) -> list[Correction]:

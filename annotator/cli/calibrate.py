@@ -49,11 +49,7 @@ def _people_cells(row: PeopleRow) -> list[str]:
 
 
 def _judge_cells(report: Report, row: JudgeRow) -> list[str]:
-    people = (
-        report.people_by_slice(row.task.name).get(row.slice)
-        if row.slice
-        else report.people.get(row.task.name)
-    )
+    people = report.people_beside(row)
     alphas = [
         (each.alpha if row.graded else each.binary_alpha) if each else Estimate() for each in (row, people)
     ]

@@ -1,0 +1,25 @@
+"""The calibration pages. All show totals alone, except those of `items`."""
+
+from flask import Blueprint
+
+from annotator.calibration import advice
+from annotator.web.calibration import arguments, downloads, items, judges, limits, people, sample, scores
+
+blueprint = Blueprint("calibration", __name__, url_prefix="/calibration")
+blueprint.add_app_template_global(arguments.calibration_url)
+blueprint.record_once(lambda state: state.app.jinja_env.globals.update(calibration_advice=advice))
+blueprint.context_processor(arguments.filters)
+
+blueprint.get("/")(judges.index)
+blueprint.get("/ranking")(judges.ranking)
+blueprint.get("/compare")(judges.compare)
+blueprint.get("/people")(people.people)
+blueprint.get("/people/items")(items.people_items)
+blueprint.get("/people/key-points")(items.key_points)
+blueprint.get("/items")(items.items)
+blueprint.get("/scores")(scores.scores)
+blueprint.get("/report.html")(downloads.report_html)
+blueprint.get("/figures.csv")(downloads.figures_csv)
+blueprint.route("/threshold", methods=["GET", "POST"])(scores.threshold)
+blueprint.route("/sample", methods=["GET", "POST"])(sample.sample)
+blueprint.route("/limits", methods=["GET", "POST"])(limits.limits)

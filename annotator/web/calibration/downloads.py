@@ -1,0 +1,51 @@
+"""The report to take away. Both files hold totals alone, and no label or text of a case."""
+
+import csv
+import io
+from datetime import date
+from pathlib import Path
+
+from flask import Response, current_app, g, render_template
+
+from annotator.calibration import spreadsheet
+from annotator.calibration.scores import Scores, scored_tasks
+from annotator.judging.holdout import hidden_cases
+from annotator.web.access import project
+from annotator.web.calibration import arguments
+from annotator.web.calibration.judges import chosen_judge
+from annotator.web.calibration.people import about_people
+
+
+def _download(content: str | bytes, name: str, mimetype: str) -> Response:
+    return Response(
+        content, mimetype=mimetype, headers={"Content-Disposition": f"attachment; filename={name}"}
+    )
+
+
+def report_html() -> Response:
+    report, static = arguments.report(), Path(current_app.static_folder or "")
+    judge, hidden = chosen_judge(report), hidden_cases(project())
+    g.standalone = True  # figures are then drawn without links
+    page = render_template(
+        "calibration/report.html",
+        report=report,
+        judge=judge,
+        rows=[report.row(judge, task) for task in report.judged_tasks.get(judge, [])] if judge else [],
+        scored=[Scores(report, judge, task, hidden) for task in scored_tasks(report).get(judge, [])]
+        if judge
+        else [],
+        scope=arguments.scope(),
+        today=date.today(),
+        styles="".join((static / name).read_text("utf-8") for name in ("app.css", "calibration.css")),
+        **about_people(report),
+    )
+    return _download(page, "calibration.html", "text/html")
+
+
+def figures_csv() -> Response:
+    text = io.StringIO()
+    rows = spreadsheet.table(arguments.report())
+    csv.writer(text).writerows(
+        [f"'{c}" if isinstance(c, str) and c[:1] in "=+-@" else c for c in row] for row in rows
+    )
+    return _download(text.getvalue().encode("utf-8-sig"), "calibration.csv", "text/csv")

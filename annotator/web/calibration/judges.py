@@ -1,0 +1,73 @@
+"""One judge's verdicts, all judges ranked, and two compared."""
+
+from flask import render_template
+
+from annotator.calibration import Report
+from annotator.calibration.judges import JudgeRow
+from annotator.calibration.scores import scored_tasks
+from annotator.model import Rater
+from annotator.store import raters
+from annotator.web.access import project
+from annotator.web.calibration import arguments
+from annotator.web.calibration.people import show_people
+
+
+def chosen_judge(report: Report, argument: str = "judge") -> Rater | None:
+    """The newest, unless another is named. That one may have judged nothing yet."""
+    known = [rater for rater in raters.load(project()).values() if rater.kind == "judge"]
+    newest = max(report.judged_tasks, key=lambda judge: (judge != report.baseline, judge.key), default=None)
+    return arguments.named_judge(known, argument) or newest
+
+
+def most_pressing(rows: list[JudgeRow]) -> JudgeRow:
+    return max(rows, key=lambda row: (row.verdict == "needs_review", row.errors, row.items))
+
+
+def index() -> str:
+    report = arguments.report()
+    judge = chosen_judge(report)
+    if judge is None:
+        return show_people(report)
+    spoken = report.judged_tasks.get(judge, [])
+    rows = [report.row(judge, task) for task in spoken]
+    task = arguments.named_task(spoken) or (most_pressing(rows).task if rows else None)
+    return render_template(
+        "calibration/index.html",
+        report=report,
+        judge=judge,
+        rows=rows,
+        chosen=task and report.row(judge, task, arguments.named_slice(report)),
+        scored=scored_tasks(report).get(judge, []),
+    )
+
+
+def ranking() -> str:
+    report = arguments.report()
+    spoken = [
+        task for task in report.tasks.values() if any(task in each for each in report.judged_tasks.values())
+    ]
+    task = arguments.named_task(spoken) or next(iter(spoken), None)
+    rows = report.ranking(task, arguments.named_slice(report)) if task else []
+    return render_template("calibration/ranking.html", report=report, spoken=spoken, task=task, rows=rows)
+
+
+def compare() -> str:
+    report = arguments.report()
+    second = chosen_judge(report, "b")
+    first = arguments.named_judge(report.raters.values(), "a") or (second and report.rival(second))
+    found, tuned = [], []
+    if first and second and first != second:
+        shared = [
+            task for task in report.judged_tasks.get(first, []) if task in report.judged_tasks.get(second, [])
+        ]
+        name = arguments.named_slice(report)
+        found = [report.compare(first, second, task, name) for task in shared]
+        tuned = [report.compare(first, second, task, name, "tuned") for task in shared]
+    return render_template(
+        "calibration/compare.html",
+        report=report,
+        first=first,
+        second=second,
+        found=[each for each in found if each.items],
+        tuned=[each for each in tuned if each.items],
+    )

@@ -1,0 +1,40 @@
+"""Judges that give a number, and taking up the threshold that is suggested for one."""
+
+from flask import abort, flash, redirect, render_template, request, url_for
+from werkzeug import Response
+
+from annotator import calibration
+from annotator.calibration import Report
+from annotator.calibration.scores import Scores, scored_tasks
+from annotator.judging.holdout import hidden_cases
+from annotator.language import _
+from annotator.model import Rater
+from annotator.tasks import Task
+from annotator.web.access import project
+from annotator.web.calibration import arguments
+from annotator.web.holdout import open_mistakes
+
+
+def _chosen(report: Report, scored: dict[Rater, list[Task]]) -> Scores | None:
+    judge = arguments.named_judge(scored) or next(reversed(scored), None)
+    if judge is None:
+        return None
+    task = arguments.named_task(scored[judge]) or scored[judge][0]
+    return Scores(report, judge, task, hidden_cases(project()), request.args.get("better") == "lower")
+
+
+def scores() -> str:
+    report = arguments.report()
+    scored = scored_tasks(report)
+    return render_template("calibration/scores.html", scored=scored, scores=_chosen(report, scored))
+
+
+def threshold() -> str | Response:
+    open_mistakes()  # a threshold is fitted to the judge's mistakes, so this is the last moment for a split
+    report = calibration.report(project())
+    chosen = _chosen(report, scored_tasks(report)) or abort(404)
+    if request.method != "POST":
+        return render_template("calibration/threshold.html", scores=chosen)
+    judge = chosen.adopt_suggestion(project())
+    flash(_("The scores now stand under the new threshold as “%(name)s”.", name=judge.name))
+    return redirect(url_for("calibration.index", judge=judge.key), 303)
