@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 from annotator.model import Source
 
 _NUMBER = r"\^?\d{1,4}(?:\s*[-–]\s*\d{1,4})?"
-_MARKER = re.compile(rf"[\[【［]\s*({_NUMBER}(?:\s*[,，、;；]\s*{_NUMBER})*)\s*[\]】］]")
-_LEADING_MARKERS = re.compile(rf"(?:\s*{_MARKER.pattern})+[.。]?")
+MARKER = re.compile(rf"[\[【［]\s*({_NUMBER}(?:\s*[,，、;；]\s*{_NUMBER})*)\s*[\]】］]")
+_LEADING_MARKERS = re.compile(rf"(?:\s*{MARKER.pattern})+[.。]?")
 _RANGE = re.compile(r"(\d+)(?:\s*[-–]\s*(\d+))?")
 _LIST_NUMBER = re.compile(r"[\s*#(（]*\d{1,3}[.)）、][\s*]*")
 
@@ -16,7 +16,7 @@ def cited_by(text: str, numbered: Sequence[Source]) -> list[Source]:
     """The sources that the text's markers name: `[2]` is the second. Other numbers are just text."""
     numbers = (
         number
-        for marker in _MARKER.findall(text)
+        for marker in MARKER.findall(text)
         for first, last in _RANGE.findall(marker)
         for number in range(max(int(first), 1), min(int(last or first), len(numbered)) + 1)
     )
@@ -55,7 +55,7 @@ def _boundaries(text: str) -> Iterator[int]:
     from sentencex import get_sentence_boundaries
 
     # Markers are blanked out, since they hide a full stop from the splitter.
-    blanked = _MARKER.sub(lambda marker: " " * len(marker[0]), text)
+    blanked = MARKER.sub(lambda marker: " " * len(marker[0]), text)
     for line in re.finditer(r"[^\r\n]+", blanked):
         for sentence in get_sentence_boundaries("en", line[0])[:-1]:
             yield line.start() + len(line[0][: sentence["end_index"]].rstrip())

@@ -77,7 +77,7 @@ def letters(text: str) -> str:
 
 
 def locate(text: str, quote: str, before: str | int = "") -> tuple[int, int] | None:
-    """A quote's offsets in code points. It may be rendered text that follows `before` (or so many letters)."""
+    """A quote's offsets in code points. It may be rendered text, after `before` or so many letters."""
     quote, wanted = quote.strip(), letters(quote)
     places = [match.start() for match in _WORD_CHARACTER.finditer(text)]
     haystack = letters(text)

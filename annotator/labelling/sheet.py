@@ -66,7 +66,7 @@ class Sheet:
         return level, text_hash(f"{self.dossier.case.id} {name}")
 
     def _is_asked(self, item: Item) -> bool:
-        if self.tasks[item.task].mark or (self.was_submitted and item in self._carried):
+        if self.tasks[item.task].mark or item in self._carried:
             return False
         if item.answer or item.source is None:
             return True

@@ -3,8 +3,9 @@
 import threading
 from datetime import timedelta
 from pathlib import Path
+from typing import Any
 
-from flask import Flask
+from flask import Flask, request
 from flask_wtf import CSRFProtect
 
 from annotator import searching
@@ -30,11 +31,17 @@ _PACKAGE = Path(__file__).parent.parent
 _ASSETS = _PACKAGE if (_PACKAGE / "templates").is_dir() else _PACKAGE.parent
 
 
+class _App(Flask):
+    def log_exception(self, exc_info: Any) -> None:
+        """Name the view and not the address, which may be a sign-in link."""
+        self.logger.error("Exception in %s", request.endpoint, exc_info=exc_info)
+
+
 def create_app(project: Project, *, secure: bool = False) -> Flask:
     secret, static = settings.load(project).secret, _ASSETS / "static"
     # The address changes with the files, so that browsers may keep them for good.
     stamp = max(int(path.stat().st_mtime) for path in static.iterdir())
-    app = Flask(__name__, f"/static/{stamp:x}", static, template_folder=_ASSETS / "templates")
+    app = _App(__name__, f"/static/{stamp:x}", static, template_folder=_ASSETS / "templates")
     app.config.update(
         PROJECT=project,
         SECRET_KEY=secret,
