@@ -1,0 +1,121 @@
+"""Every metric's name, words and grounds. `measuring` works them out for a case."""
+
+import re
+from typing import Literal, NamedTuple
+
+from annotator.language import N_, translate
+from annotator.stats.ranking import Ranking
+
+Group = Literal["retrieval", "answer", "citations", "cost", "feedback"]
+GROUPS: dict[Group, str] = {
+    "retrieval": N_("Retrieval"),
+    "answer": N_("Answer"),
+    "citations": N_("Citations and sources"),
+    "cost": N_("Cost"),
+    "feedback": N_("Users' feedback"),
+}
+QUALITY = ("retrieval", "answer", "citations")
+ROUNDING = 1e-9  # values that differ by less are the same
+STAGES = ("retrieved", "context")  # beside the final ranking, as in `retrieved/recall@10`
+_NAME = re.compile(rf"(?:({'|'.join(STAGES)})/)?([a-z_]+)(?:@([1-9]\d{{0,5}}))?")
+_EVIDENCE = ("relevance", "doc_relevance")
+_CLAIMS = ("support", "correctness")
+
+
+class Metric(NamedTuple):
+    group: Group
+    title: str
+    tasks: tuple[str, ...] = ()  # whose labels it reads
+    yes_no: bool = False  # each case scores 0 or 1
+    lower_is_better: bool = False
+
+
+METRICS = {
+    "hit": Metric("retrieval", N_("Hit"), _EVIDENCE, yes_no=True),
+    "precision": Metric("retrieval", N_("Precision"), _EVIDENCE),
+    "recall": Metric("retrieval", N_("Recall"), _EVIDENCE),
+    "mrr": Metric("retrieval", N_("MRR"), _EVIDENCE),
+    "map": Metric("retrieval", N_("MAP"), _EVIDENCE),
+    "ndcg": Metric("retrieval", N_("nDCG"), _EVIDENCE),
+    "key_point_recall": Metric("retrieval", N_("Key-point recall")),
+    "judged": Metric("retrieval", N_("Judged share"), _EVIDENCE),
+    "correctness": Metric("answer", N_("Right answers"), ("correctness",), yes_no=True),
+    "key_point_coverage": Metric("answer", N_("Key-point coverage"), ("coverage",)),
+    "required_terms": Metric("answer", N_("Required terms")),
+    "answer_relevance": Metric("answer", N_("Answer relevance"), ("answer_relevance",), yes_no=True),
+    "faithfulness": Metric("answer", N_("Faithfulness"), ("support",)),
+    "faithful_answers": Metric("answer", N_("Wholly faithful answers"), ("faithfulness",), yes_no=True),
+    "context_precision": Metric("answer", N_("Context precision"), _EVIDENCE),
+    "context_recall": Metric("answer", N_("Context recall"), _EVIDENCE),
+    "right_refusals": Metric("answer", N_("Right refusals"), ("answerable", "answered"), yes_no=True),
+    "wrong_refusals": Metric("answer", N_("Wrong refusals"), ("answerable", "answered"), True, True),
+    "context_utilisation": Metric("answer", N_("Context utilisation"), ("coverage",)),
+    "noise_sensitivity": Metric("answer", N_("Noise sensitivity"), _CLAIMS, lower_is_better=True),
+    "hallucination": Metric("answer", N_("Hallucination"), _CLAIMS, lower_is_better=True),
+    "self_knowledge": Metric("answer", N_("Self-knowledge"), _CLAIMS, lower_is_better=True),
+    "citation_precision": Metric("citations", N_("Citation precision"), (*_EVIDENCE, "outdated")),
+    "citation_support": Metric("citations", N_("Citation support"), ("citation",)),
+    "citation_sufficiency": Metric("citations", N_("Citation sufficiency"), ("sufficiency",)),
+    "citation_location": Metric("citations", N_("Cited location"), ("location",)),
+    "must_cite": Metric("citations", N_("Must-cite met"), ("must_cite",)),
+    "forbidden_retrieved": Metric(
+        "citations", N_("Forbidden document retrieved"), ("forbidden",), True, True
+    ),
+    "forbidden_cited": Metric("citations", N_("Forbidden document cited"), ("forbidden",), True, True),
+    "outdated_retrieved": Metric("citations", N_("Outdated document retrieved"), ("outdated",), True, True),
+    "outdated_cited": Metric("citations", N_("Outdated document cited"), ("outdated",), True, True),
+    "latency_ms": Metric("cost", N_("Latency (ms)"), lower_is_better=True),
+    "tokens": Metric("cost", N_("Tokens"), lower_is_better=True),
+    "calls": Metric("cost", N_("Tool calls"), lower_is_better=True),
+    "thumbs_down": Metric("feedback", N_("Thumbs down"), (), True, True),
+    "follow_up": Metric("feedback", N_("Asked again"), (), True, True),
+    "escalation": Metric("feedback", N_("Escalated"), (), True, True),
+    "resolution": Metric("feedback", N_("Resolved"), yes_no=True),
+    "empty_answer": Metric("feedback", N_("Empty answers"), (), True, True),
+}
+AT_K = (*Ranking._fields, "key_point_recall")
+_ORDER = {base: place for place, base in enumerate(METRICS)}
+
+
+class Name(NamedTuple):
+    """A metric's name taken apart."""
+
+    stage: str | None
+    base: str
+    k: int | None
+
+    @property
+    def metric(self) -> Metric:
+        return METRICS[self.base]
+
+    @property
+    def title(self) -> str:
+        return translate(self.metric.title) + (f"@{self.k}" if self.k else "")
+
+    @property
+    def is_quality(self) -> bool:
+        """Whether a change in it makes a run better or worse, rather than better known or cheaper."""
+        return self.metric.group in QUALITY and not self.stage and self.base != "judged"
+
+    def gain(self, difference: float) -> float:
+        return -difference if self.metric.lower_is_better else difference
+
+    def show(self, value: float, sign: str = "") -> str:
+        return f"{value:{sign},.0f}" if self.base in ("latency_ms", "tokens") else f"{value:{sign}.2f}"
+
+
+def is_metric(name: str) -> bool:
+    match = _NAME.fullmatch(name)
+    if not match or match[2] not in METRICS:
+        return False
+    return bool(match[3]) if match[2] in AT_K else match[0] == match[2]
+
+
+def parse(name: str) -> Name:
+    stage, _slash, rest = name.rpartition("/")
+    base, _at, k = rest.partition("@")
+    return Name(stage or None, base, int(k) if k else None)
+
+
+def in_order(names: set[str]) -> list[str]:
+    return sorted(names, key=lambda name: ("/" in name, _ORDER[parse(name).base], name))

@@ -1,0 +1,210 @@
+"""A run's scores: each case's, and their figures by slice. There is no total across layers."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from annotator.language import _, translate
+from annotator.model import Case, Rater, Run
+from annotator.scoring import metrics
+from annotator.scoring.attempt import Attempt, Level
+from annotator.scoring.diagnosis import DIAGNOSES, LAYERS, Finding, is_diagnosable
+from annotator.scoring.usage import VERSIONS
+from annotator.stats.intervals import Estimate, mean, rate
+from annotator.stats.verdict import Verdict
+
+
+class CaseScore(NamedTuple):
+    attempt: Attempt
+    metrics: dict[str, float]
+    findings: list[Finding]
+
+    @property
+    def case(self) -> Case:
+        return self.attempt.dossier.case
+
+    def as_json(self) -> dict[str, Any]:
+        return {
+            "case_id": self.case.id,
+            "slices": self.case.slices,
+            "metrics": self.metrics,
+            "diagnosis": [finding.name for finding in self.findings],
+            "judged_tasks": sorted(self.attempt.judged),
+        }
+
+
+class Reliance(NamedTuple):
+    """A judge that a figure rests on, and how far calibration trusts it there."""
+
+    judge: str
+    task: str
+    verdict: Verdict  # on the figure's slice
+    overall: Verdict
+
+
+class Figure(NamedTuple):
+    name: metrics.Name
+    estimate: Estimate
+    cases: int
+    judged_cases: int  # those in which a judge's label stands in for people's
+    judges: list[Reliance]
+
+    @property
+    def rests_on(self) -> str:
+        if self.name.metric.group not in metrics.QUALITY:
+            return "trace"
+        return "judge" if self.judges else "human"
+
+    def as_json(self) -> dict[str, Any]:
+        basis = {"rests_on": self.rests_on, "judges": [judge._asdict() for judge in self.judges]}
+        return interval_json(self.estimate) | {"cases": self.cases, "judged_cases": self.judged_cases} | basis
+
+
+def interval_json(estimate: Estimate) -> dict[str, Any]:
+    return {"value": estimate.value, "low": estimate.low, "high": estimate.high}
+
+
+class Conclusion(NamedTuple):
+    finding: str
+    next_step: str
+    diagnosis: str | None = None
+
+
+@dataclass
+class Slice:
+    name: str | None  # None: all cases
+    scores: list[CaseScore]
+    card: "Scorecard" = field(repr=False)
+
+    @cached_property
+    def figures(self) -> dict[str, Figure]:
+        names = set[str]().union(*(score.metrics for score in self.scores))
+        return {name: figure for name in metrics.in_order(names) if (figure := self.figure(name))}
+
+    def figure(self, name: str) -> Figure | None:
+        scores = [score for score in self.scores if name in score.metrics]
+        if not scores:
+            return None
+        parsed, values = metrics.parse(name), [score.metrics[name] for score in scores]
+        if parsed.metric.yes_no:
+            estimate: Estimate = rate(values, [1] * len(values))
+        else:
+            estimate = mean(values, (0, float("inf") if parsed.metric.group == "cost" else 1))
+        tasks = self.card.tasks_behind(parsed)
+        judged = [used for score in scores if score.attempt.judged and (used := score.attempt.judged & tasks)]
+        return Figure(parsed, estimate, len(scores), len(judged), self.reliance(set[str]().union(*judged)))
+
+    def reliance(self, tasks: Iterable[str]) -> list[Reliance]:
+        judges, verdict = self.card.judges, self.card.verdict
+        return [
+            Reliance(judges[t].name, t, verdict(judges[t], t, self.name), verdict(judges[t], t, None))
+            for t in sorted(tasks)
+        ]
+
+    @cached_property
+    def judges(self) -> list[Reliance]:
+        return self.reliance({task for score in self.scores for task in score.attempt.judged})
+
+    @cached_property
+    def diagnosed(self) -> int:
+        return sum(bool(score.findings) or is_diagnosable(score.attempt) for score in self.scores)
+
+    @cached_property
+    def diagnoses(self) -> Counter[str]:
+        return Counter(finding.name for score in self.scores for finding in score.findings)
+
+    @cached_property
+    def layers(self) -> Counter[str]:
+        """Each faulty case once, under the layer where its fault begins."""
+        return Counter(score.findings[0].diagnosis.layer for score in self.scores if score.findings)
+
+    @property
+    def conclusion(self) -> Conclusion:
+        if not self.diagnosed:
+            return Conclusion(_("No case here has gold yet."), _("Have its cases labelled, or run a judge."))
+        if not self.layers:
+            finding = _("No fault was found. Cases with labels: %(cases)d.", cases=self.diagnosed)
+            return Conclusion(finding, _("Add harder cases, such as questions that users disliked."))
+        layer = max(LAYERS, key=self.layers.__getitem__)
+        first = Counter(score.findings[0].name for score in self.scores if score.findings)
+        name = max((name for name, d in DIAGNOSES.items() if d.layer == layer), key=first.__getitem__)
+        finding = _(LAYERS[layer][1], faults=self.layers[layer], cases=self.diagnosed)
+        return Conclusion(finding, translate(DIAGNOSES[name].check), name)
+
+    def as_json(self) -> dict[str, Any]:
+        return {
+            "slice": self.name,
+            "cases": len(self.scores),
+            "metrics": {name: figure.as_json() for name, figure in self.figures.items()},
+            "diagnoses": {name: self.diagnoses[name] for name in DIAGNOSES if self.diagnoses[name]},
+        }
+
+
+@dataclass
+class Scorecard:
+    run: Run
+    corpus: str
+    k: int
+    level: Level
+    scores: list[CaseScore]
+    judges: Mapping[str, Rater]  # by the task that each fills in
+    verdict: Callable[[Rater, str, str | None], Verdict]
+    unanswered: int  # the project's cases that the run left out
+
+    @cached_property
+    def slices(self) -> dict[str | None, Slice]:
+        members: dict[str, list[CaseScore]] = defaultdict(list)
+        for score in self.scores:
+            for name in score.case.slices:
+                members[name].append(score)
+        groups = [(None, self.scores), *sorted(members.items())]
+        return {name: Slice(name, scores, self) for name, scores in groups}
+
+    @property
+    def whole(self) -> Slice:
+        return self.slices[None]
+
+    def slice(self, name: str | None) -> Slice | None:
+        wanted = name and name.strip().casefold()
+        return next((s for s in self.slices.values() if (s.name and s.name.casefold()) == wanted), None)
+
+    def tasks_behind(self, name: metrics.Name) -> set[str]:
+        other_level = "doc_relevance" if self.level == "chunk" else "relevance"
+        return set(name.metric.tasks) - ({other_level} if name.k else set())
+
+    @cached_property
+    def versions(self) -> dict[str, list[str]]:
+        traces = [score.attempt.answer.trace for score in self.scores]
+        found = {name: sorted({str(trace[name]) for trace in traces if name in trace}) for name in VERSIONS}
+        return {name: values for name, values in found.items() if values}
+
+    @cached_property
+    def unjudged(self) -> dict[int, int]:
+        """By case, how many of its top results nobody has graded. A replaced corpus is no longer labelled."""
+        attempts = (s.attempt for s in self.scores if s.attempt.dossier.corpus == self.run.corpus)
+        counts = {a.dossier.case.key: len(a.unjudged.intersection(a.ranked[: self.k])) for a in attempts}
+        return {case: count for case, count in counts.items() if count}
+
+    @property
+    def held(self) -> int:
+        return sum(score.attempt.held for score in self.scores)
+
+    @property
+    def better_level(self) -> Level | None:
+        """The doc level, where gold names docs alone and so leaves the chunk level empty."""
+        relevant = [score.attempt.relevant for score in self.scores]
+        docs_only = any(r["doc"] for r in relevant) and not any(r["chunk"] for r in relevant)
+        return "doc" if docs_only and self.level == "chunk" else None
+
+    def as_json(self) -> dict[str, Any]:
+        return {
+            "run": self.run.name,
+            "corpus_version": self.corpus,
+            "k": self.k,
+            "level": self.level,
+            "versions": self.versions,
+            "cases": [score.as_json() for score in self.scores],
+            "slices": [each.as_json() for each in self.slices.values()],
+        }

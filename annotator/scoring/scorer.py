@@ -1,0 +1,143 @@
+"""Scoring runs against gold.
+
+A judge stands in only on a task that people have not labelled for the run at all, so that a figure is
+either theirs or the judge's. A judge that is asked for by name fills in every gap instead.
+"""
+
+from collections.abc import Collection
+from functools import cache, cached_property
+
+from annotator import calibration
+from annotator.errors import Refused
+from annotator.gold import final_gold, judge_values
+from annotator.judging import BASELINE
+from annotator.language import _
+from annotator.model import Item, Rater, Run
+from annotator.scoring import usage
+from annotator.scoring.attempt import Attempt, Level
+from annotator.scoring.diagnosis import diagnose
+from annotator.scoring.measuring import measure
+from annotator.scoring.metrics import METRICS
+from annotator.scoring.scorecard import CaseScore, Scorecard
+from annotator.stats.verdict import Verdict
+from annotator.store import Project, chunks, dossiers, evidence, raters, runs, tasks
+
+DEFAULT_K = 10
+NO_JUDGE = "none"
+_SCORED_TASKS = {task for metric in METRICS.values() for task in metric.tasks}
+
+
+def run_named(project: Project, name: str | None) -> Run:
+    """The newest run, where none is named."""
+    known = {run.name: run for run in runs.load(project).values()}
+    if not known:
+        raise Refused(_("The project has no run yet. Import one first."))
+    if name is not None and name not in known:
+        raise Refused(
+            _("There is no run “%(name)s”. The runs are: %(known)s.", name=name, known=", ".join(known))
+        )
+    return max(known.values()) if name is None else known[name]
+
+
+class Scorer:
+    """Reads the project once, for any number of runs. No judge stands in on the cases `without_judge`."""
+
+    def __init__(
+        self, project: Project, judge: str | None = None, without_judge: Collection[int] = ()
+    ) -> None:
+        self.project, self._without_judge = project, without_judge
+        self.tasks, self.raters = tasks.load(project), raters.load(project)
+        self._judge = None if judge in (None, NO_JUDGE) else self.judge_named(judge or "")
+        self._people_only = judge == NO_JUDGE
+        self.dossiers = dossiers.load(project, judged=True)
+        self.verdict = cache(self._verdict)
+        self._attempts = cache(self._read)
+
+    def judge_named(self, name: str) -> Rater:
+        judge = raters.named(self.project, name)
+        if judge is None or judge.kind != "judge":
+            known = ", ".join(rater.name for rater in self.raters.values() if rater.kind == "judge") or "—"
+            raise Refused(
+                _("There is no judge “%(name)s”. The judges are: %(known)s.", name=name, known=known)
+            )
+        return judge
+
+    def score(self, run: Run, k: int = DEFAULT_K, level: Level | None = None) -> Scorecard:
+        attempts, judges = self._attempts(run)
+        level = _level(attempts, level)
+        feedback = usage.feedback_rates([usage.signals(a.answer.trace.get("feedback")) for a in attempts])
+        generates = any(attempt.answer.text for attempt in attempts)
+        scores = []
+        for attempt, rates in zip(attempts, feedback, strict=True):
+            found = measure(attempt, k, level) | usage.costs(attempt.answer.trace) | rates
+            if generates:
+                found["empty_answer"] = float(not (attempt.answer.text or "").strip())
+            scores.append(CaseScore(attempt, found, diagnose(attempt)))
+        corpus, unanswered = chunks.versions(self.project)[run.corpus], len(self.dossiers) - len(scores)
+        return Scorecard(run, corpus, k, level, scores, judges, self.verdict, unanswered)
+
+    def _read(self, run: Run) -> tuple[list[Attempt], dict[str, Rater]]:
+        former = evidence.former_quotes(self.project, run.corpus)
+        attempts = [
+            Attempt(d, answer, self.tasks, final_gold(d, self.tasks, run.corpus), former.get(d.case.key, {}))
+            for d in self.dossiers
+            for answer in d.answers
+            if answer.run == run
+        ]
+        return attempts, {} if self._people_only else self._fill_in(attempts)
+
+    def _fill_in(self, attempts: list[Attempt]) -> dict[str, Rater]:
+        wanted = set(_SCORED_TASKS)
+        if self._judge is None:
+            wanted -= {task for attempt in attempts for task, values in attempt.values.items() if values}
+        offers = [(attempt, self._offers(attempt, wanted)) for attempt in attempts]
+        offered: dict[str, set[int]] = {}
+        for _attempt, by_judge in offers:
+            for judge, values in by_judge.items():
+                for task in {item.task for item in values} & wanted:
+                    offered.setdefault(task, set()).add(judge)
+        chosen = {task: self._best(task, judges) for task, judges in offered.items()}
+        for attempt, by_judge in offers:
+            if attempt.dossier.case.key not in self._without_judge:
+                for judge, values in by_judge.items():
+                    its = {task for task in chosen if chosen[task].key == judge}
+                    attempt.fill((item, value) for item, value in values.items() if item.task in its)
+        return chosen
+
+    def _offers(self, attempt: Attempt, wanted: set[str]) -> dict[int, dict[Item, str]]:
+        """What each judge that may stand in has to add to the gold."""
+        ours = (None, attempt.answer.key)
+        if not any(said.item.task in wanted and said.item.answer in ours for said in attempt.dossier.judged):
+            return {}
+        return {
+            judge: attempt.fillable(values)
+            for judge, values in judge_values(attempt.dossier, self._thresholds).items()
+            if (judge == self._judge.key if self._judge else self.raters[judge].name != BASELINE)
+        }
+
+    @cached_property
+    def _thresholds(self) -> dict[tuple[int, str], raters.Threshold]:
+        return raters.thresholds(self.project)
+
+    @cached_property
+    def _calibration(self) -> calibration.Report:
+        return calibration.report(self.project, loaded=self.dossiers)
+
+    def _best(self, task: str, judges: set[int]) -> Rater:
+        if len(judges) == 1:
+            return self.raters[min(judges)]
+        return next(
+            row.judge for row in self._calibration.ranking(self.tasks[task]) if row.judge.key in judges
+        )
+
+    def _verdict(self, judge: Rater, task: str, slice: str | None) -> Verdict:
+        if self.tasks[task] not in self._calibration.judged_tasks.get(judge, []):
+            return "not_enough_data"
+        return self._calibration.row(judge, self.tasks[task], slice).verdict
+
+
+def _level(attempts: list[Attempt], asked: Level | None) -> Level:
+    kinds = {type(source) for attempt in attempts for source in attempt.ranked}
+    if asked == "chunk" and kinds == {str}:
+        raise Refused(_("This run names documents and no chunks, so it is scored at doc level only."))
+    return asked or ("doc" if kinds == {str} else "chunk")
