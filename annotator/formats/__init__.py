@@ -9,17 +9,16 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from annotator.errors import Refused
-from annotator.formats import documents, reader, tables, trec
+from annotator.formats import documents, gold, history, reader, tables, trec
 from annotator.formats.fields import Row
 from annotator.formats.json_rows import as_line
-from annotator.formats.lines import Table, at_item, refusal
-from annotator.formats.options import DEFAULTS, ReadOptions
+from annotator.formats.lines import Table, at, at_item, refusal
+from annotator.formats.options import DEFAULTS, ReadOptions, counted
 from annotator.formats.records import Kind, Records
 from annotator.formats.understanding import has_field, is_qrels, understand
 from annotator.language import _
 
-__all__ = ["ReadOptions", "read", "read_rows"]
+__all__ = ["ReadOptions", "read", "read_rows", "read_text"]
 
 _READERS = {
     "cases": reader.add_case,
@@ -48,27 +47,49 @@ def read_rows(rows: Iterable[Mapping[str, Any]], kind: Kind, options: ReadOption
     return read_table(Table(name, lines), kind, options)
 
 
+def read_text(text: str, kind: Kind, options: ReadOptions = DEFAULTS) -> Records:
+    """What a user has pasted."""
+    return read_table(tables.parse(text, options.name or _("the text"), options), kind, options)
+
+
 def read_table(table: Table, kind: Kind, options: ReadOptions) -> Records:
     if not table.lines:
         raise refusal(table.name, _("There are no rows to import."))
+    if gold.is_exported(table.lines[0].values):
+        return _read_export(table, kind, options)
     ours = understand(table, kind, options)
     if kind == "labels" and not has_field(ours, "label", "score"):
         raise refusal(table.name, _("No row has a “label” or a “score”."))
-    records = Records(notes=ours.notes)
-    for where, values in ours.lines:
-        try:
+    records = Records(notes=ours.notes, escaped_ids="Q0" in table.lines[0].values)
+    for where, values in counted(ours.lines, options.progress):
+        with at(where):
             _READERS[kind](records, where, Row(kind, values), options)
-        except Refused as cause:
-            raise refusal(where, cause) from None
     if kind == "labels":
         trec.settle_scale(records.labels, table.name, options, is_qrels(table))
-    if kind == "run" and not any(
-        answer.text or answer.retrieved or answer.reranked or answer.claims for answer in records.answers
-    ):
+    if kind == "run" and not any(a.text or a.retrieved or a.reranked or a.claims for a in records.answers):
         raise refusal(
             table.name,
             _("No row has an answer or retrieved passages. Map those columns, or import it as cases."),
         )
+    return records
+
+
+def _read_export(table: Table, kind: Kind, options: ReadOptions) -> Records:
+    is_labels = "origin" in table.lines[0].values
+    if kind != ("labels" if is_labels else "cases"):
+        advice = (
+            _("These are exported labels. Import them as labels.")
+            if is_labels
+            else _("This is exported gold. Import it as cases.")
+        )
+        raise refusal(table.name, advice)
+    records = Records(notes=table.notes)
+    for where, values in counted(table.lines, options.progress):
+        with at(where):
+            if gold.is_exported(values):
+                (history.add_row if is_labels else gold.add_line)(records, where, values)
+            else:
+                _READERS[kind](records, where, Row(kind, values), options)
     return records
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from annotator.errors import Refused
 from annotator.formats.lines import check_unpacked_size, decode, refusal
-from annotator.formats.options import ReadOptions
+from annotator.formats.options import ReadOptions, counted
 from annotator.formats.records import Records, SourceRecord
 from annotator.formats.tables import read_bytes
 from annotator.language import _
@@ -23,7 +23,7 @@ def read_documents(path: Path, options: ReadOptions) -> Records:
     files = _visible_files(path) if path.is_dir() else {options.name or path.name: path}
     records = Records()
     empty, other = [], []
-    for doc_id, file in files.items():
+    for doc_id, file in counted(list(files.items()), options.progress):
         if not doc_id.lower().endswith(SUFFIXES):
             other.append(doc_id)
         elif chunks := list(_chunks(doc_id, _pages(file, doc_id, options, records.notes))):

@@ -83,7 +83,7 @@ FIELDS: dict[str, dict[str, str]] = {
         "confidence": "置信度",
     },
 }
-FIELDS["chunk"] = {**FIELDS["corpus"], "score": "", "hash": ""}
+FIELDS["chunk"] = {**FIELDS["corpus"], "score": "", "hash": "chunk_hash"}
 _ALIASES = {
     kind: {alias: field for field, aliases in fields.items() for alias in aliases.split()}
     for kind, fields in FIELDS.items()

@@ -2,6 +2,8 @@
 
 import re
 import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -35,6 +37,15 @@ def at_item(name: str, number: int) -> str:
 
 def refusal(where: str, cause: object) -> Refused:
     return Refused(_("%(where)s: %(cause)s", where=where, cause=cause))
+
+
+@contextmanager
+def at(where: str) -> Iterator[None]:
+    """Have a refusal name the file and line."""
+    try:
+        yield
+    except Refused as cause:
+        raise refusal(where, cause) from None
 
 
 def decode(data: bytes, name: str, encoding: str | None) -> tuple[str, list[str]]:

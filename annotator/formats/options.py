@@ -1,8 +1,8 @@
 """What a user may say about a file, and how large a file may be."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, TypeVar
 
 MAX_FILE_MB = 1_000
 MAX_LINE_MB = 50  # one line of JSONL, or one cell
@@ -10,6 +10,16 @@ MAX_UNPACKED_MB = 1_000  # a workbook or a Word file
 MAX_CELLS = 20_000_000  # in the rectangle that a sheet uses
 MAX_NESTING = 50
 MB = 1_000_000
+
+T = TypeVar("T")
+Progress = Callable[[int, int], None]  # told how many rows are done, of how many
+
+
+def counted(rows: Sequence[T], progress: Progress | None) -> Iterator[T]:
+    for done, row in enumerate(rows):
+        if progress and done % 200 == 0:
+            progress(done, len(rows))
+        yield row
 
 
 @dataclass(frozen=True)
@@ -21,6 +31,7 @@ class ReadOptions:
     case: str | None = None  # the id of the case for rows that name none
     task: str | None = None  # the task of labels that name none
     scale: Literal["trec", "binary"] | None = None  # what a relevance grade of 1 means
+    progress: Progress | None = None
 
 
 DEFAULTS = ReadOptions()

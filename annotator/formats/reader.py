@@ -34,9 +34,9 @@ _USUAL_HIT = {"id", "text", "doc_id", "score"}
 
 def add_case(records: Records, where: str, row: Row, options: ReadOptions) -> None:
     case = _case(records, where, row, CaseRef(row.take("id", cells.name), row.need("question", cells.name)))
-    for label in _judgments(where, row, CaseRef(case.id, case.question)):
-        label.role = "suggested" if case.suggested else "fallback"
-        records.labels.append(label)
+    for judged in _judgments(where, row, CaseRef(case.id, case.question)):
+        judged.role = "suggested" if case.suggested else "fallback"
+        records.labels.append(judged)
     case.metadata = row.rest()
 
 
@@ -52,7 +52,7 @@ def add_answer(records: Records, where: str, row: Row, options: ReadOptions) -> 
     answer.reranked = row.take("reranked_ids", _chunks) or row.take("reranked_doc_ids", _docs)
     answer.context = row.take("context_ids", _cited)
     answer.citations = row.take("citations", _cited) or []
-    answer.claims = row.take("claims", lambda value: [_claim(item) for item in cells.sentences(value)])
+    answer.claims = row.take("claims", claims)
     for field in TRACE:
         if field in row and (value := row.take(field, _TRACE_READERS.get(field, cells.plain))) is not None:
             answer.trace[field] = cells.plain(value)
@@ -65,13 +65,13 @@ def add_answer(records: Records, where: str, row: Row, options: ReadOptions) -> 
 
 
 def add_label(records: Records, where: str, row: Row, options: ReadOptions) -> None:
-    records.labels.append(_label(where, row, _case_ref(row, options), options))
+    records.labels.append(label(where, row, _case_ref(row, options), options))
 
 
 def _judgments(where: str, row: Row, case: CaseRef) -> list[LabelRecord]:
     """The labels that a tool's mapping found in the row."""
     return [
-        _label(where, Row("labels", found), case, DEFAULTS) for found in row.take("_judgments", list) or ()
+        label(where, Row("labels", found), case, DEFAULTS) for found in row.take("_judgments", list) or ()
     ]
 
 
@@ -85,25 +85,29 @@ def _case_ref(row: Row, options: ReadOptions) -> CaseRef:
     return case
 
 
-def _case(records: Records, where: str, row: Row, ref: CaseRef) -> CaseRecord:
+def bare_case(where: str, row: Row, ref: CaseRef) -> CaseRecord:
     source = row.take("source", cells.name)
-    case = CaseRecord(
+    return CaseRecord(
         where,
         ref.id,
         ref.question or "",
         slices=row.take("slice", cells.names) or [],
         source=source and source.casefold(),
         asker=row.take("asker", cells.name),
-        key_points=row.take("key_points", lambda value: [_point(p) for p in cells.sentences(value)]) or [],
+        key_points=row.take("key_points", lambda value: list(map(key_point, cells.sentences(value)))) or [],
         expected_answer=row.take("expected_answer", cells.name) or "",
         must_terms=row.take("must_terms", cells.names) or [],
     )
+
+
+def _case(records: Records, where: str, row: Row, ref: CaseRef) -> CaseRecord:
+    case = bare_case(where, row, ref)
     case.suggested = bool(row.take("_suggested", cells.yes_no)) or case.source == "synthetic"
     case.tool_id = bool(row.take("_tool_id", cells.yes_no))
     records.cases.append(case)
     blind = row.take("blind", cells.yes_no) is not False
-    for task, label, graded in _gold_grades(row):
-        record = LabelRecord(where, ref, task, label, source=graded, blind=blind)
+    for task, value, graded in _gold_grades(row):
+        record = LabelRecord(where, ref, task, value, source=graded, blind=blind)
         record.role = "suggested" if case.suggested else "fallback"
         records.labels.append(record)
     return case
@@ -112,14 +116,14 @@ def _case(records: Records, where: str, row: Row, ref: CaseRef) -> CaseRecord:
 def _gold_grades(row: Row) -> list[tuple[str, str, SourceRecord | None]]:
     relevant = row.take("relevant_chunk_ids", _chunks) or []
     grades: list[tuple[str, str, SourceRecord | None]] = [("relevance", "complete", c) for c in relevant]
-    for field, (task, label) in _DOC_LISTS.items():
-        grades += [(task, label, doc) for doc in row.take(field, _docs) or ()]
+    for field, (task, value) in _DOC_LISTS.items():
+        grades += [(task, value, doc) for doc in row.take(field, _docs) or ()]
     if (refuse := row.take("should_refuse", cells.yes_no)) is not None:
         grades.append(("answerable", "no" if refuse else "yes", None))
     return grades
 
 
-def _point(value: object) -> PointRecord:
+def key_point(value: object) -> PointRecord:
     if not isinstance(value, Mapping):
         return PointRecord(cells.name(value))
     row = Row("point", value)
@@ -243,6 +247,10 @@ def _retrieved(row: Row) -> list[SourceRecord]:
     return hits
 
 
+def claims(value: object) -> list[ClaimRecord]:
+    return list(map(_claim, cells.sentences(value)))
+
+
 def _claim(value: object) -> ClaimRecord:
     if not isinstance(value, Mapping):
         return ClaimRecord(cells.name(value))
@@ -255,9 +263,9 @@ def _claim(value: object) -> ClaimRecord:
     )
 
 
-def _label(where: str, row: Row, case: CaseRef, options: ReadOptions) -> LabelRecord:
+def label(where: str, row: Row, case: CaseRef, options: ReadOptions) -> LabelRecord:
     task = row.take("task", cells.name) or options.task
-    label = LabelRecord(
+    record = LabelRecord(
         where,
         case,
         task and task.casefold(),
@@ -274,11 +282,11 @@ def _label(where: str, row: Row, case: CaseRef, options: ReadOptions) -> LabelRe
         threshold=row.take("threshold", cells.number),
         lower_is_better=row.take("lower_is_better", cells.yes_no),
     )
-    label.role = _ROLES.get(row.take("_role", cells.name))
-    if (score := row.take("score", cells.name)) is not None:
+    record.role = _ROLES.get(row.take("_role", cells.name))
+    if (score := row.take("score", cells.plain)) is not None:
         try:
-            label.score = cells.number(score)
+            record.score = cells.number(score)
         except Refused:
-            label.label = label.label or score  # a word such as "pass", or a judge's error
-    label.detail = row.rest() or None
-    return label
+            record.label = record.label or cells.name(score)  # a word such as "pass", or a judge's error
+    record.detail = row.rest() or None
+    return record

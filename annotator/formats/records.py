@@ -6,6 +6,11 @@
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
+from annotator.model import Cause, Queue
+from annotator.tasks import Level
+
+# Judges score these for a whole answer. People never label them: gold's own share is worked out.
+SHARE_TASKS = ("context_precision", "context_recall")
 Kind = Literal["cases", "corpus", "run", "labels"]
 Role = Literal["human", "judge", "fallback", "suggested"]
 
@@ -89,6 +94,34 @@ class AnswerRecord:
     run: str | None = None
 
 
+class History(NamedTuple):
+    """What a row of `export labels` says beyond its value."""
+
+    origin: str  # a label's, or "ruling"
+    at: str
+    submitted: bool
+    guideline: int
+    corpus: str | None  # the version of a graded chunk
+    queue: Queue | None
+    cause: Cause | None
+
+
+class ListRecord(NamedTuple):
+    """One version of somebody's key points."""
+
+    case: CaseRecord
+    rater: str
+    state: Literal["draft", "submitted", "fallback", "suggested", "merged", "unmerged"]
+    reason: str
+
+
+class TaskRecord(NamedTuple):
+    level: Level
+    scale: tuple[str, ...]
+    pass_from: str
+    question: str
+
+
 @dataclass(slots=True)
 class LabelRecord:
     where: str
@@ -109,6 +142,7 @@ class LabelRecord:
     threshold: float | None = None  # these two only where the file settles them
     lower_is_better: bool | None = None
     detail: dict[str, Any] | None = None
+    history: History | None = None
 
 
 @dataclass(slots=True)
@@ -119,5 +153,9 @@ class Records:
     cases: list[CaseRecord] = field(default_factory=list)
     answers: list[AnswerRecord] = field(default_factory=list)
     labels: list[LabelRecord] = field(default_factory=list)
-    corpus_version: str | None = None
+    tasks: dict[str, TaskRecord] = field(default_factory=dict)  # a project's own, as exports bring them
+    point_lists: list[ListRecord] = field(default_factory=list)
+    edited_claims: list[AnswerRecord] = field(default_factory=list)
+    gold_corpus: str | None = None  # the corpus version that exported gold was labelled on
+    escaped_ids: bool = False  # TREC's files cannot hold a space, so an id may spell one %20
     notes: list[str] = field(default_factory=list)  # for the user: what was recognised, or left out

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 Grid = list[tuple[int, list[Any]]]  # each row with its line number
 _HEADER_WITHIN = 30
 _ONE_COLUMN = "\x1f"  # a separator that no text holds
-_GUARDED_FORMULA = re.compile(r"""^'(?='*[=+@-])|^="([^"]*)"$""")
+_GUARDED_FORMULA = re.compile(r"""^'(?='*[=+@\t\n-])|^="([^"]*)"$""")
 
 
 def csv_lines(text: str, name: str, options: ReadOptions) -> list[Line]:

@@ -25,11 +25,17 @@ def load(path: Path, kind: Kind, options: ReadOptions) -> Table:
                 name, _("This is a %(format)s file. Save it as JSONL, CSV or xlsx.", format=format_name)
             )
     text, notes = decode(data, name, options.encoding)
+    table = parse(text, name, options)
+    table.notes += notes
+    return table
+
+
+def parse(text: str, name: str, options: ReadOptions) -> Table:
     if name.lower().endswith((".json", ".jsonl")) or re.match(r'\s*(?:\[\s*[\[\]{]|\{\s*["}])', text):
-        return Table(name, json_lines(text, name), notes)
+        return Table(name, json_lines(text, name))
     if trec.is_trec(text):
-        return Table(name, trec.trec_lines(text, name), notes)
-    return Table(name, sheets.csv_lines(text, name, options), notes)
+        return Table(name, trec.trec_lines(text, name))
+    return Table(name, sheets.csv_lines(text, name, options))
 
 
 def read_bytes(path: Path, name: str) -> bytes:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from annotator.errors import Refused
 from annotator.formats import cells, tools
 from annotator.formats.fields import FIELDS, dig, folded, match_columns
-from annotator.formats.lines import Line, Table, refusal
+from annotator.formats.lines import Line, Table, at, refusal
 from annotator.formats.options import ReadOptions
 from annotator.formats.records import Kind
 from annotator.formats.tools.mapping import Tool, Values
@@ -94,24 +94,13 @@ def _mapped(row: Values, kind: Kind, options: ReadOptions) -> Values:
 
 
 def _through(tool: Tool, table: Table, kind: Kind, options: ReadOptions) -> Table:
-    lines, where = [], table.name
-    try:
-        for where, theirs in tool.gather(table.lines) if tool.gather else table.lines:
-            chosen = {
-                field: _chosen(theirs, path) if path else None for field, path in options.columns.items()
-            }
-            if kind == "cases" and "id" in chosen:
-                chosen["case_id"] = chosen.pop("id")
-            lines.append(
-                Line(
-                    where,
-                    tools.our_row(
-                        tool, theirs, chosen | ({"_tool_id": False} if "case_id" in chosen else {})
-                    ),
-                )
-            )
-    except Refused as cause:
-        raise (cause if where == table.name else refusal(where, cause)) from None
+    lines = []
+    for where, theirs in tool.gather(table.lines) if tool.gather else table.lines:
+        chosen = {field: _chosen(theirs, path) if path else None for field, path in options.columns.items()}
+        if chosen.keys() & {"id", "case_id"}:
+            chosen |= {"case_id": chosen.pop("id", None) or chosen.get("case_id"), "_tool_id": False}
+        with at(where):
+            lines.append(Line(where, tools.our_row(tool, theirs, chosen)))
     notes = [*table.notes, _("Read as a file of %(tool)s.", tool=tool.name)]
     judged = any(
         j.get("_role") == "judge" and j["task"] for _where, row in lines for j in row.get("_judgments", ())

@@ -2,8 +2,10 @@
 
 from annotator.claims import cited_by, sentences
 from annotator.errors import Refused
+from annotator.formats.lines import at
+from annotator.formats.options import counted
 from annotator.formats.records import AnswerRecord, ClaimRecord, SourceRecord
-from annotator.importing.batch import Batch, at
+from annotator.importing.batch import Batch
 from annotator.language import _
 from annotator.model import Answer, Claim, Dossier, Hit, Run, Source
 from annotator.store import runs
@@ -33,7 +35,7 @@ def add(batch: Batch, records: list[AnswerRecord], claims: list[list[ClaimRecord
     known_runs = {run.name: run for run in runs.load(batch.project).values()}
     first_key = runs.next_answer_key(batch.project)
     added: list[tuple[int, Answer]] = []
-    for record, its_claims in zip(records, claims, strict=True):
+    for record, its_claims in zip(counted(records, batch.options.progress), claims, strict=True):
         with at(record.where):
             name = record.run or batch.options.run
             if not name:
@@ -44,6 +46,12 @@ def add(batch: Batch, records: list[AnswerRecord], claims: list[list[ClaimRecord
             answer = _answer(batch, dossier, known_runs[name], record, its_claims, first_key + len(added))
             earlier = next((other for other in dossier.answers if other.run == answer.run), None)
             if earlier and _gist(earlier) != _gist(answer):
+                if earlier.key >= first_key:
+                    message = _(
+                        "The file answers the case “%(id)s” twice. A run has one answer for each case.",
+                        id=dossier.case.id,
+                    )
+                    raise Refused(message)
                 message = _(
                     "The run “%(run)s” already has another answer or trace for the case “%(id)s”. An answer "
                     "never changes: import this one under a new run name.",
@@ -77,10 +85,9 @@ def _answer(
     seen: dict[Source, None] = {}
 
     def resolve(given: str | SourceRecord) -> Source:
-        if isinstance(given, str):
-            return batch.sources.resolve_id(dossier, given, run.corpus, seen)
-        source = batch.sources.resolve(dossier, given, run.corpus, seen)
-        seen[source] = None
+        source = batch.sources.resolve_cited(dossier, given, run.corpus, seen)
+        if not isinstance(given, str):
+            seen[source] = None
         return source
 
     def hits(given: list[SourceRecord]) -> list[Hit]:

@@ -1,13 +1,13 @@
 """What the parts of one import share: the user's options, the cases that it touches, and its summary."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Literal
 
 from annotator.errors import Refused
-from annotator.formats.records import CaseRef
+from annotator.formats.options import Progress
+from annotator.formats.records import CaseRecord, CaseRef
 from annotator.importing.sources import Sources
 from annotator.language import _, ngettext
 from annotator.model import Case, Dossier
@@ -26,12 +26,14 @@ class ImportOptions:
     task: str | None = None
     threshold: float | None = None
     lower_is_better: bool = False
+    progress: Progress | None = None
 
 
 @dataclass
 class Summary:
     added: Counter[str] = field(default_factory=Counter)
     notes: list[str] = field(default_factory=list)
+    waiting: int = 0  # pieces of evidence that did not follow into a new corpus version
 
     def __str__(self) -> str:
         added = self.added
@@ -42,18 +44,10 @@ class Summary:
             "answers": ngettext("%(num)d answer", "%(num)d answers", added["answers"]),
             "lists": ngettext("%(num)d list of key points", "%(num)d lists of key points", added["lists"]),
             "labels": ngettext("%(num)d label", "%(num)d labels", added["labels"]),
+            "rulings": ngettext("%(num)d ruling", "%(num)d rulings", added["rulings"]),
         }
         what = _(", ").join(text for name, text in parts.items() if added[name])
         return _("Imported %(what)s.", what=what) if what else _("Nothing new: all of it was there already.")
-
-
-@contextmanager
-def at(where: str) -> Iterator[None]:
-    """Have a refusal name the file and line."""
-    try:
-        yield
-    except Refused as cause:
-        raise Refused(f"{where}: {cause}") from None
 
 
 def same_words(text: str) -> str:
@@ -67,6 +61,7 @@ class Batch:
         self.sources = Sources(project)
         self.by_id: dict[str, Case] = {}
         self._by_question: dict[str, set[str]] = {}
+        self._aliases: dict[str, str] = {}
         self._dossiers: dict[int, Dossier] = {}
         for case in cases.load(project):
             self.remember(case)
@@ -75,9 +70,18 @@ class Batch:
         self.by_id[case.id] = case
         self._by_question.setdefault(same_words(case.question), set()).add(case.id)
 
+    def match_by_question(self, records: list[CaseRecord]) -> None:
+        """An id that a tool made up for one trace stands for the known case that asks its question."""
+        taken = {record.id for record in records}
+        for record in records:
+            if record.tool_id and record.id and record.id not in self.by_id:
+                free = self._by_question.get(same_words(record.question), set()) - taken
+                if len(free) == 1:
+                    taken.add(self._aliases.setdefault(record.id, free.pop()))
+
     def find(self, ref: CaseRef) -> Case | None:
         if ref.id is not None:
-            return self.by_id.get(ref.id)
+            return self.by_id.get(self._aliases.get(ref.id, ref.id))
         ids = sorted(self._by_question.get(same_words(ref.question or ""), ()))
         if len(ids) > 1:
             raise Refused(_("The cases %(ids)s ask this same question. Add a case id.", ids=", ".join(ids)))
@@ -88,10 +92,18 @@ class Batch:
         ids = {
             id
             for ref in set(refs)
-            for id in ([ref.id] if ref.id else self._by_question.get(same_words(ref.question or ""), ()))
+            for id in (
+                [self._aliases.get(ref.id, ref.id)]
+                if ref.id
+                else self._by_question.get(same_words(ref.question or ""), ())
+            )
         }
         keys = {self.by_id[id].key for id in ids if id in self.by_id} - self._dossiers.keys()
         self._dossiers.update((d.case.key, d) for d in dossiers.load(self.project, keys, judged=True))
+
+    def reload(self) -> None:
+        """New claims get their keys only as they are stored."""
+        self._dossiers = {d.case.key: d for d in dossiers.load(self.project, self._dossiers, judged=True)}
 
     def dossier(self, ref: CaseRef) -> Dossier:
         case = self.find(ref)

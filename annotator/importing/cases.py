@@ -1,8 +1,9 @@
 """Importing cases, with the key points and expected answers that their file gives."""
 
 from annotator.errors import Refused
+from annotator.formats.lines import at
 from annotator.formats.records import CaseRecord, CaseRef, PointRecord, QuoteRecord
-from annotator.importing.batch import Batch, at, same_words
+from annotator.importing.batch import Batch, same_words
 from annotator.key_points import locate, point_id
 from annotator.language import _
 from annotator.model import Case, Dossier, KeyPoint, PointList, Quote, text_hash
@@ -12,6 +13,7 @@ from annotator.store import cases, raters
 def add(batch: Batch, records: list[CaseRecord]) -> None:
     if not records:
         return
+    batch.match_by_question(records)
     first_new = key = cases.next_key(batch.project)
     spellings = {name.casefold(): name for name in cases.slices(batch.project)}
     imported_slices = cases.imported_slices(batch.project)
@@ -56,21 +58,25 @@ def add_key_points(batch: Batch, records: list[CaseRecord]) -> None:
     for record in records:
         with at(record.where):
             dossier = batch.dossier(CaseRef(record.id, record.question))
-            points = [_point(batch, dossier, point) for point in record.key_points]
-        listed = PointList(
-            dossier.case.key,
-            rater,
-            "suggested" if record.suggested else "fallback",
-            list({point.id: point for point in points}.values()),
-            record.expected_answer,
-            tuple(record.must_terms),
-        )
+            listed = point_list(batch, dossier, record, rater)
         if all(listed[2:6] != earlier[2:6] for earlier in dossier.point_lists):
             dossier.point_lists.append(listed)
             lists.append(listed)
     batch.sources.flush()
     cases.add_point_lists(batch.project, lists)
     batch.summary.added["lists"] += len(lists)
+
+
+def point_list(batch: Batch, dossier: Dossier, record: CaseRecord, rater: int) -> PointList:
+    points = [_point(batch, dossier, point) for point in record.key_points]
+    return PointList(
+        dossier.case.key,
+        rater,
+        "suggested" if record.suggested else "fallback",
+        list({point.id: point for point in points}.values()),
+        record.expected_answer,
+        tuple(record.must_terms),
+    )
 
 
 def _point(batch: Batch, dossier: Dossier, record: PointRecord) -> KeyPoint:
@@ -95,5 +101,7 @@ def _quote(batch: Batch, dossier: Dossier, record: QuoteRecord) -> Quote:
     if isinstance(key, str):
         return Quote(record.text)
     text = dossier.chunks[key].text or ""
+    if record.start is not None and text.startswith(record.text, record.start):
+        return Quote(record.text, key, record.start, record.start + len(record.text))
     span = locate(text, record.text, text[: record.start or 0])
     return Quote(text[slice(*span)], key, *span) if span else Quote(record.text, key)

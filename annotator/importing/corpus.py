@@ -1,5 +1,6 @@
 """Importing a corpus: its chunks, and the text of chunks that were known only by id."""
 
+from annotator import rechunking
 from annotator.errors import Refused
 from annotator.formats.records import SourceRecord
 from annotator.importing.batch import Summary
@@ -15,6 +16,18 @@ def add(project: Project, records: list[SourceRecord], version: str | None, summ
     keys = {name: key for key, name in chunks.versions(project).items()}
     corpus = keys.get(version) or chunks.start_version(project, version) if version else max(keys.values())
     _add_chunks(project, records, corpus, summary)
+    *earlier, current = chunks.versions(project)
+    if earlier and corpus == current and summary.added["chunks"]:
+        report = rechunking.carry_over(project, earlier[-1], current)
+        summary.notes += report.notes()
+        summary.waiting = report.waiting
+
+
+def name_version(project: Project, version: str) -> None:
+    """Gold that is imported before any corpus lends the project the name of its version."""
+    listed = chunks.listed_keys(project, chunks.current_corpus(project))
+    if not listed and version not in chunks.versions(project).values():
+        chunks.start_version(project, version)
 
 
 def _add_chunks(project: Project, records: list[SourceRecord], corpus: int, summary: Summary) -> None:
@@ -34,7 +47,8 @@ def _add_chunks(project: Project, records: list[SourceRecord], corpus: int, summ
         if chunk.id in listed:
             _check_same(listed[chunk.id], record, hash)
             continue
-        same = [filled(c, record, hash) for c in from_runs.get(chunk.id, ()) if may_be(c, record, hash)]
+        met = [*from_runs.get(chunk.id, ()), *from_runs.pop(f"text-{hash}", ())]
+        same = [filled(c, record, hash) for c in met if may_be(c, record, hash)]
         chunk = listed[chunk.id] = same[0] if same else chunk
         added.append((chunk, record.metadata))
         twins += [(twin, None) for twin in same[1:]]

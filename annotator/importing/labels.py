@@ -2,14 +2,17 @@
 
 import json
 
+from annotator import guidelines
 from annotator.errors import Refused
-from annotator.formats.records import LabelRecord
-from annotator.importing.batch import Batch, at
-from annotator.importing.targets import item_for
+from annotator.formats.lines import at
+from annotator.formats.options import counted
+from annotator.formats.records import SHARE_TASKS, LabelRecord
+from annotator.importing.batch import Batch
+from annotator.importing.targets import NoSuchClaim, item_for
+from annotator.importing.thresholds import checked, keep_judges_apart
 from annotator.language import _, ngettext
 from annotator.model import Dossier, Item, Label, Origin, Rater
-from annotator.store import labels, raters, seats, tasks
-from annotator.store.raters import Threshold
+from annotator.store import Project, labels, raters, seats, tasks
 from annotator.tasks import FAIL, NOT_FACTUAL, PASS, UNSURE, Task
 
 _ORIGINS: dict[str, Origin] = {
@@ -18,34 +21,62 @@ _ORIGINS: dict[str, Origin] = {
     "fallback": "fallback",
     "suggested": "suggested",
 }
-_Key = tuple[Item, int, Origin]
+_Key = tuple[Item, int, Origin, bool]
 
 
 def add(batch: Batch, records: list[LabelRecord]) -> None:
-    reader = _Reader(batch)
+    records = [r for r in records if r.history is None and (r.task not in SHARE_TASKS or r.score is not None)]
+    keep_judges_apart(batch.project, records)
+    _check_one_threshold_fits(batch, records)
+    reader = Reader(batch)
     read: dict[_Key, tuple[Label, str]] = {}
     touched: dict[int, Dossier] = {}
-    for record in records:
+    unmatched = 0
+    for record in counted(records, batch.options.progress):
         with at(record.where):
             dossier = batch.dossier(record.case)
-            label = reader.label(dossier, record)
+            try:
+                label = reader.label(dossier, record)
+            except NoSuchClaim:
+                unmatched += 1
+                continue
             other, where = read.setdefault(_key(label), (label, record.where))
-            if (other.value, other.score) != (label.value, label.score):
+            # Within one row, a tool may have judged a passage that was retrieved twice.
+            if (other.value, other.score) != (label.value, label.score) and where != record.where:
                 raise Refused(_("The same rater gave this item another value at %(where)s.", where=where))
         touched[dossier.case.key] = dossier
 
     stored = {_key(label): label for d in touched.values() for label in d.labels + d.judged}
     new = [label for key, (label, _where) in read.items() if key not in stored or _differ(label, stored[key])]
     batch.sources.flush()
-    labels.add(batch.project, new + _withdrawn(stored, read))
+    labels.add(batch.project, _withdrawn(stored, read) + new)
     for rater, case in {(label.rater, label.item.case) for label in new if label.origin == "imported"}:
         seats.take(batch.project, rater, [case], done=True)
     batch.summary.added["labels"] += len(new)
-    batch.summary.notes += reader.notes([label for label, _where in read.values()])
+    batch.summary.notes += reader.notes([label for label, _where in read.values()], unmatched)
+
+
+def _check_one_threshold_fits(batch: Batch, records: list[LabelRecord]) -> None:
+    """A tool's file may hold one metric where high is good and another where it is bad."""
+    scored = (
+        r
+        for r in records
+        if r.role == "judge" and r.score is not None and r.label is None and r.task not in SHARE_TASKS
+    )
+    judges = sorted({record.rater or "" for record in scored if record.lower_is_better is None})
+    if batch.options.threshold is not None and len(judges) > 1:
+        raise Refused(
+            _(
+                "The file has scores of several judges: %(judges)s. Import it without a threshold, "
+                "then give each judge its own.",
+                judges=", ".join(judges),
+            )
+        )
 
 
 def _key(label: Label) -> _Key:
-    return label.item, label.rater, label.origin
+    """Exported gold may give an item both its blind value and a later one."""
+    return label.item, label.rater, label.origin, label.blind or label.origin != "fallback"
 
 
 def _differ(one: Label, other: Label) -> bool:
@@ -59,9 +90,9 @@ def _differ(one: Label, other: Label) -> bool:
 
 def _withdrawn(stored: dict[_Key, Label], read: dict[_Key, tuple[Label, str]]) -> list[Label]:
     """A case file's list, such as its relevant chunks, replaces the one that it gave before."""
-    lists = {(item.task, item.step) for item, _rater, origin in read if origin == "fallback"}
+    lists = {(item.task, item.step) for item, _rater, origin, _blind in read if origin == "fallback"}
     return [
-        Label(label.item, label.rater, None, "fallback")
+        Label(label.item, label.rater, None, "fallback", label.blind)
         for key, label in stored.items()
         if label.origin == "fallback"
         and label.value
@@ -70,7 +101,7 @@ def _withdrawn(stored: dict[_Key, Label], read: dict[_Key, tuple[Label, str]]) -
     ]
 
 
-class _Reader:
+class Reader:
     def __init__(self, batch: Batch) -> None:
         self._batch, self._options = batch, batch.options
         self._tasks = tasks.load(batch.project)
@@ -81,11 +112,15 @@ class _Reader:
         role = record.role or self._options.role
         if role is None:
             raise Refused(_("Say whether these labels are a person's or a judge's (--as)."))
-        task, rater = self._task(record), self._rater(record, role)
+        task, rater = self.task(record), self.rater(record.rater, role)
+        detail = record.detail
         if role == "judge":
-            value, score = self._verdict(task, rater, record)
+            self.save_threshold(task, rater, record)
+            value, score = _verdict(task, record)
+            if record.lower_is_better is not None:
+                detail = {**(detail or {}), "lower_is_better": record.lower_is_better}
         else:
-            value, score = _grade(task, record), None
+            value, score = grade(task, record), None
         return Label(
             item_for(self._batch, dossier, task, record),
             rater.key,
@@ -96,17 +131,19 @@ class _Reader:
             task.guideline_version,
             score,
             record.confidence,
-            json.dumps(record.detail) if record.detail else None,
+            json.dumps(detail) if detail else None,
         )
 
-    def notes(self, read: list[Label]) -> list[str]:
+    def notes(self, read: list[Label], unmatched: int) -> list[str]:
         unvalued = [label for label in read if label.origin == "judge" and label.value is None]
+        unvalued = [label for label in unvalued if label.item.task not in SHARE_TASKS]
         failed = sum(label.score is None for label in unvalued)
-        waiting = sum(
-            (label.rater, label.item.task) not in self._thresholds
+        waiting = [
+            label.rater
             for label in unvalued
-            if label.score is not None
-        )
+            if label.score is not None and (label.rater, label.item.task) not in self._thresholds
+        ]
+        judges = ", ".join(rater.name for rater in self._raters.values() if rater.key in waiting)
         notes = {
             ngettext(
                 "%(num)d label is empty or off the scale, and counts as no verdict.",
@@ -114,50 +151,73 @@ class _Reader:
                 failed,
             ): failed,
             ngettext(
-                "%(num)d score is kept, and counts once you give its threshold (--threshold).",
-                "%(num)d scores are kept, and count once you give their threshold (--threshold).",
-                waiting,
+                "%(num)d score of %(judges)s is kept. It counts once you give its threshold and direction, "
+                "on the Data page or with `annotator import threshold`.",
+                "%(num)d scores of %(judges)s are kept. They count once you give their threshold and "
+                "direction, on the Data page or with `annotator import threshold`.",
+                len(waiting),
+                judges=judges,
             ): waiting,
+            ngettext(
+                "%(num)d label was left out, since the answer is not split into its claim.",
+                "%(num)d labels were left out, since the answers are not split into their claims.",
+                unmatched,
+            ): unmatched,
         }
         return [note for note, count in notes.items() if count]
 
-    def _task(self, record: LabelRecord) -> Task:
+    def task(self, record: LabelRecord) -> Task:
         name = record.task or self._options.task
         if name is None and record.source and record.claim is None:
             name = "relevance" if record.source.id else "doc_relevance"
-        task = self._tasks.get((name or "").strip().casefold())
-        if task is None:
-            known = ", ".join(self._tasks)
-            if name is None:
-                raise Refused(_("Say which task this is (--task): one of %(known)s.", known=known))
-            raise Refused(_("There is no task “%(name)s”. The tasks are: %(known)s.", name=name, known=known))
-        return task
+        if name is None:
+            raise Refused(
+                _("Say which task this is (--task): one of %(known)s.", known=", ".join(self._tasks))
+            )
+        if name in SHARE_TASKS and name not in self._tasks:
+            _add_share_task(self._batch.project, name)
+            self._tasks = tasks.load(self._batch.project)
+        return self._tasks.get(name) or guidelines.named(self._batch.project, name)
 
-    def _rater(self, record: LabelRecord, role: str) -> Rater:
+    def rater(self, name: str | None, role: str) -> Rater:
         kind = {"human": "person", "judge": "judge"}.get(role, "file")
-        name = raters.CASE_FILE if kind == "file" else record.rater or self._options.rater
+        name = raters.CASE_FILE if kind == "file" else name or self._options.rater
         if not name:
             raise Refused(_("Say who gave these labels (--rater)."))
         if (name, kind) not in self._raters:
             self._raters[name, kind] = raters.ensure(self._batch.project, name, kind)
         return self._raters[name, kind]
 
-    def _verdict(self, task: Task, judge: Rater, record: LabelRecord) -> tuple[str | None, float | None]:
-        threshold = None
-        if record.threshold is not None and record.lower_is_better is not None:
-            threshold = Threshold(record.threshold, record.lower_is_better)
-        elif self._options.threshold is not None:
-            threshold = Threshold(self._options.threshold, self._options.lower_is_better)
-        if threshold and threshold != self._thresholds.get((judge.key, task.name)):
+    def save_threshold(self, task: Task, judge: Rater, record: LabelRecord) -> None:
+        """What the file settles, and else what the user said."""
+        value, lower_is_better = self._options.threshold, self._options.lower_is_better
+        if task.name in SHARE_TASKS:
+            return
+        if record.threshold is not None and (record.lower_is_better is not None or lower_is_better):
+            value = record.threshold
+        elif record.role == "judge" and record.label is not None:
+            return
+        if record.lower_is_better is not None:
+            lower_is_better = record.lower_is_better
+        if value is not None and self._thresholds.get((judge.key, task.name)) != (value, lower_is_better):
+            threshold = self._thresholds[judge.key, task.name] = checked(value, lower_is_better)
             raters.save_threshold(self._batch.project, judge, task.name, threshold)
-            self._thresholds[judge.key, task.name] = threshold
-        if record.label is None:
-            return None, record.score
-        value = task.read(record.label)
-        return (None, None) if value in (None, UNSURE) else (value, record.score)
 
 
-def _grade(task: Task, record: LabelRecord) -> str:
+def _add_share_task(project: Project, name: str) -> None:
+    title = name.replace("_", " ").capitalize()
+    guidelines.add_task(project, name, "answer", "Low,High", "high", title)
+    tasks.save(project, name, title=title, enabled=False)
+
+
+def _verdict(task: Task, record: LabelRecord) -> tuple[str | None, float | None]:
+    if record.label is None:
+        return None, record.score
+    value = task.read(record.label)
+    return (None, None) if value in (None, UNSURE) else (value, record.score)
+
+
+def grade(task: Task, record: LabelRecord) -> str:
     written = record.label if record.label is not None or record.score is None else str(record.score)
     value = task.read(written or "")
     if value is None or value in (PASS, FAIL):

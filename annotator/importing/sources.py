@@ -21,7 +21,7 @@ def hash_of(record: SourceRecord) -> str | None:
 
 def may_be(chunk: Chunk, record: SourceRecord, hash: str | None) -> bool:
     """Whether nothing that both know sets them apart."""
-    if record.id is None:
+    if record.id is None or (hash and f"text-{hash}" in (chunk.id, record.id)):
         same = chunk.hash == hash
     else:
         same = chunk.id == record.id and (None in (chunk.hash, hash) or chunk.hash == hash)
@@ -31,6 +31,8 @@ def may_be(chunk: Chunk, record: SourceRecord, hash: str | None) -> bool:
 def filled(chunk: Chunk, record: SourceRecord, hash: str | None) -> Chunk:
     """The chunk with what it lacked. What it has never changes."""
     told = new_chunk(chunk.key, chunk.corpus, record, hash)
+    if chunk.id == f"text-{hash}":
+        chunk = chunk._replace(id=told.id)
     return Chunk._make(new if old is None else old for old, new in zip(chunk, told, strict=True))
 
 
@@ -70,8 +72,12 @@ class Sources:
         dossier.chunks[chunk.key] = chunk
         return chunk.key
 
-    def resolve_id(self, dossier: Dossier, id: str, corpus: int, among: Collection[Source]) -> Source:
-        """An id that may be a chunk's or a doc's, as cited by an answer that retrieved `among`."""
+    def resolve_cited(
+        self, dossier: Dossier, id: str | SourceRecord, corpus: int, among: Collection[Source]
+    ) -> Source:
+        """What an answer that retrieved `among` cites. A bare id may be a chunk's or a doc's."""
+        if not isinstance(id, str):
+            return self.resolve(dossier, id, corpus, among)
         for source in among:
             if isinstance(source, int) and dossier.chunks[source].id == id:
                 return source
@@ -103,12 +109,14 @@ class Sources:
         found = [
             chunk
             for chunk in dossier.chunks.values()
-            if (chunk.id == record.id or record.id is None)
+            if (chunk.id == record.id or (hash and chunk.hash == hash))
             and chunk.corpus == corpus
             and may_be(chunk, record, hash)
         ]
+        if len(found) > 1 and hash:  # one text under several ids: the same words are graded once
+            return min(found, key=lambda c: (c.id != record.id, c.key not in prefer, c.hash != hash))
         if len(found) > 1:
-            wanted = hash or getattr(chunks.listed(self._project, corpus, record.id or ""), "hash", "")
+            wanted = getattr(chunks.listed(self._project, corpus, record.id or ""), "hash", "")
             found = [c for c in found if c.key in prefer] or [c for c in found if c.hash == wanted][:1]
             if len(found) != 1:
                 message = _("This case has several chunks with the id “%(id)s”. Name the run.", id=record.id)
@@ -122,4 +130,5 @@ class Sources:
         else:
             known = chunks.with_hash(self._project, corpus, hash) if self._any_stored else []
             known += self._new_by_hash.get(hash, ())
+            known = [self._unsaved[c.key][0] if c.key in self._unsaved else c for c in known]
         return next((c for c in known if c.corpus == corpus and may_be(c, record, hash)), None)

@@ -11,22 +11,26 @@ from annotator.store import chunks, runs
 from annotator.tasks import EVIDENCE_LEVELS, Task
 
 
+class NoSuchClaim(Exception):
+    """The label is on a claim, known by its words, that this answer was not split into."""
+
+
 def item_for(batch: Batch, dossier: Dossier, task: Task, record: LabelRecord) -> Item:
     case = dossier.case.key
     if task.level in EVIDENCE_LEVELS:
         return Item(
             task.name, case, source=None if task.level == "case" else _evidence(batch, dossier, task, record)
         )
-    answer = _answer(dossier, record.run or batch.options.run)
+    answer = answer_of(dossier, record.run or batch.options.run)
     if task.level == "answer":
         return Item(task.name, case, answer.key)
     if task.level == "point":
         return Item(task.name, case, answer.key, point=_point(dossier, record.key_point))
     if task.level == "claim":
-        return Item(task.name, case, answer.key, _claim(batch, answer, record.claim).key)
-    if record.claim is None:
+        return Item(task.name, case, answer.key, _claim(batch, answer, record.claim, record.claim_text).key)
+    if record.claim is None and record.claim_text is None:
         return _citation_without_claim(batch, dossier, answer, task, record)
-    claim = _claim(batch, answer, record.claim)
+    claim = _claim(batch, answer, record.claim, record.claim_text)
     return Item(task.name, case, answer.key, claim.key, _cited(dossier, claim.citations, record.source))
 
 
@@ -46,17 +50,20 @@ def _evidence(batch: Batch, dossier: Dossier, task: Task, record: LabelRecord) -
                 dossier, given, answer.run.corpus, [h.source for h in answer.retrieved]
             )
         else:
-            source = batch.sources.resolve(dossier, given, _corpus_meant(batch, dossier, given))
+            source = batch.sources.resolve(dossier, given, _corpus_meant(batch, dossier, record, given))
     # A doc that is in the pool through its chunks needs no question of its own.
     if isinstance(source, int) or source not in map(dossier.doc_of, dossier.chunks):
         batch.sources.ask(dossier, source)
     return source
 
 
-def _corpus_meant(batch: Batch, dossier: Dossier, given: SourceRecord) -> int:
+def _corpus_meant(batch: Batch, dossier: Dossier, record: LabelRecord, given: SourceRecord) -> int:
     """An id from before the corpus changed must not be taken for today's chunk of that id."""
     if batch.options.corpus or batch.corpus == 1:
         return batch.corpus
+    versions = {version: key for key, version in chunks.versions(batch.project).items()}
+    if record.history and record.history.corpus in versions:
+        return versions[record.history.corpus]
     hash = hash_of(given)
     known = [chunk for chunk in dossier.chunks.values() if may_be(chunk, given, hash)]
     if (listed := chunks.listed(batch.project, batch.corpus, given.id or "")) and may_be(listed, given, hash):
@@ -71,7 +78,7 @@ def _corpus_meant(batch: Batch, dossier: Dossier, given: SourceRecord) -> int:
     return max((chunk.corpus for chunk in known), default=batch.corpus)
 
 
-def _answer(dossier: Dossier, run: str | None) -> Answer:
+def answer_of(dossier: Dossier, run: str | None) -> Answer:
     answers = [answer for answer in dossier.answers if run in (None, answer.run.name)]
     if len(answers) == 1:
         return answers[0]
@@ -84,22 +91,29 @@ def _answer(dossier: Dossier, run: str | None) -> Answer:
     raise Refused(_("The case “%(id)s” has no answer yet. Import the run first.", id=dossier.case.id))
 
 
-def _claim(batch: Batch, answer: Answer, position: int | None) -> Claim:
-    imported = {
-        claim.position: claim for claim in runs.all_claims(batch.project, answer.key) if claim.position
-    }
-    if position not in imported:
-        raise Refused(_("Say which claim this is, from 1 to %(last)d.", last=len(imported)))
-    return imported[position]
+def _claim(batch: Batch, answer: Answer, position: int | None, text: str | None = None) -> Claim:
+    def meant(claim: Claim) -> bool:
+        return position is not None and claim.position == position and text in (None, claim.text)
+
+    if found := next(filter(meant, answer.claims), None):
+        return found
+    ever = runs.all_claims(batch.project, answer.key)
+    if found := next(filter(meant, ever), None) or next((c for c in answer.claims if c.text == text), None):
+        return found
+    if text is not None:
+        raise NoSuchClaim
+    last = sum(claim.position is not None for claim in ever)
+    raise Refused(_("Say which claim this is, from 1 to %(last)d.", last=last))
 
 
 def _point(dossier: Dossier, given: str | None) -> str:
-    if given in [point.id for points in dossier.point_lists for point in points.points]:
-        return str(given)
-    for position, point in enumerate(working_list(dossier).points, 1):
-        if given in (str(position), point.text):
-            return point.id
-    raise Refused(_("The case “%(id)s” has no key point “%(point)s”.", id=dossier.case.id, point=given or ""))
+    ever = [point for points in dossier.point_lists for point in points.points]
+    by_place = {str(position): point.id for position, point in enumerate(working_list(dossier).points, 1)}
+    ids = {point.text: point.id for point in ever} | by_place | {point.id: point.id for point in ever}
+    if given not in ids:
+        message = _("The case “%(id)s” has no key point “%(point)s”.", id=dossier.case.id, point=given or "")
+        raise Refused(message)
+    return ids[given]
 
 
 def _citation_without_claim(

@@ -118,5 +118,11 @@ def _name_relevant_texts(ours: Values) -> None:
     ids = cells.names(ours.get("relevant_chunk_ids") or [])
     if ids and len(ids) == len(passages):
         ours["relevant_chunk_ids"] = [{**passage, "id": i} for passage, i in zip(passages, ids, strict=True)]
+        named = {passage.get("text"): i for passage, i in zip(passages, ids, strict=True)}
+        if isinstance(ours.get("retrieved"), list) and not ours.get("retrieved_chunk_ids"):
+            ours["retrieved"] = [
+                {"id": named[p], "text": p} if isinstance(p, str) and p in named else p
+                for p in ours["retrieved"]
+            ]
     elif passages and not ids:
         ours["relevant_chunk_ids"] = passages

@@ -2,7 +2,7 @@
 
 from annotator.errors import Refused
 from annotator.formats import cells
-from annotator.formats.lines import Line, refusal
+from annotator.formats.lines import Line, at
 from annotator.formats.tools.mapping import Tool, Values, grouped, objects
 from annotator.language import _
 
@@ -19,10 +19,8 @@ def _by_score(hits: list[Line]) -> list[tuple[float, Values]]:
     """As trec_eval orders them: by score, then by id, both falling. The rank is ignored."""
     scored = []
     for where, hit in hits:
-        try:
+        with at(where):
             scored.append((cells.number(hit["score"]) or 0.0, hit))
-        except Refused as cause:
-            raise refusal(where, cause) from None
     return sorted(scored, key=lambda pair: (pair[0], pair[1]["corpus-id"]), reverse=True)
 
 

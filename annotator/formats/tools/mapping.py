@@ -8,6 +8,7 @@ from typing import Any
 from annotator.formats import cells
 from annotator.formats.fields import folded
 from annotator.formats.lines import Line
+from annotator.formats.records import SHARE_TASKS
 
 Values = dict[str, Any]
 
@@ -16,6 +17,8 @@ _TASKS = {
     "faithfulness": "faithful|grounded|hallucinat",
     "answer_relevance": "(answer|response)_relevan",
     "correctness": "correctness|answer_accuracy|nv_accuracy",
+    "context_precision": "context(ual)?_precision",
+    "context_recall": "context(ual)?_recall",
 }
 _VERDICT_WORDS = {
     "faithfulness": {"grounded": "faithful", "factual": "faithful", "hallucinated": "unfaithful"},
@@ -51,6 +54,8 @@ def judgment(tool: str, metric: str, score: object = None, label: object = None,
     task = next((task for task, words in _TASKS.items() if re.search(words, folded(metric))), None)
     if isinstance(score, bool | str) and cells.name(score).casefold() in ("true", "false"):
         score = int(cells.yes_no(score))
+    if task in SHARE_TASKS and score is not None:
+        label, fields = None, {"reason": fields.get("reason")}
     if isinstance(label, str):
         label = _VERDICT_WORDS.get(task or "", {}).get(label.strip().casefold(), label)
     return {

@@ -1,0 +1,98 @@
+"""Handing over gold, in our own format or a tool's, and the raw labels behind it."""
+
+import json
+from collections.abc import Iterable
+
+from annotator.errors import Refused
+from annotator.exporting import gold_lines, label_rows, releases
+from annotator.exporting.files import Export
+from annotator.formats import saving
+from annotator.formats.gold import SCHEMA, GoldLine
+from annotator.formats.targets import TARGETS, Material, Reply
+from annotator.language import _, translate
+from annotator.model import Chunk, Dossier
+from annotator.store import Project, chunks, dossiers, runs
+from annotator.store import releases as stored_releases
+
+__all__ = ["LABEL_FORMATS", "TARGETS", "Export", "gold", "labels"]
+
+LABEL_FORMATS = ("jsonl", "xlsx", "csv")
+
+
+def gold(
+    project: Project,
+    format: str = "jsonl",
+    *,
+    run: str | None = None,
+    release: str | None = None,
+    loaded: list[Dossier] | None = None,
+) -> Export:
+    """Today's final gold, or a release's. `run` adds that run's answers, in the formats that hold one."""
+    _check_format(format, TARGETS)
+    target = TARGETS[format]
+    name, beside = target.file, {SCHEMA.name: SCHEMA.read_bytes()} if format == "jsonl" else {}
+    if release:
+        frozen = releases.named(project, release)
+        content = stored_releases.content(project, frozen)
+        name = name.replace("gold", f"gold-{frozen.name}", 1)
+        beside[f"gold-{frozen.name}.md"] = frozen.card.encode()
+        if format == "jsonl":
+            return Export(name, content, frozen.cases, [], beside)
+        lines, notes = [json.loads(line) for line in content.splitlines()], []
+    else:
+        found = gold_lines.collect(project, loaded)
+        lines, notes = found.lines, found.notes()
+    if target.needs_run and not run:
+        run = next((each.name for each in reversed(runs.load(project).values())), None)
+        notes.append(
+            _("The answers are those of the latest run, “%(run)s”.", run=run)
+            if run
+            else _("The project has no run, so the answers are left empty for you to fill in.")
+        )
+    replies = _replies(project, run, loaded) if run else {}
+    content_of = target.write(Material(lines, replies, _corpus(project, lines) if format == "beir" else []))
+    return Export(name, content_of, len(lines), notes + [translate(target.note)] * bool(target.note), beside)
+
+
+def labels(project: Project, format: str = "jsonl", loaded: list[Dossier] | None = None) -> Export:
+    _check_format(format, LABEL_FORMATS)
+    rows, notes = label_rows.collect(project, loaded)
+    if format == "jsonl":
+        content = saving.jsonl(rows)
+    else:
+        table = saving.grid(rows, ("case_id", "task", "label", "rater"))
+        content = saving.csv_bytes(table) if format == "csv" else saving.xlsx({"labels": table})
+    return Export(f"labels.{format}", content, sum("label" in row for row in rows), notes)
+
+
+def _check_format(format: str, known: Iterable[str]) -> None:
+    if format not in known:
+        raise Refused(
+            _(
+                "There is no format “%(name)s”. The formats are: %(known)s.",
+                name=format,
+                known=", ".join(known),
+            )
+        )
+
+
+def _replies(project: Project, name: str, loaded: list[Dossier] | None) -> dict[str, Reply]:
+    run = runs.named(project, name)
+    if run is None:
+        known = ", ".join(each.name for each in runs.load(project).values()) or "–"
+        raise Refused(_("There is no run “%(name)s”. The runs are: %(known)s.", name=name, known=known))
+    return {
+        dossier.case.id: Reply(
+            name, answer.text or "", [dossier.chunks[s] for s in answer.context if isinstance(s, int)]
+        )
+        for dossier in loaded or dossiers.load(project)
+        for answer in dossier.answers
+        if answer.run == run
+    }
+
+
+def _corpus(project: Project, lines: list[GoldLine]) -> list[Chunk]:
+    """The whole of the version that the gold is for, since a retriever is tried on more than was graded."""
+    keys = {version: key for key, version in chunks.versions(project).items()}
+    key = keys.get(lines[0]["corpus_version"]) if lines else None
+    return [chunk for chunk in chunks.in_corpus(project, key or min(keys.values())) if chunk.text]

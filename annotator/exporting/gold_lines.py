@@ -1,0 +1,269 @@
+"""A project's gold as the lines of gold JSONL, in a stable order. Every other format is made from these."""
+
+import json
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from annotator.formats.gold import SCHEMA_VERSION, GoldLine, case_fields
+from annotator.gold import Gold, blind_gold, final_gold, standing
+from annotator.key_points import working_list
+from annotator.language import ngettext
+from annotator.model import Answer, Chunk, Dossier, Hit, Item, KeyPoint, Rater, Source
+from annotator.store import Project, chunks, dossiers, raters, tasks
+from annotator.tasks import BUILT_IN, NOT_FACTUAL, Task
+
+_Place = tuple[Any, ...]  # an item without its task and case: answer, claim, source and point
+_NAMED = 5
+
+
+@dataclass
+class GoldSet:
+    lines: list[GoldLine] = field(default_factory=list)
+    left_out: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))  # case ids by reason
+
+    def notes(self) -> list[str]:
+        """How many cases and answers were left out, and why."""
+        notes = []
+        for reason, ids in self.left_out.items():
+            cases = ", ".join(ids[:_NAMED]) + (", …" if len(ids) > _NAMED else "")
+            notes.append(_left_out(reason, len(ids), cases))
+        return notes
+
+
+def _left_out(reason: str, count: int, ids: str) -> str:
+    return {
+        "no_gold": ngettext(
+            "%(num)d case is left out because it has no gold yet: %(ids)s",
+            "%(num)d cases are left out because they have no gold yet: %(ids)s",
+            count,
+            ids=ids,
+        ),
+        "disputed": ngettext(
+            "%(num)d case is left out because it is disputed: %(ids)s",
+            "%(num)d cases are left out because they are disputed: %(ids)s",
+            count,
+            ids=ids,
+        ),
+        "waiting": ngettext(
+            "%(num)d case is left out because its evidence waits for review: %(ids)s",
+            "%(num)d cases are left out because their evidence waits for review: %(ids)s",
+            count,
+            ids=ids,
+        ),
+        "answers": ngettext(
+            "%(num)d answer is left out because it is disputed: %(ids)s",
+            "%(num)d answers are left out because they are disputed: %(ids)s",
+            count,
+            ids=ids,
+        ),
+    }[reason]
+
+
+def collect(project: Project, loaded: Iterable[Dossier] | None = None) -> GoldSet:
+    with project.reading():
+        known, people, versions = tasks.load(project), raters.load(project), chunks.versions(project)
+        loaded = dossiers.load(project) if loaded is None else loaded
+    found = GoldSet()
+    for dossier in sorted(loaded, key=lambda dossier: dossier.case.id):
+        gold = final_gold(dossier, known)
+        reason: str = standing(dossier, gold)
+        if reason == "gold":
+            case = _Case(dossier, gold, known, people)
+            if case.has_gold:
+                found.lines.append(case.line(versions[dossier.corpus]))
+                for answer in case.held_back:
+                    found.left_out["answers"].append(f"{dossier.case.id} ({answer.run.name})")
+                continue
+        found.left_out["disputed" if gold.disputed and reason != "waiting" else reason].append(
+            dossier.case.id
+        )
+    return found
+
+
+def source_fields(dossier: Dossier, source: Source) -> dict[str, Any]:
+    """How a line or a row of labels names a chunk or a doc."""
+    if isinstance(source, str):
+        return {"doc_id": source}
+    chunk = dossier.chunks[source]
+    return {"chunk_id": chunk.id, "chunk_hash": chunk.hash, "doc_id": chunk.doc_id}
+
+
+def point_fields(dossier: Dossier, point: KeyPoint) -> dict[str, Any]:
+    evidence = [
+        {"quote": text, **(source_fields(dossier, chunk) if chunk else {}), "start": start, "end": end}
+        for text, chunk, start, end in point.evidence
+    ]
+    return {**point._asdict(), "terms": list(point.terms), "evidence": evidence}
+
+
+def task_fields(task: Task) -> dict[str, Any]:
+    return {"level": task.level, "scale": list(task.scale), "pass": task.pass_from, "question": task.question}
+
+
+class _Case:
+    def __init__(
+        self, dossier: Dossier, gold: Gold, known: Mapping[str, Task], people: Mapping[int, Rater]
+    ) -> None:
+        self._dossier, self._gold, self._known, self._people = dossier, gold, known, people
+        self._points = working_list(dossier)
+        self._held = _holders(dossier, gold, known)
+        self._used: set[Source] = {place[2] for place in self._held if place[0] is None and place[2]}
+        disputed, labelled = {item.answer for item in gold.disputed}, {place[0] for place in self._held}
+        answers = sorted(dossier.answers, key=lambda answer: answer.run.name)
+        self.held_back = [answer for answer in answers if answer.key in disputed]
+        self._answers = [answer for answer in answers if answer.key in labelled - disputed]
+        self.has_gold = bool(None in labelled or self._answers or any(self._points[3:6]))
+
+    def line(self, version: str) -> GoldLine:
+        case, points = self._dossier.case, self._points
+        answers = list(map(self._answer, self._answers))
+        self._used.update(quote.chunk for point in points.points for quote in point.evidence if quote.chunk)
+        graded = self._chunks()
+        docs = [
+            {"id": doc, **self._labels(source=doc)}
+            for doc in sorted(s for s in self._used if isinstance(s, str))
+        ]
+        own = self._labels()
+        custom = sorted({task for held in self._held.values() for task in held["labels"]} - BUILT_IN.keys())
+        return {
+            "id": case.id,
+            "question": case.question,
+            "slice": case.slices,
+            "source": case.source,
+            "asker": case.asker,
+            "expected_answer": points.expected_answer,
+            "key_points": [point_fields(self._dossier, point) for point in points.points],
+            "must_terms": list(points.must_terms),
+            **case_fields(own["labels"], graded, docs),
+            **own,
+            "chunks": graded,
+            "docs": docs,
+            "answers": answers,
+            **self._credit(None),
+            "metadata": case.metadata,
+            **({"tasks": {name: task_fields(self._known[name]) for name in custom}} if custom else {}),
+            "corpus_version": version,
+            "schema_version": SCHEMA_VERSION,
+        }
+
+    def _labels(
+        self,
+        answer: int | None = None,
+        claim: int | None = None,
+        source: Source | None = None,
+        point: str | None = None,
+    ) -> dict[str, Any]:
+        return self._held.get((answer, claim, source, point)) or {"labels": {}}
+
+    def _chunks(self) -> list[dict[str, Any]]:
+        """A chunk that two corpus versions share stands once, as today's."""
+        used = [self._dossier.chunks[source] for source in self._used if isinstance(source, int)]
+        named: dict[tuple[str, str, str], Chunk] = {}
+        for chunk in sorted(used, key=lambda chunk: chunk.corpus):
+            named[chunk.id, chunk.hash or "", chunk.doc_id or ""] = chunk
+        return [self._chunk(chunk) for _name, chunk in sorted(named.items())]
+
+    def _chunk(self, chunk: Chunk) -> dict[str, Any]:
+        place = {"title": chunk.title, "location": chunk.location, "url": chunk.url, "start": chunk.start}
+        return {
+            "id": chunk.id,
+            "hash": chunk.hash,
+            "doc_id": chunk.doc_id,
+            **self._labels(source=chunk.key),
+            **{name: value for name, value in place.items() if value is not None},
+            "text": chunk.text,
+        }
+
+    def _answer(self, answer: Answer) -> dict[str, Any]:
+        key, dossier = answer.key, self._dossier
+        sources = {
+            *(hit.source for hit in answer.retrieved + (answer.reranked or [])),
+            *answer.context,
+            *answer.cited,
+        }
+        self._used.update(source for source in sources if isinstance(source, int))
+        names = {source: source_fields(dossier, source) for source in sources}
+
+        def hits(given: list[Hit]) -> list[dict[str, Any]]:
+            return [
+                names[source] if score is None else {**names[source], "score": score}
+                for source, score in given
+            ]
+
+        def cited(claim: int | None, given: list[Source]) -> list[dict[str, Any]]:
+            return [{**names[source], **self._labels(key, claim, source)} for source in given]
+
+        return {
+            "run": answer.run.name,
+            "answer": answer.text,
+            **self._labels(key),
+            "claims": [
+                {
+                    "text": c.text,
+                    "start": c.start,
+                    "end": c.end,
+                    **self._labels(key, c.key),
+                    "citations": cited(c.key, c.citations),
+                }
+                for c in answer.claims
+            ],
+            "citations": cited(None, answer.citations),
+            "key_points": [
+                {"id": point.id, **self._labels(key, point=point.id)} for point in self._points.points
+            ],
+            "retrieved": hits(answer.retrieved),
+            "reranked": None if answer.reranked is None else hits(answer.reranked),
+            "context": [names[source] for source in answer.context],
+            # Judges' scores are no gold, and would tell the next person what the judge thought.
+            "trace": {name: value for name, value in answer.trace.items() if name != "scores"},
+            **self._credit(key),
+        }
+
+    def _credit(self, answer: int | None) -> dict[str, list[str]]:
+        """Who labelled the step and who ruled on it. Gold that was exported before keeps its people."""
+        labels = [
+            label for item, given in self._gold.labels.items() if item.answer == answer for label in given
+        ]
+        labelled = {label.rater for label in labels}
+        decided = {decision.lead for item, decision in self._gold.decisions.items() if item.answer == answer}
+        if answer is None:
+            (decided if self._points.state == "merged" else labelled).add(self._points.rater)
+        earlier = [
+            json.loads(detail) for detail in {la.detail for la in labels if la.origin == "fallback"} if detail
+        ]
+        credit = {}
+        for role, keys in (("labelled_by", labelled), ("decided_by", decided)):
+            names = {self._people[key].name for key in keys if key and self._people[key].kind == "person"}
+            credit[role] = sorted(names.union(*(detail.get(role, ()) for detail in earlier)))
+        return credit
+
+
+def _holders(dossier: Dossier, gold: Gold, known: Mapping[str, Task]) -> dict[_Place, dict[str, Any]]:
+    """The labels of each chunk, doc, claim and so on: final, derived and, where it differs, blind."""
+    held: dict[_Place, dict[str, Any]] = {}
+    final = _given(gold)
+    blind = _given(blind_gold(dossier, known)) if _was_influenced(dossier) else final
+    for item, value in sorted((gold.values | final).items(), key=lambda pair: pair[0].task):
+        holder = held.get(place := item[2:]) or held.setdefault(place, {"labels": {}})
+        holder["labels"][item.task] = value
+        if item not in final:
+            holder.setdefault("derived", []).append(item.task)
+        elif blind is not final and blind.get(item) != value:
+            holder.setdefault("blind_labels", {})[item.task] = blind.get(item)
+    return held
+
+
+def _given(gold: Gold) -> dict[Item, str]:
+    """The gold that somebody gave, as against what follows from it."""
+    given = gold.labels.keys() | gold.decisions.keys()
+    values = {item: value for item, value in gold.values.items() if item in given}
+    return values | {
+        item: NOT_FACTUAL for item in given if item.claim in gold.not_factual and item.task == "support"
+    }
+
+
+def _was_influenced(dossier: Dossier) -> bool:
+    prompted = any(not decision.blind for decision in dossier.decisions)
+    return prompted or any(not label.blind or label.origin == "carried" for label in dossier.labels)

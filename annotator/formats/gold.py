@@ -1,0 +1,175 @@
+"""Gold JSONL, read back. `gold.schema.json` says what a line holds; `exporting.gold_lines` writes one."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from annotator.errors import Refused
+from annotator.formats import reader
+from annotator.formats.fields import Row
+from annotator.formats.records import (
+    AnswerRecord,
+    CaseRecord,
+    CaseRef,
+    ClaimRecord,
+    LabelRecord,
+    Records,
+    SourceRecord,
+    TaskRecord,
+)
+from annotator.language import _
+from annotator.tasks import BUILT_IN
+
+SCHEMA_VERSION = 1
+SCHEMA = Path(__file__).with_name("gold.schema.json")
+GoldLine = dict[str, Any]
+
+_DOC_LISTS = {
+    "relevant_doc_ids": "doc_relevance",
+    "must_cite": "must_cite",
+    "forbidden_doc_ids": "forbidden",
+    "outdated_doc_ids": "outdated",
+}
+
+
+def passing(graded: list[dict[str, Any]], task: str) -> list[dict[str, Any]]:
+    passes = BUILT_IN[task].passing
+    return [source for source in graded if source["labels"].get(task) in passes]
+
+
+def case_fields(labels: dict[str, str], chunks: list[Any], docs: list[Any]) -> dict[str, Any]:
+    """The fields of a case file that follow from a line's labels."""
+    return {
+        "should_refuse": labels["answerable"] == "no" if "answerable" in labels else None,
+        "relevant_chunk_ids": list(dict.fromkeys(chunk["id"] for chunk in passing(chunks, "relevance"))),
+        **{field: [doc["id"] for doc in passing(docs, task)] for field, task in _DOC_LISTS.items()},
+    }
+
+
+def is_exported(values: dict[str, Any]) -> bool:
+    return "schema_version" in values and bool(values.keys() & {"chunks", "origin"})
+
+
+def check_version(written: object) -> None:
+    if str(written).removesuffix(".0") != str(SCHEMA_VERSION):
+        raise Refused(
+            _("It has schema version %(version).20s. Upgrade annotator to read it.", version=written)
+        )
+
+
+def add_line(records: Records, where: str, line: GoldLine) -> None:
+    check_version(line["schema_version"])
+    try:
+        _Line(records, where, line).read()
+    except KeyError as missing:
+        raise Refused(_("This line of gold lacks %(part)s.", part=missing)) from None
+    except (TypeError, AttributeError, ValueError):
+        raise Refused(_("This line does not follow the JSON Schema of gold.")) from None
+
+
+class _Line:
+    def __init__(self, records: Records, where: str, line: GoldLine) -> None:
+        self.records, self.where, self.line = records, where, line
+        self.case = CaseRef(line["id"].strip(), line["question"].strip())
+        self.chunks = {(c["id"], c["hash"], c.get("doc_id")): self._chunk(c) for c in line["chunks"]}
+
+    def read(self) -> None:
+        line, records = self.line, self.records
+        for field, follows in case_fields(line["labels"], line["chunks"], line["docs"]).items():
+            if line.get(field, follows) != follows:
+                raise Refused(
+                    _("“%(field)s” does not match the line's labels. Edit both, or neither.", field=field)
+                )
+        records.gold_corpus = line["corpus_version"]
+        for name, task in line.get("tasks", {}).items():
+            records.tasks[name] = TaskRecord(
+                task["level"], tuple(task["scale"]), task["pass"], task["question"]
+            )
+        records.cases.append(self._case())
+        self._labels(line, line)
+        for chunk in line["chunks"]:
+            self._labels(chunk, line, source=self.chunks[chunk["id"], chunk["hash"], chunk.get("doc_id")])
+        for doc in line["docs"]:
+            self._labels(doc, line, source=SourceRecord(doc_id=doc["id"]))
+        for answer in line["answers"]:
+            records.answers.append(self._answer(answer))
+            for holder, place in self._parts(answer):
+                self._labels(holder, answer, run=answer["run"], **place)
+
+    def _chunk(self, chunk: dict[str, Any]) -> SourceRecord:
+        return reader.source({key: value for key, value in chunk.items() if key in SourceRecord._fields})
+
+    def _source(self, named: dict[str, Any]) -> SourceRecord:
+        if "chunk_id" not in named:
+            return SourceRecord(doc_id=named["doc_id"], score=named.get("score"))
+        chunk = self.chunks[named["chunk_id"], named["chunk_hash"], named.get("doc_id")]
+        return chunk._replace(score=named["score"]) if "score" in named else chunk
+
+    def _case(self) -> CaseRecord:
+        line = self.line
+        points = []
+        for point in line["key_points"]:
+            read = reader.key_point(point)
+            quotes = zip(read.evidence, point["evidence"], strict=True)
+            evidence = (
+                quote._replace(source=self._source(at)) if quote.source else quote for quote, at in quotes
+            )
+            points.append(read._replace(evidence=tuple(evidence)))
+        row = Row(
+            "cases",
+            {field: line[field] for field in ("slice", "source", "asker", "must_terms", "expected_answer")},
+        )
+        case = reader.bare_case(self.where, row, self.case)
+        case.key_points, case.metadata = points, dict(line["metadata"])
+        return case
+
+    def _answer(self, answer: dict[str, Any]) -> AnswerRecord:
+        def sources(holder: dict[str, Any], field: str) -> list[Any]:
+            return list(map(self._source, holder[field]))
+
+        return AnswerRecord(
+            self.where,
+            self.case,
+            answer["answer"],
+            sources(answer, "retrieved"),
+            None if answer["reranked"] is None else sources(answer, "reranked"),
+            sources(answer, "context"),
+            sources(answer, "citations"),
+            [ClaimRecord(c["text"], sources(c, "citations"), c["start"], c["end"]) for c in answer["claims"]],
+            dict(answer["trace"]),
+            answer["run"],
+        )
+
+    def _parts(self, answer: dict[str, Any]) -> Iterator[tuple[dict[str, Any], dict[str, Any]]]:
+        """Everything in an answer that can hold labels, with the fields that tell a label's item."""
+        yield answer, {}
+        yield from ((point, {"key_point": point["id"]}) for point in answer["key_points"])
+        yield from ((cited, {"source": self._source(cited)}) for cited in answer["citations"])
+        for position, claim in enumerate(answer["claims"], 1):
+            place = {"claim": position, "claim_text": claim["text"]}
+            yield claim, place
+            yield from ((cited, {**place, "source": self._source(cited)}) for cited in claim["citations"])
+
+    def _labels(self, holder: dict[str, Any], step: dict[str, Any], **place: Any) -> None:
+        """A derived value is left to follow again, so that it moves with its parts."""
+        credit = {role: step[role] for role in ("labelled_by", "decided_by")}
+        blind = holder.get("blind_labels", {})
+        final = {
+            task: value for task, value in holder["labels"].items() if task not in holder.get("derived", ())
+        }
+        given = [(task, value, True) for task, value in blind.items() if value]
+        given += [(task, value, task not in blind) for task, value in final.items()]
+        self.records.labels += (
+            LabelRecord(
+                self.where,
+                self.case,
+                task,
+                str(value),
+                None,
+                "fallback",
+                blind=is_blind,
+                detail=credit,
+                **place,
+            )
+            for task, value, is_blind in given
+        )

@@ -1,0 +1,153 @@
+"""Bringing back what `export labels` wrote: every label and ruling in its order, and nothing twice."""
+
+import json
+from collections import Counter
+from collections.abc import Hashable
+from typing import Any
+
+from annotator.errors import Refused
+from annotator.formats.lines import at
+from annotator.formats.records import AnswerRecord, CaseRef, History, LabelRecord, ListRecord
+from annotator.importing import cases as imported_cases
+from annotator.importing.batch import Batch, same_words
+from annotator.importing.labels import Reader, grade
+from annotator.importing.targets import NoSuchClaim, answer_of, item_for
+from annotator.language import _, ngettext
+from annotator.model import Claim, Decision, Dossier, Label, PointList
+from annotator.store import cases, labels, runs, seats
+from annotator.tasks import Task
+
+_Said = Label | Decision | PointList
+_ROLES = {"judge": "judge", "fallback": "fallback", "suggested": "fallback", "carried": "fallback"}
+
+
+def add_claims(batch: Batch, records: list[AnswerRecord]) -> None:
+    """Claims as people split them. An answer whose claims were edited here too keeps its own."""
+    for record in records:
+        with at(record.where):
+            dossier = batch.dossier(record.case)
+            answer = answer_of(dossier, record.run)
+            if any(claim.position is None for claim in answer.claims):
+                continue
+            kept = {(claim.text, tuple(claim.citations)): claim for claim in answer.claims}
+            claims = []
+            for text, named, start, end in record.claims or ():
+                cited = [
+                    batch.sources.resolve_cited(dossier, s, answer.run.corpus, answer.context)
+                    for s in named or ()
+                ]
+                claims.append(kept.pop((text, tuple(cited)), Claim(0, text, start, end, cited)))
+        if claims != answer.claims:
+            batch.sources.flush()
+            runs.replace_claims(batch.project, dossier.case.key, answer.key, claims)
+
+
+def add_point_lists(batch: Batch, records: list[ListRecord]) -> None:
+    reader, there, lists = Reader(batch), _There(), []
+    for case, author, state, reason in records:
+        with at(case.where):
+            dossier = batch.dossier(CaseRef(case.id))
+            rater = reader.rater(author, _ROLES.get(state, "human"))
+            listed = imported_cases.point_list(batch, dossier, case, rater.key)._replace(
+                state=state, reason=reason
+            )
+        if there.lacks(dossier, listed):
+            dossier.point_lists.append(listed)
+            lists.append(listed)
+    batch.sources.flush()
+    cases.add_point_lists(batch.project, lists)
+    batch.summary.added["lists"] += len(lists)
+
+
+def add(batch: Batch, records: list[LabelRecord]) -> None:
+    reader, there, orphans = Reader(batch), _There(), 0
+    new: list[Label | Decision] = []
+    for record in records:
+        if record.history is None:
+            continue
+        try:
+            with at(record.where):
+                dossier = batch.dossier(record.case)
+                said = _restored(batch, reader, dossier, record, record.history)
+        except NoSuchClaim:
+            orphans += 1
+        else:
+            new += [said] if there.lacks(dossier, said) else []
+    new_labels = [said for said in new if isinstance(said, Label)]
+    batch.sources.flush()
+    labels.add(batch.project, new_labels)
+    labels.add_decisions(batch.project, (said for said in new if isinstance(said, Decision)))
+    for rater, case in {(label.rater, label.item.case) for label in new_labels if label.origin == "imported"}:
+        seats.take(batch.project, rater, [case], done=True)
+    batch.summary.added.update(labels=len(new_labels), rulings=len(new) - len(new_labels))
+    if orphans:
+        batch.summary.notes.append(
+            ngettext(
+                "%(num)d label was left out, since its claim is no longer one of the answer's.",
+                "%(num)d labels were left out, since their claims are no longer among the answer's.",
+                orphans,
+            )
+        )
+
+
+def _restored(
+    batch: Batch, reader: Reader, dossier: Dossier, record: LabelRecord, history: History
+) -> Label | Decision:
+    task = reader.task(record)
+    rater = reader.rater(record.rater, _ROLES.get(history.origin, "human"))
+    item = item_for(batch, dossier, task, record)
+    if history.origin == "judge":
+        reader.save_threshold(task, rater, record)
+        value = record.label and task.read(record.label)
+    else:
+        value = record.label and grade(task, record)
+    if history.queue:
+        _check_ruling(task, value)
+        return Decision(
+            item, rater.key, value, history.queue, record.blind, record.reason, history.cause, history.at
+        )
+    origin: Any = history.origin
+    if origin in ("page", "filled") and history.submitted:
+        origin = "imported"
+    detail = json.dumps(record.detail) if record.detail else None
+    return Label(
+        item,
+        rater.key,
+        value,
+        origin,
+        record.blind,
+        record.reason,
+        history.guideline,
+        record.score,
+        record.confidence,
+        detail,
+        history.at,
+    )
+
+
+def _check_ruling(task: Task, value: str | None) -> None:
+    if value and value not in task.rulings:
+        raise Refused(_("A ruling is one of: %(scale)s.", scale=", ".join(task.rulings)))
+
+
+class _There:
+    """What the project holds already. Each stored row answers for one row of the file."""
+
+    def __init__(self) -> None:
+        self._by_case: dict[int, Counter[Hashable]] = {}
+
+    def lacks(self, dossier: Dossier, said: _Said) -> bool:
+        if dossier.case.key not in self._by_case:
+            stored: list[_Said] = [*dossier.labels, *dossier.judged, *dossier.decisions, *dossier.point_lists]
+            self._by_case[dossier.case.key] = Counter(map(_gist, stored))
+        left, gist = self._by_case[dossier.case.key], _gist(said)
+        left[gist] -= 1
+        return left[gist] < 0
+
+
+def _gist(said: _Said) -> Hashable:
+    if isinstance(said, PointList):
+        points = tuple((point.id, point.text, point.required) for point in said.points)
+        return said.rater, said.state, points, same_words(said.expected_answer)
+    score = said.score if isinstance(said, Label) else said.queue
+    return *said[:3], said.blind, same_words(said.reason), score

@@ -1,0 +1,69 @@
+"""Scores that wait for the user to say where they pass, and which way they point."""
+
+import math
+from collections import defaultdict
+
+from annotator.errors import Refused
+from annotator.formats.records import SHARE_TASKS, LabelRecord
+from annotator.language import _
+from annotator.store import Project, raters, unsettled
+from annotator.store.raters import Threshold
+
+
+def checked(value: float, lower_is_better: bool) -> Threshold:
+    if not math.isfinite(value):
+        raise Refused(_("A threshold is a number, such as 0.5."))
+    return Threshold(value, lower_is_better)
+
+
+def unsettled_scores(project: Project) -> list[unsettled.Scores]:
+    return [scores for scores in unsettled.scores(project) if scores.task not in SHARE_TASKS]
+
+
+def settle(
+    project: Project, judge: str, value: float, lower_is_better: bool | None, task: str | None = None
+) -> list[str]:
+    """Give a judge's waiting scores their threshold, and return the tasks that now count."""
+    with project.writing():
+        waiting = unsettled_scores(project)
+        meant = [w for w in waiting if w.judge.casefold() == judge.casefold() and task in (None, w.task)]
+        rater = raters.named(project, judge)
+        if not meant or rater is None:
+            names = ", ".join(dict.fromkeys(w.judge for w in waiting)) or "–"
+            raise Refused(
+                _(
+                    "No scores of “%(judge)s” wait for a threshold. These do: %(names)s.",
+                    judge=judge,
+                    names=names,
+                )
+            )
+        for scores in meant:
+            direction = scores.lower_is_better if lower_is_better is None else lower_is_better
+            if direction is None:
+                raise Refused(
+                    _("Their file leaves it open, so say whether higher or lower scores are better.")
+                )
+            raters.save_threshold(project, rater, scores.task, checked(value, direction))
+    return [scores.task for scores in meant]
+
+
+def keep_judges_apart(project: Project, records: list[LabelRecord]) -> None:
+    """A tool's metric under another threshold or direction is another judge, and is named so."""
+    saved = raters.thresholds(project)
+    by_judge: dict[str, list[LabelRecord]] = defaultdict(list)
+    for record in records:
+        if record.role == "judge" and record.rater:
+            by_judge[record.rater].append(record)
+    for name, given in by_judge.items():
+        known = raters.named(project, name)
+        for record in given:
+            own = saved.get((known.key, record.task or "")) if known else None
+            if (
+                own
+                and record.lower_is_better is not None
+                and record.threshold is not None
+                and own != (record.threshold, record.lower_is_better)
+            ):
+                for each in given:
+                    each.rater = f"{name} {'≤' if record.lower_is_better else '≥'} {record.threshold:g}"
+                break
