@@ -9,6 +9,7 @@ from annotator.demo import CASE_TO_MERGE, FOLDER, JUDGES, RATERS, RUNS, populate
 from annotator.gold import final_gold
 from annotator.items import items_of
 from annotator.key_points import rival_lists, working_list
+from annotator.scoring.diagnosis import DIAGNOSES
 from annotator.store import Project, dossiers, raters, tasks
 from annotator.tasks import BUILT_IN
 
@@ -104,3 +105,25 @@ def test_the_judges_earn_all_three_verdicts(demo, annotator):
     assert verdict["rubric-v1", "relevance", None] == "trusted"
     assert verdict["rubric-v1", "relevance", "date-sensitive"] == "needs_review"
     assert any(row["no_verdict"] for row in rows)
+
+
+def diagnoses(annotator, run):
+    scored = json.loads(annotator("score", run, "--json").stdout)["cases"]
+    return {case["case_id"]: set(case["diagnosis"]) for case in scored}
+
+
+def test_the_runs_show_every_diagnosis(demo, annotator):
+    shown = set().union(*(found for run in RUNS for found in diagnoses(annotator, run).values()))
+    assert shown == set(DIAGNOSES)
+
+
+def test_the_second_run_mends_much_and_breaks_a_little(demo, annotator):
+    before, after = ({id for id, found in diagnoses(annotator, run).items() if found} for run in RUNS)
+    assert len(before - after) >= 15
+    assert after - before == {
+        "sick-note",
+        "cost-centre-4410",
+        "sabbatical",
+        "production-access",
+        "hotel-laundry",
+    }
