@@ -36,8 +36,8 @@ document.addEventListener("keydown", (event) => {
     const ownMeaning = target.matches("textarea, a, button, summary") || (target.form && target.form.id !== "review");
     if (ownMeaning) return;
   } else if (inField) {
-    if (key === "escape") target.blur();
-    return;
+    if (key !== "escape") return;
+    target.blur();
   }
   const element = control(key);
   if (!element && !busy) return;
@@ -51,6 +51,16 @@ document.addEventListener("click", ({ target }) => {
   const { fills } = target.dataset;
   if (fills) byId(fills).value = target.value;
 });
+
+document.addEventListener("input", ({ target }) => {
+  if (target.id === "reason") showReasonUnsaved();
+});
+
+function showReasonUnsaved() {
+  const button = control("escape");
+  if (button) button.hidden = false;
+  if (!busy) byId("status").textContent = "";
+}
 
 document.addEventListener("submit", (event) => {
   const { target: form, submitter: button } = event;
@@ -113,9 +123,13 @@ function redraw(page, sentReason) {
   const scrolled = scrollY;
   byId("main").replaceWith(page.getElementById("main"));
   const after = byId("reason");
-  if (before && after && before.value !== sentReason) after.value = before.value;
+  if (before && after && before.value !== sentReason) {
+    after.value = before.value;
+    showReasonUnsaved();
+  }
   if (typing && after) use(after);
   scrollTo(0, scrolled);
+  byId("cause")?.scrollIntoView({ block: "nearest" });
 }
 
 function leave(address, page) {

@@ -103,10 +103,15 @@ def ready_entry(project: Project, lead: Rater, dossier: Dossier, item: Item, que
 
 # Reading every case for each step through a queue would be slow, so only those that changed are read again.
 _known: WeakKeyDictionary[Project, dict[int, tuple[Hashable, list[Entry]]]] = WeakKeyDictionary()
-_BATCH = 100  # cases in memory at once
+_BATCH = 20  # cases in memory at once; larger batches keep the garbage collector busy
 
 
 def backlog(project: Project, lead: Rater) -> Backlog:
+    return _sort_out(project, lead, all_entries(project))
+
+
+def all_entries(project: Project) -> list[Entry]:
+    """Every case's entries, in reading order."""
     known = dict(_known.get(project, {}))
     with project.reading():
         chosen, all_tasks, thresholds = spot_check(project), tasks.load(project), raters.thresholds(project)
@@ -118,7 +123,7 @@ def backlog(project: Project, lead: Rater) -> Backlog:
                 case = dossier.case.key
                 known[case] = stamps[case], _entries(dossier, all_tasks, thresholds, percents.get(case, 0))
     _known[project] = known
-    return _sort_out(project, lead, (entry for case in stamps for entry in known[case][1]))
+    return [entry for case in stamps for entry in known[case][1]]
 
 
 def _sort_out(project: Project, lead: Rater, entries: Iterable[Entry]) -> Backlog:

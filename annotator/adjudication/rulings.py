@@ -14,6 +14,7 @@ from annotator.judging import holdout
 from annotator.language import N_, _
 from annotator.model import Cause, Decision, Dossier, Item, Label, Queue, Rater
 from annotator.store import Project, dossiers, labels, raters, tasks
+from annotator.tasks import NOT_FACTUAL, UNSURE, Task
 
 CAUSES: dict[Cause, str] = {
     "slip": N_("Annotator's slip"),
@@ -29,6 +30,7 @@ class Opinion(NamedTuple):
     rater: Rater
     value: str | None  # None: a judge gave no verdict
     label: Label
+    overruled: bool
 
 
 def causes_in(queue: Queue) -> list[Cause]:
@@ -41,17 +43,33 @@ def standing(dossier: Dossier, item: Item, queue: Queue) -> Decision | None:
     return last if last and last.value and last.queue == queue else None
 
 
-def opinions(project: Project, dossier: Dossier, item: Item, queue: Queue) -> list[Opinion]:
-    """Who said what. No judge is heard on a dispute between people, or on the test split."""
-    known, all_tasks = raters.load(project), tasks.load(project)
+def opinions(project: Project, dossier: Dossier, ruling: Decision) -> list[Opinion]:
+    """Who said what: people, then judges with the overruled first.
+
+    No judge is heard on a dispute between people, or on the test split.
+    """
+    item, known, all_tasks = ruling.item, raters.load(project), tasks.load(project)
+
+    def opinion(label: Label, value: str | None) -> Opinion:
+        return Opinion(known[label.rater], value, label, _overruled(all_tasks[item.task], value, ruling))
+
     final, blind = final_gold(dossier, all_tasks), blind_gold(dossier, all_tasks)
     said = dict.fromkeys([*blind.labels.get(item, []), *final.labels.get(item, [])])
-    found = [Opinion(known[label.rater], label.value, label) for label in said]
-    if queue == "people" or item in blind.disputed or item.case in holdout.hidden_cases(project):
-        return found
+    people = [opinion(label, label.value) for label in said]
+    if ruling.queue == "people" or item in blind.disputed or item.case in holdout.hidden_cases(project):
+        return people
     values = judge_values(dossier, raters.thresholds(project))
     latest = {label.rater: label for label in dossier.judged if label.item == item}
-    return found + [Opinion(known[key], values.get(key, {}).get(item), each) for key, each in latest.items()]
+    judges = (opinion(label, values.get(judge, {}).get(item)) for judge, label in latest.items())
+    return people + sorted(judges, key=lambda each: not each.overruled)
+
+
+def _overruled(task: Task, value: str | None, ruling: Decision) -> bool:
+    if value in (None, UNSURE):
+        return False
+    if NOT_FACTUAL in (value, ruling.value):
+        return value != ruling.value
+    return task.passes(value) != task.passes(ruling.value)
 
 
 def rule(project: Project, lead: Rater, item: Item, queue: Queue, value: str, reason: str = "") -> None:
@@ -84,11 +102,7 @@ def rule(project: Project, lead: Rater, item: Item, queue: Queue, value: str, re
 
 def _evident_cause(project: Project, dossier: Dossier, ruling: Decision) -> Cause | None:
     """Where the ruling bears every person out and a judge not, the error is the judge's."""
-    passes = tasks.load(project)[ruling.item.task].passes
-    heard = opinions(project, dossier, ruling.item, ruling.queue)
-    overruled = {
-        each.rater.kind for each in heard if each.value and passes(each.value) != passes(ruling.value)
-    }
+    overruled = {each.rater.kind for each in opinions(project, dossier, ruling) if each.overruled}
     return "judge_error" if overruled == {"judge"} else None
 
 

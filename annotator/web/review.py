@@ -120,7 +120,7 @@ def show() -> str | Response:
     if prompted and dossier.judged:
         open_mistakes()
     waits = queues.ready_entry(project(), person(), dossier, item, queue)
-    merged = item.task == KEY_POINTS and working_list(dossier).state == "merged"
+    merged = item == Item(KEY_POINTS, item.case) and working_list(dossier).state == "merged"
     ruling = None if waits else rulings.standing(dossier, item, queue)
     if not (waits or ruling or merged):
         return _go("next_item")
@@ -129,7 +129,7 @@ def show() -> str | Response:
     page = {"dossier": dossier, "item": item, "selection": selection, "left": left}
     if item.task == KEY_POINTS:
         return _merge_page(dossier, page) if waits else _merged_page(dossier, page)
-    opinions = rulings.opinions(project(), dossier, item, queue) if ruling else []
+    opinions = rulings.opinions(project(), dossier, ruling) if ruling else []
     causes = rulings.causes_in(queue)
     return render_template("review/item.html", ruling=ruling, opinions=opinions, causes=causes, **page)
 
