@@ -8,6 +8,8 @@ from annotator.model import Source
 _NUMBER = r"\^?\d{1,4}(?:\s*[-–]\s*\d{1,4})?"
 MARKER = re.compile(rf"[\[【［]\s*({_NUMBER}(?:\s*[,，、;；]\s*{_NUMBER})*)\s*[\]】］]")
 _LEADING_MARKERS = re.compile(rf"(?:\s*{MARKER.pattern})+[.。]?")
+# "vitamin C [1]. It" ends a sentence, though the splitter takes "C." for an abbreviation.
+_CITED_END = re.compile(rf"(?:{MARKER.pattern}[.!?]|[.!?]{MARKER.pattern})(?= +[A-Z])")
 _RANGE = re.compile(r"(\d+)(?:\s*[-–]\s*(\d+))?")
 _LIST_NUMBER = re.compile(r"[\s*#(（]*\d{1,3}[.)）、][\s*]*")
 
@@ -27,7 +29,7 @@ def sentences(text: str) -> list[tuple[int, int]]:
     """The offsets of each sentence, with the markers that trail it. Only white space is left out."""
     spans: list[tuple[int, int]] = []
     start = 0
-    for end in _boundaries(text):
+    for end in sorted({*_boundaries(text), *(cited.end() for cited in _CITED_END.finditer(text))}):
         if (
             spans
             and (markers := _LEADING_MARKERS.match(text, start))

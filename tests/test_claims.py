@@ -15,6 +15,7 @@ def split(text):
         ["年假15天。", "利率3.5%！", "能结转吗？", "他说：“不能。”", "见附件"],
         ["统称为实数。[1][2]", "有理数是分数。【3】", "无理数不是［1］。"],
         ["Dr. Lee earns $3.50, e.g. on Monday [1].", " It ends here.[2]", " So does this.[^1]"],
+        ["Take vitamin C [1].", " It is sold in the U.S.[2]", " Ask HR [3]."],
         ["It is five. [1] [2]", " It lapses in March [3]."],
         ["Steps:", "\n1. Open the portal [1].", "\n2. Sign in."],
         ["It is five.\n[1]", "\r\n\r\nIt lapses."],

@@ -1,6 +1,7 @@
 """`annotator serve` and `annotator demo`."""
 
 import logging
+import signal
 import socket
 import tempfile
 import webbrowser
@@ -74,6 +75,7 @@ def _serve(project: Project, host: str, port: int, url: str | None, *, browser: 
     note(f"Serving {project.path}. Ctrl+C stops it. Sign in as the lead:")
     click.echo(link)
     start_background_work(project)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # stop as cleanly as on Ctrl+C
     if browser:
         webbrowser.open(link)
     server.run()
