@@ -11,6 +11,7 @@ const COMMON = new Set(
 );
 
 const letterCount = (text) => text.match(LETTER)?.length ?? 0;
+const textNodes = (node) => (node instanceof Text ? [node] : [...node.childNodes].flatMap(textNodes));
 
 function* wordsIn(text) {
   for (const match of text.matchAll(WORD)) {
@@ -23,10 +24,10 @@ function* wordsIn(text) {
 
 // Highlights are ranges laid over the text, which stays as it is.
 function highlight(name, passages, spansIn) {
+  if (!CSS.highlights) return;
   const ranges = new Highlight();
   for (const passage of passages) {
-    const walker = document.createTreeWalker(passage, NodeFilter.SHOW_TEXT);
-    for (let node; (node = walker.nextNode()); ) {
+    for (const node of textNodes(passage)) {
       for (const { start, end } of spansIn(node.data, passage)) {
         const endOffset = Math.min(end, node.length);
         ranges.add(new StaticRange({ startContainer: node, startOffset: start, endContainer: node, endOffset }));
@@ -36,10 +37,24 @@ function highlight(name, passages, spansIn) {
   CSS.highlights.set(name, ranges);
 }
 
+// Gives how many of the text's words each passage has.
 export function highlightShared(name, text, passages) {
-  if (!CSS.highlights) return;
   const wanted = new Set([...wordsIn(text.replace(/[[【][\d\s,，^-]+[\]】]/g, ""))].map(({ word }) => word));
-  highlight(name, passages, (data) => [...wordsIn(data)].filter(({ word }) => wanted.has(word)));
+  const found = new Map([...passages].map((passage) => [passage, new Set()]));
+  highlight(name, passages, (data, passage) => [...wordsIn(data)].filter(({ word }) => wanted.has(word) && found.get(passage).add(word)));
+  return (passage) => found.get(passage)?.size ?? 0;
+}
+
+// Selecting without a mouse: the passage's first sentence, then each next one.
+export function selectNextSentence(passage) {
+  const selection = getSelection();
+  const sentences = textNodes(passage).flatMap((node) =>
+    [...new Intl.Segmenter(undefined, { granularity: "sentence" }).segment(node.data)]
+      .filter(({ segment }) => letterCount(segment))
+      .map(({ segment, index }) => [node, index, node, index + segment.length]),
+  );
+  const place = sentences.findIndex(([node, start]) => !selection.isCollapsed && node === selection.anchorNode && start === selection.anchorOffset);
+  if (sentences.length) selection.setBaseAndExtent(...sentences[(place + 1) % sentences.length]);
 }
 
 // Its `start` counts the letters before it: the server finds the offsets in the stored text from that.
@@ -114,7 +129,6 @@ export class KeyPoints {
   draw() {
     this.expected.value = this.list.expected_answer;
     this.root.querySelector("#points").replaceChildren(...this.list.points.map((point, place) => this.card(point, place)));
-    if (!CSS.highlights) return;
     const quotes = this.list.points.flatMap(({ evidence }) => evidence);
     highlight("quoted", quotes.length ? this.root.querySelectorAll("[data-passage] .passage") : [], (data, passage) =>
       quotes

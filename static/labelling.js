@@ -1,6 +1,6 @@
 // The labelling page: keys and clicks, saying whether work is saved, and going from step to step.
 
-import { highlightShared, KeyPoints } from "./key-points.js";
+import { highlightShared, KeyPoints, selectNextSentence } from "./key-points.js";
 import { failure, flush, leftOver, outbox, post } from "./outbox.js";
 import { Questions } from "./questions.js";
 
@@ -39,9 +39,16 @@ function showBeside({ row, card, task }) {
   const side = find(".beside");
   if (!side) return;
   const wanted = (row.parentElement.dataset.source || card.dataset.cites || "").split(" ");
-  for (const source of side.querySelectorAll("[data-shown]")) source.classList.toggle("wanted", wanted.includes(source.dataset.shown));
+  const shared = highlightShared("shared", card.querySelector(".passage")?.textContent ?? "", side.querySelectorAll(".passage"));
+  // What is cited comes first or, without a citation, the likeliest passage; then the guideline; then the rest.
+  const likeness = (source) => (source.dataset.shown === "whole" ? -1 : shared(source.querySelector(".passage")));
+  const sources = [...side.querySelectorAll("[data-shown]")].sort((one, other) => likeness(other) - likeness(one));
+  const cited = sources.filter((source) => wanted.includes(source.dataset.shown));
+  sources.forEach((source, place) => {
+    source.classList.toggle("wanted", cited.includes(source));
+    source.style.order = (cited.length ? cited.includes(source) : place === 0) ? 0 : place + 2;
+  });
   side.scrollTop = 0;
-  highlightShared("shared", card.querySelector(".passage")?.textContent ?? "", side.querySelectorAll(".passage"));
 }
 
 function say(state) {
@@ -111,6 +118,11 @@ function goToDocument() {
   if (question) questions.focus(question);
 }
 
+function turnPage(direction) {
+  const side = find(".beside");
+  (side?.scrollHeight > side?.clientHeight ? side : window).scrollBy(0, direction * 0.6 * innerHeight);
+}
+
 const KEYS = {
   ArrowDown: () => questions.step(1),
   ArrowUp: () => questions.step(-1),
@@ -120,6 +132,9 @@ const KEYS = {
   x: () => questions.strike(),
   r: () => questions.restIrrelevant(),
   k: (shift) => keyPoints?.addSelected(shift ? -1 : null),
+  s: () => find("[data-passage].current .passage") && selectNextSentence(find(".current .passage")),
+  PageDown: () => turnPage(1),
+  PageUp: () => turnPage(-1),
   d: goToDocument,
   o: () => open(find(".current [data-key=o], .wanted [data-key=o]")),
   e: () => open(find(".current [data-key=e]")),

@@ -124,6 +124,22 @@ def test_a_key_point_takes_terms_and_several_quotes_and_may_be_optional(project,
     assert second.text == "Typed and never entered"
 
 
+def test_a_sentence_is_quoted_without_a_mouse(load, visit):
+    load("run", [chunks_case("年假十五天。可以结转。不能折现。")], "--name", "v1")
+    page = visit("a")
+    press(page, "s", "s", "k")
+    expect(page.locator(".point q")).to_have_text("可以结转。")
+
+
+def test_the_likeliest_passage_stands_beside_a_claim_without_a_citation(load, visit):
+    texts = ["Parking is free. " * 150, "Unused leave lapses in March."]
+    load("run", [chunks_case(*texts) | {"answer": "Leave lapses in March."}], "--name", "v1")
+    page = visit("a")
+    press(page, "4", "4")
+    submit(page)
+    expect(page.locator(".beside").get_by_text(texts[1])).to_be_in_viewport()
+
+
 def test_everything_is_shown_and_stays_text(load, visit):
     hostile = (
         "<script>document.title='x'</script> {{ 7*7 }} <b hx-get='/'>2*3*4</b> ![a](http://a/b) **bold**"
