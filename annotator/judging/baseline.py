@@ -8,7 +8,7 @@ import unicodedata
 from decimal import Decimal
 from functools import lru_cache
 
-from annotator.claims import sentences
+from annotator.claims import MARKER, sentences
 from annotator.judging.material import Material
 from annotator.judging.replies import Verdict
 from annotator.language import _
@@ -26,9 +26,7 @@ TASKS = {
 }
 USUAL_TASKS = [task for task in TASKS if task != "faithfulness"]  # that follows from support
 
-_NOT_CONTENT = re.compile(
-    r"[\[【][\d\s,、;^–-]+[\]】]|^[\s*#(]*\d{1,2}[.)、](?!\d)"
-)  # markers, a list's number
+_NOT_CONTENT = re.compile(rf"{MARKER.pattern}|^[\s*#(]*\d\d?[.)、](?!\d)")  # or a list's number
 _SOURCE_LINE = re.compile("^Source: .*", re.MULTILINE)
 _DIGITS = re.compile(r"\d+(?:,\d{3}(?!\d))*(?:\.\d+)?")
 _HAN_DIGITS = {digit: n for n, digit in enumerate("零一二三四五六七八九")} | {"两": 2, "〇": 0}

@@ -38,16 +38,11 @@ def begin(project: Project, plan: Plan, concurrency: int = CONCURRENCY) -> int:
     """Record a run for `carry_out`, saving its version if that is new. An unfinished twin is taken up."""
     address = plan.server.address if plan.server else ""
     with project.writing():
-        version = versions.save(project, plan.version)
+        wanted = versions.save(project, plan.version).key, plan.scope, address
         for run in judge_runs.load(project).values():
-            if (run.state, run.version, run.scope, run.server) == (
-                "running",
-                version.key,
-                plan.scope,
-                address,
-            ):
+            if run.state == "running" and (run.version, run.scope, run.server) == wanted:
                 return run.key
-        return judge_runs.add(project, version.key, plan.scope, address, concurrency, plan.items)
+        return judge_runs.add(project, *wanted, concurrency, plan.items)
 
 
 def carry_out(project: Project, key: int) -> None:

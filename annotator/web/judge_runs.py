@@ -72,6 +72,7 @@ def show(key: int) -> Response:
         progress=now,
         task=tasks.load(project())[now.version.task],
         interrupted=wants_fragment() and now.run.state == "running" and not running.is_attended(project()),
+        queued=any(run.state == "running" and run.key < key for run in judge_runs.load(project()).values()),
         warnings=progress.warnings(project(), now),
         contradiction=now.run.scope.repeat and progress.self_contradiction(project(), now),
     )

@@ -54,11 +54,12 @@ class RubricForm(Form):
 @blueprint.get("/")
 def index() -> str:
     report, made_here = calibration.report(project()), list(judges.load(project()).values())
+    made_here.sort(key=lambda version: (version.name == BASELINE, -version.key))
     ours = {version.rater for version in made_here}
     return render_template(
         "judges/index.html",
         report=report,
-        rows=[(version, _row(report, version)) for version in reversed(made_here)],
+        rows=[(version, _row(report, version)) for version in made_here],
         imported=[judge for judge in report.judged_tasks if judge.key not in ours],
         under_way=[
             progress.of(project(), run.key)
