@@ -30,15 +30,14 @@ def gold(
     """Today's final gold, or a release's. `run` adds that run's answers, in the formats that hold one."""
     _check_format(format, TARGETS)
     target = TARGETS[format]
-    name, beside = target.file, {SCHEMA.name: SCHEMA.read_bytes()} if format == "jsonl" else {}
+    name, frozen_bytes = target.file, None
+    beside = {SCHEMA.name: SCHEMA.read_bytes()} if format == "jsonl" else {}
     if release:
         frozen = releases.named(project, release)
-        content = stored_releases.content(project, frozen)
+        frozen_bytes = stored_releases.content(project, frozen)
         name = name.replace("gold", f"gold-{frozen.name}", 1)
         beside[f"gold-{frozen.name}.md"] = frozen.card.encode()
-        if format == "jsonl":
-            return Export(name, content, frozen.cases, [], beside)
-        lines, notes = [json.loads(line) for line in content.splitlines()], []
+        lines, notes = [json.loads(line) for line in frozen_bytes.splitlines()], []
     else:
         found = gold_lines.collect(project, loaded)
         lines, notes = found.lines, found.notes()
@@ -50,8 +49,11 @@ def gold(
             else _("The project has no run, so the answers are left empty for you to fill in.")
         )
     replies = _replies(project, run, loaded) if run else {}
-    content_of = target.write(Material(lines, replies, _corpus(project, lines) if format == "beir" else []))
-    return Export(name, content_of, len(lines), notes + [translate(target.note)] * bool(target.note), beside)
+    material = Material(lines, replies, _corpus(project, lines) if format == "beir" else [])
+    content = frozen_bytes if frozen_bytes and format == "jsonl" else target.write(material)
+    if target.note:
+        notes.append(translate(target.note))
+    return Export(name, content, len(lines), notes, frozenset(line["id"] for line in lines), beside)
 
 
 def labels(project: Project, format: str = "jsonl", loaded: list[Dossier] | None = None) -> Export:

@@ -17,6 +17,7 @@ class Export:
     content: bytes | dict[str, bytes]
     count: int
     notes: list[str]
+    cases: frozenset[str] = frozenset()  # the ids of those whose gold it shows
     beside: dict[str, bytes] = field(default_factory=dict)  # a schema or a data card
 
     def save(self, path: Path | None = None) -> Path:

@@ -7,7 +7,7 @@ from typing import Any
 from annotator.exporting.gold_lines import point_fields, source_fields, task_fields
 from annotator.formats.gold import SCHEMA_VERSION
 from annotator.formats.records import SHARE_TASKS
-from annotator.judging.holdout import hidden_cases
+from annotator.judging.holdout import Standing, hidden_cases
 from annotator.language import _
 from annotator.model import Decision, Dossier, Item, Label
 from annotator.store import Project, chunks, dossiers, raters, runs, tasks
@@ -36,9 +36,12 @@ def collect(project: Project, loaded: Iterable[Dossier] | None = None) -> tuple[
 
 class _Writer:
     def __init__(self, project: Project) -> None:
+        from annotator import calibration
+
         self._project, self.hidden = project, hidden_cases(project)
         self._raters, self._thresholds = raters.load(project), raters.thresholds(project)
         self._versions = chunks.versions(project)
+        self._standings = calibration.report(project, loaded=[]).standings
 
     def rows(self, dossier: Dossier) -> Iterator[Row]:
         judged = [] if dossier.case.key in self.hidden else dossier.judged
@@ -76,6 +79,7 @@ class _Writer:
     def _label(self, dossier: Dossier, label: Label) -> Row:
         on_page = label.origin in ("page", "filled")
         threshold = self._thresholds.get((label.rater, label.item.task)) if label.score is not None else None
+        standing = self._standings.get((label.rater, label.item.task), Standing())
         return {
             **self._said(dossier, label.item, label.rater, label.value, label.origin),
             "score": label.score,
@@ -86,6 +90,7 @@ class _Writer:
             "blind": bool(label.blind),
             "submitted": not on_page
             or label.key <= dossier.submissions.get((label.rater, label.item.step), 0),
+            "tuned": None if standing.counts(dossier.case.key) else True,
             "guideline": label.guideline,
             "detail": label.detail and json.loads(label.detail),
             "at": label.at,

@@ -61,6 +61,10 @@ def _card(project: Project, release: Release, gold: gold_lines.GoldSet, loaded: 
         _("Graded chunks"): sum("relevance" in c["labels"] for line in lines for c in line["chunks"]),
         _("Key points"): sum(len(line["key_points"]) for line in lines),
         _("Labelled answers"): len(steps) - len(lines),
+        _("Cases left out for having no gold"): len(gold.left_out.get("no_gold", ())),
+        _("Cases left out as disputed"): len(gold.left_out.get("disputed", ())),
+        _("Cases left out until their evidence is reviewed"): len(gold.left_out.get("waiting", ())),
+        _("Answers left out as disputed"): len(gold.left_out.get("answers", ())),
         _("Labelled by"): _joined(name for step in steps for name in step["labelled_by"]),
         _("Decided by"): _joined(name for step in steps for name in step["decided_by"]),
         _("Runs"): _joined(step["run"] for step in steps[len(lines) :]),
@@ -72,7 +76,6 @@ def _card(project: Project, release: Release, gold: gold_lines.GoldSet, loaded: 
     sections = [
         f"# {_('Gold set %(name)s', name=release.name)}",
         "\n".join(f"- {name}: {value}" for name, value in facts.items()),
-        *gold.notes(),
         _table([_("Slice"), _("Cases")], sorted(by_slice.items())),
         _("Agreement between people on all the project's cases, from their blind labels:"),
         _agreement(project, loaded),

@@ -102,7 +102,10 @@ def _read_benchmark(folder: Path, kind: Kind, options: ReadOptions) -> Records:
         for split in ("test", "dev", "train")
         for suffix in ("tsv", "jsonl")
     ]
-    qrels = next(filter(Path.is_file, [*splits, folder / "qrels.jsonl", folder / "qrels.tsv"]), None)
+    qrels = next(
+        filter(Path.is_file, [*splits, folder / "qrels.jsonl", folder / "qrels.tsv", folder / "test.tsv"]),
+        None,
+    )
     if kind == "run" or qrels is None:
         raise refusal(
             folder.name, _("Import a BEIR folder as cases. It needs queries.jsonl and qrels/test.tsv.")

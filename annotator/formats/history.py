@@ -47,6 +47,7 @@ def add_row(records: Records, where: str, values: dict[str, Any]) -> None:
             row.take("corpus_version", cells.name),
             row.need("queue", _one_of(*get_args(Queue))) if origin == "ruling" else None,
             row.take("cause", _one_of(*get_args(Cause))),
+            bool(row.take("tuned", cells.yes_no)),
         )
         detail = row.take("detail", cells.structured)
         label = reader.label(where, row, case, DEFAULTS)

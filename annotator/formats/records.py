@@ -104,6 +104,7 @@ class History(NamedTuple):
     corpus: str | None  # the version of a graded chunk
     queue: Queue | None
     cause: Cause | None
+    tuned: bool  # the judge was tuned on this case
 
 
 class ListRecord(NamedTuple):

@@ -112,9 +112,11 @@ def _through(tool: Tool, table: Table, kind: Kind, options: ReadOptions) -> Tabl
     # People's labels in a table of ARES are gold, unless its own results stand beside them.
     suggested = judged or tool.name != "ARES"
     unmatched = {metric for _where, row in lines for metric in _finish_run_row(row, suggested)}
-    if unmatched:
+    if unmatched := unmatched - {j.get("rater") for _where, row in lines for j in row["_judgments"]}:
         metrics = ", ".join(sorted(unmatched))
-        notes.append(_("Kept with each answer, since no task matches them: %(metrics)s.", metrics=metrics))
+        notes.append(
+            _("These scores match no task, and are only kept with each answer: %(metrics)s.", metrics=metrics)
+        )
     return Table(table.name, lines, notes)
 
 

@@ -60,19 +60,20 @@ def add_point_lists(batch: Batch, records: list[ListRecord]) -> None:
 
 
 def add(batch: Batch, records: list[LabelRecord]) -> None:
-    reader, there, orphans = Reader(batch), _There(), 0
+    reader, there, orphans, tuned = Reader(batch), _There(), 0, 0
     new: list[Label | Decision] = []
-    for record in records:
-        if record.history is None:
-            continue
+    for record, history in ((record, record.history) for record in records if record.history):
         try:
             with at(record.where):
                 dossier = batch.dossier(record.case)
-                said = _restored(batch, reader, dossier, record, record.history)
+                said = _restored(batch, reader, dossier, record, history)
         except NoSuchClaim:
             orphans += 1
-        else:
-            new += [said] if there.lacks(dossier, said) else []
+            continue
+        if there.lacks(dossier, said):
+            # This project does not know what the judge was tuned on, and would count these for it.
+            tuned += history.tuned
+            new += [] if history.tuned else [said]
     new_labels = [said for said in new if isinstance(said, Label)]
     batch.sources.flush()
     labels.add(batch.project, new_labels)
@@ -80,14 +81,23 @@ def add(batch: Batch, records: list[LabelRecord]) -> None:
     for rater, case in {(label.rater, label.item.case) for label in new_labels if label.origin == "imported"}:
         seats.take(batch.project, rater, [case], done=True)
     batch.summary.added.update(labels=len(new_labels), rulings=len(new) - len(new_labels))
-    if orphans:
-        batch.summary.notes.append(
-            ngettext(
-                "%(num)d label was left out, since its claim is no longer one of the answer's.",
-                "%(num)d labels were left out, since their claims are no longer among the answer's.",
-                orphans,
-            )
-        )
+    batch.summary.notes += _notes(orphans, tuned)
+
+
+def _notes(orphans: int, tuned: int) -> list[str]:
+    notes = {
+        ngettext(
+            "%(num)d label was left out, since its claim is no longer one of the answer's.",
+            "%(num)d labels were left out, since their claims are no longer among the answer's.",
+            orphans,
+        ): orphans,
+        ngettext(
+            "%(num)d label was left out, since its judge was tuned on that case.",
+            "%(num)d labels were left out, since their judges were tuned on those cases.",
+            tuned,
+        ): tuned,
+    }
+    return [note for note, count in notes.items() if count]
 
 
 def _restored(

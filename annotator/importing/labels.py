@@ -12,7 +12,7 @@ from annotator.importing.targets import NoSuchClaim, item_for
 from annotator.importing.thresholds import checked, keep_judges_apart
 from annotator.language import _, ngettext
 from annotator.model import Dossier, Item, Label, Origin, Rater
-from annotator.store import Project, labels, raters, seats, tasks
+from annotator.store import Project, judges, labels, raters, seats, tasks
 from annotator.tasks import FAIL, NOT_FACTUAL, PASS, UNSURE, Task
 
 _ORIGINS: dict[str, Origin] = {
@@ -63,13 +63,13 @@ def _check_one_threshold_fits(batch: Batch, records: list[LabelRecord]) -> None:
         for r in records
         if r.role == "judge" and r.score is not None and r.label is None and r.task not in SHARE_TASKS
     )
-    judges = sorted({record.rater or "" for record in scored if record.lower_is_better is None})
-    if batch.options.threshold is not None and len(judges) > 1:
+    names = sorted({record.rater or "" for record in scored if record.lower_is_better is None})
+    if batch.options.threshold is not None and len(names) > 1:
         raise Refused(
             _(
                 "The file has scores of several judges: %(judges)s. Import it without a threshold, "
                 "then give each judge its own.",
-                judges=", ".join(judges),
+                judges=", ".join(names),
             )
         )
 
@@ -106,6 +106,7 @@ class Reader:
         self._batch, self._options = batch, batch.options
         self._tasks = tasks.load(batch.project)
         self._raters: dict[tuple[str, str], Rater] = {}
+        self._made_here = {version.rater for version in judges.load(batch.project).values()}
         self._thresholds = raters.thresholds(batch.project)
 
     def label(self, dossier: Dossier, record: LabelRecord) -> Label:
@@ -114,6 +115,12 @@ class Reader:
             raise Refused(_("Say whether these labels are a person's or a judge's (--as)."))
         task, rater = self.task(record), self.rater(record.rater, role)
         detail = record.detail
+        if rater.key in self._made_here:
+            message = _(
+                "“%(name)s” is a judge that was made here. Import these labels under another name.",
+                name=rater.name,
+            )
+            raise Refused(message)
         if role == "judge":
             self.save_threshold(task, rater, record)
             value, score = _verdict(task, record)
@@ -143,7 +150,7 @@ class Reader:
             for label in unvalued
             if label.score is not None and (label.rater, label.item.task) not in self._thresholds
         ]
-        judges = ", ".join(rater.name for rater in self._raters.values() if rater.key in waiting)
+        names = ", ".join(rater.name for rater in self._raters.values() if rater.key in waiting)
         notes = {
             ngettext(
                 "%(num)d label is empty or off the scale, and counts as no verdict.",
@@ -156,7 +163,7 @@ class Reader:
                 "%(num)d scores of %(judges)s are kept. They count once you give their threshold and "
                 "direction, on the Data page or with `annotator import threshold`.",
                 len(waiting),
-                judges=judges,
+                judges=names,
             ): waiting,
             ngettext(
                 "%(num)d label was left out, since the answer is not split into its claim.",

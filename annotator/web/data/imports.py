@@ -1,0 +1,187 @@
+"""Importing from the page: upload, a preview with the column mapping, then progress."""
+
+from collections import Counter
+from pathlib import Path
+from typing import Any, get_args
+from urllib.parse import urlencode
+
+from flask import Blueprint, current_app, redirect, render_template, request, url_for
+from flask.typing import ResponseReturnValue
+from werkzeug.datastructures import MultiDict
+from wtforms import BooleanField, FloatField, RadioField, SelectField, StringField
+from wtforms.validators import Optional
+
+from annotator.errors import Refused
+from annotator.formats import ReadOptions, for_people
+from annotator.formats.fields import FIELDS
+from annotator.formats.outline import outline
+from annotator.formats.records import Kind, Records
+from annotator.importing import ImportOptions
+from annotator.importing.uploads import Upload, Uploads
+from annotator.language import N_, _, translate
+from annotator.store import chunks, runs, tasks
+from annotator.web.access import project
+from annotator.web.data.exports import download
+from annotator.web.forms import Form
+from annotator.web.responses import wants_fragment
+
+blueprint = Blueprint("imports", __name__)
+blueprint.record_once(lambda state: state.app.extensions.update(uploads=Uploads()))
+
+KINDS = {"cases": N_("Cases"), "run": N_("A run"), "corpus": N_("A corpus"), "labels": N_("Labels")}
+NOT_USED = "\t"  # the choice that leaves a field unfilled; no column is called so
+_MAIN_FIELDS = {
+    "cases": ("id", "question", "slice", "expected_answer"),
+    "run": ("case_id", "question", "answer", "retrieved"),
+    "corpus": ("id", "text", "doc_id"),
+    "labels": ("case_id", "label", "score"),
+}
+_ENCODINGS = {
+    "utf-8": "UTF-8",
+    "gb18030": "GBK",
+    "cp950": "Big5",
+    "cp932": "Shift JIS",
+    "cp1252": "Windows-1252",
+}
+
+
+class ImportForm(Form):
+    kind = RadioField(N_("What is it?"), choices=get_args(Kind))
+    name = StringField(N_("The run's name"), description=N_("One name for each version of your system."))
+    case = StringField(N_("Case id"), description=N_("Only for a trace that names no case."))
+    version = StringField(
+        N_("New corpus version"),
+        description=N_("A new version replaces the old. Leave this empty to add to the current one."),
+    )
+    role = SelectField(N_("Who gave them?"))
+    rater = StringField(N_("Their name"), description=N_("For rows that name no rater."))
+    task = SelectField(N_("Task"))
+    run = SelectField(N_("Run"))
+    scale = SelectField(N_("A relevance grade of 1 means"))
+    threshold = FloatField(N_("A score passes from"), [Optional()])
+    lower_is_better = BooleanField(N_("Lower scores are better"))
+    corpus = SelectField(N_("Its chunk ids are of corpus version"))
+    encoding = SelectField(N_("Encoding"))
+    sheet = StringField(N_("Sheet"))
+
+
+def _form(upload: Upload, values: MultiDict[str, str]) -> ImportForm:
+    form = ImportForm(formdata=values or None, kind=upload.kind, name=Path(upload.name).stem)
+    if form.kind.data not in KINDS:
+        form.kind.data = upload.kind
+    form.name.data = form.name.data or Path(upload.name).stem
+    as_written = {"": _("As the file says")}
+    form.role.choices = as_written | {"human": _("People"), "judge": _("A judge")}
+    form.task.choices = as_written | {
+        name: translate(task.title) for name, task in tasks.load(project()).items()
+    }
+    form.run.choices = as_written | {run.name: run.name for run in runs.load(project()).values()}
+    form.scale.choices = {
+        "": "–",
+        "binary": _("Relevant, as in BEIR"),
+        "trec": _("On topic only, as in TREC"),
+    }
+    form.corpus.choices = {"": _("The current one")} | {
+        name: name for name in chunks.versions(project()).values()
+    }
+    form.encoding.choices = {"": _("Detect")} | _ENCODINGS
+    return form
+
+
+def _options(form: ImportForm, values: MultiDict[str, str]) -> tuple[Kind, ReadOptions, ImportOptions]:
+    kind = form.kind.data
+    said: dict[str, Any] = {
+        name: v.strip() or None if isinstance(v, str) else v for name, v in form.data.items()
+    }
+    chosen = {field: values.get(f"{kind}-{field}") for field in FIELDS[kind]}
+    columns = {field: path.strip() for field, path in chosen.items() if path}
+    if kind != "labels":  # what was typed for another kind stays in the form
+        said |= dict.fromkeys(("role", "rater", "task", "threshold")) | {"run": said["name"]}
+    how = ReadOptions(
+        None,
+        said["encoding"],
+        said["sheet"],
+        columns,
+        said["case"] if kind == "run" else None,
+        said["task"],
+        said["scale"],
+    )
+    names = ("run", "corpus", "role", "rater", "task", "threshold", "lower_is_better")
+    version = said["version"] if kind == "corpus" else None
+    return kind, how, ImportOptions(version=version, **{name: said[name] for name in names})
+
+
+def _uploads() -> Uploads:
+    uploads: Uploads = current_app.extensions["uploads"]
+    return uploads
+
+
+@blueprint.get("/templates/<any(cases, run, corpus, labels):kind>.xlsx")
+def template(kind: Kind) -> ResponseReturnValue:
+    return download(f"{kind}.xlsx", for_people.template(kind))
+
+
+@blueprint.post("/uploads")
+def receive() -> ResponseReturnValue:
+    upload = Upload((file.filename, file.stream) for file in request.files.getlist("file") if file.filename)
+    _uploads().add(upload)
+    address = url_for(".preview", token=upload.token)
+    # The script goes there itself: following a redirect would have the file read twice.
+    return ({"next": address}, 201) if "script" in request.form else redirect(address, 303)
+
+
+@blueprint.get("/uploads/<token>")
+def preview(token: str) -> ResponseReturnValue:
+    upload = _uploads().get(token)
+    if upload.running or upload.stage == "done":
+        return redirect(url_for(".progress", token=token))
+    form = _form(upload, request.args)
+    kind, how, _import_options = _options(form, request.args)
+    records, problem = Records(), ""
+    try:
+        records = upload.read(kind, how)
+    except Refused as error:
+        problem = str(error)
+    found = outline(upload.path, kind, how)
+    fields = list(FIELDS[kind]) if found.paths else []
+    main = [name for name in dict.fromkeys([*_MAIN_FIELDS[kind], *found.matched]) if name in fields]
+    others = [name for name in fields if name not in main]
+    refusal, upload.refusal = upload.refusal, ""
+    return render_template(
+        "data/_preview.html" if wants_fragment() else "data/preview.html",
+        upload=upload,
+        form=form,
+        kind=kind,
+        kinds=KINDS,
+        outline=found,
+        main_fields=main,
+        other_fields=others,
+        unfolded=(problem and not main) or how.encoding or how.sheet or how.columns.keys() & set(others),
+        not_used=NOT_USED,
+        records=records,
+        # Totals alone: a lead who also labels must not see what a rater said of one case.
+        label_counts=Counter((label.rater, label.task) for label in records.labels).most_common(20),
+        problem=problem or refusal,
+        readable=not problem,
+    )
+
+
+@blueprint.post("/uploads/<token>")
+def start(token: str) -> ResponseReturnValue:
+    upload = _uploads().get(token)
+    form = _form(upload, request.form)
+    if form.threshold.process_errors and request.form["threshold"].strip():
+        raise Refused(_("A threshold is a number, such as 0.5."))
+    upload.start(project(), *_options(form, request.form))
+    typed = {name: value for name, value in request.form.items() if value and name != "csrf_token"}
+    return redirect(f"{url_for('.progress', token=token)}?{urlencode(typed)}", 303)
+
+
+@blueprint.get("/uploads/<token>/progress")
+def progress(token: str) -> ResponseReturnValue:
+    upload = _uploads().get(token)
+    upload.wait(0.5)
+    if upload.stage in ("waiting", "refused"):
+        address = f"{url_for('.preview', token=token)}?{urlencode(request.args)}"
+        return ("", {"HX-Redirect": address}) if wants_fragment() else redirect(address)
+    return render_template("data/_progress.html" if wants_fragment() else "data/progress.html", upload=upload)
