@@ -45,7 +45,7 @@ def _titles(tasks: Iterable[Task]) -> str:
 
 
 def conclusion(report: Report, judge: Rater) -> list[str]:
-    rows = [report.row(judge, task) for task in report.judged_tasks.get(judge, [])]
+    rows = report.task_rows(judge)
     trusted = [row for row in rows if row.verdict == "trusted"]
     failed = sorted((row for row in rows if row.verdict == "needs_review"), key=lambda row: -row.worst_rate)
     sentences = [_trust(report, trusted)] if trusted else []
@@ -53,6 +53,10 @@ def conclusion(report: Report, judge: Rater) -> list[str]:
         sentences.append(_("Have people check %(tasks)s.", tasks=_titles(row.task for row in failed)))
     if len(failed) == 1:
         sentences.append(ground(failed[0]))
+    if sentences and (lacking := len(rows) - len(trusted) - len(failed)):
+        sentences.append(
+            ngettext("%(num)d other task lacks data.", "%(num)d other tasks lack data.", lacking)
+        )
     if sentences:
         return sentences
     if any(row.items for row in rows):
@@ -74,7 +78,7 @@ def _trust(report: Report, rows: list[JudgeRow]) -> str:
 
 def alarming_slices(report: Report, row: JudgeRow) -> list[str]:
     by_slice = report.slice_rows(row.judge, row.task)
-    return [each.slice for each in by_slice if each.slice and each.verdict == "needs_review"]
+    return [name for name, each in by_slice.items() if each.verdict == "needs_review"]
 
 
 def ground(row: JudgeRow) -> str:
@@ -150,7 +154,7 @@ def shortfall(row: JudgeRow) -> str:
         return ngettext("about %(num)d more case", "about %(num)d more cases", needs.cases)
     if row.worst_rate >= row.limit:
         return _("too few errors to be sure")
-    return _("open items could tip it")
+    return _("disputes or missing verdicts could tip it")
 
 
 def missing_failures(row: JudgeRow) -> list[str]:
@@ -236,5 +240,7 @@ def people_conclusion(report: Report) -> str:
             "People disagree on %(tasks)s. Work on the guideline before blaming a judge.", tasks=_titles(weak)
         )
     if sound := [row.task for row in compared if row.alpha.low is not None]:
+        if len(sound) > MOST_NAMED:
+            return _("People mostly agree on all %(count)d tasks that have enough data.", count=len(sound))
         return _("People mostly agree on %(tasks)s.", tasks=_titles(sound))
     return _("Two people have labelled too few cases, or too few kinds of item, to say how far they agree.")

@@ -1,7 +1,7 @@
 """One judge against gold, on one task and slice."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -36,12 +36,14 @@ def side(task: Task, value: str | None) -> int:
 class Tally:
     """For each case, how often each of `gold_values` met each of `judge_values`."""
 
-    cases: Sequence[CaseValues]
+    cases: Mapping[int, int]  # each case's key, and its place in `counts`
     counts: Array
 
-    def where(self, chosen: Callable[[CaseValues], bool]) -> "Tally":
-        indexes = [index for index, case in enumerate(self.cases) if chosen(case)]
-        return Tally([self.cases[index] for index in indexes], self.counts[indexes])
+    def within(self, keys: Iterable[int]) -> "Tally":
+        kept = sorted(filter(self.cases.__contains__, keys))
+        return Tally(
+            {key: place for place, key in enumerate(kept)}, self.counts[[self.cases[key] for key in kept]]
+        )
 
 
 def tally(
@@ -56,20 +58,20 @@ def tally(
         }
         for name, task in tasks.items()
     }
-    found: dict[str, dict[int, CaseValues]] = defaultdict(dict)
+    found: dict[str, dict[int, int]] = defaultdict(dict)
     entries: dict[str, list[tuple[int, int, int, int]]] = defaultdict(list)
     for case in cases:
         met = _meetings(case.reviewed if reviewed else case.blind, case.judges.get(judge, {}))
         for (name, gold, said), count in met.items():
             if name in tasks:
-                found[name][case.key] = case
-                entries[name].append((len(found[name]) - 1, *cells[name][gold, said], count))
+                place = found[name].setdefault(case.key, len(found[name]))
+                entries[name].append((place, *cells[name][gold, said], count))
     tallies = {}
     for name, task in tasks.items():
         counts = np.zeros((len(found[name]), len(gold_values(task)), len(judge_values(task))))
         index, row, column, times = np.array(entries[name], int).reshape(-1, 4).T
         counts[index, row, column] = times
-        tallies[name] = Tally(list(found[name].values()), counts)
+        tallies[name] = Tally(found[name], counts)
     return tallies
 
 

@@ -1,9 +1,10 @@
 """The whole report: every judge against gold, and people among themselves."""
 
 from collections import defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from functools import cached_property
+from itertools import chain
 from typing import Any, Literal
 
 from annotator.calibration import limits, thresholds
@@ -11,8 +12,10 @@ from annotator.calibration.comparison import Comparison, compare
 from annotator.calibration.judges import JudgeRow, Tally, tally
 from annotator.calibration.people import PeopleRow, Ratings, ratings
 from annotator.calibration.values import CaseValues, Scope
+from annotator.formats.records import SHARE_TASKS
 from annotator.judging import BASELINE
 from annotator.judging.holdout import Standing, standings
+from annotator.judging.progress import model_changes
 from annotator.model import Dossier, Rater
 from annotator.stats.intervals import MIN_CASES, Estimate, Rate
 from annotator.store import Project, dossiers, raters, tasks
@@ -31,7 +34,9 @@ def report(project: Project, scope: Scope | None = None, loaded: list[Dossier] |
         tuning = standings(project)
         for judge, tuned_on in thresholds.tuned_cases(project).items():
             tuning.update({(judge, task): Standing(tuned_on=tuned_on) for task in known})
-        return Report(cases, known, raters.load(project), limits.load(project), tuning)
+        return Report(
+            cases, known, raters.load(project), limits.load(project), tuning, model_changes(project)
+        )
 
 
 @dataclass
@@ -41,8 +46,9 @@ class Report:
     raters: Mapping[int, Rater]
     limits: limits.Limits
     standings: Mapping[tuple[int, str], Standing]
+    model_changes: Mapping[tuple[int, str], str]  # a warning where a judge's server changed its model
     _tallies: dict[tuple[int, bool], dict[str, Tally]] = field(default_factory=dict)
-    _by_slice: dict[tuple[int, str], list[JudgeRow]] = field(default_factory=dict)
+    _by_slice: dict[tuple[int, str], dict[str, JudgeRow]] = field(default_factory=dict)
 
     @cached_property
     def slices(self) -> dict[str, set[int]]:
@@ -73,32 +79,42 @@ class Report:
 
     def cases_for(self, task: Task, slice: str | None, basis: Basis, *judges: Rater) -> list[CaseValues]:
         """The cases in the slice that count for all these judges or, for `tuned`, that one was tuned on."""
-        return list(filter(self._chooser(task, slice, basis, *judges), self.cases))
+        chosen = self._keys_for(task, slice, basis, *judges)
+        return [case for case in self.cases if case.key in chosen]
 
-    def _chooser(
-        self, task: Task, slice: str | None, basis: Basis, *judges: Rater
-    ) -> Callable[[CaseValues], bool]:
-        standing = self.standing(task, *judges)
-        counts = standing.tuned_on.__contains__ if basis == "tuned" else standing.counts
-        return lambda case: case.is_in(slice) and counts(case.key)
+    def _keys_for(self, task: Task, slice: str | None, basis: Basis, *judges: Rater) -> set[int]:
+        left_out, tuned_on = self.standing(task, *judges)
+        keys = {case.key for case in self.cases} if slice is None else self.slices.get(slice, set())
+        return keys & tuned_on if basis == "tuned" else keys - tuned_on - left_out
 
     def row(self, judge: Rater, task: Task, slice: str | None = None, basis: Basis = "blind") -> JudgeRow:
         key = judge.key, basis == "reviewed" and self.was_reviewed
         if key not in self._tallies:
             spoken = {task.name: task for task in self.judged_tasks[judge]}
             self._tallies[key] = tally(self.cases, judge.key, spoken, reviewed=key[1])
-        counted = self._tallies[key][task.name].where(self._chooser(task, slice, basis, judge))
+        counted = self._tallies[key][task.name].within(self._keys_for(task, slice, basis, judge))
         return JudgeRow(judge, task, slice, limits.limit_for(self.limits, task.name, slice), counted)
 
-    def slice_rows(self, judge: Rater, task: Task) -> list[JudgeRow]:
+    def task_rows(self, judge: Rater) -> list[JudgeRow]:
+        """The rows to show first: those of tasks on which people's labels could settle a verdict."""
+        rows = (self.row(judge, task) for task in self.judged_tasks.get(judge, []))
+        unasked = (*SHARE_TASKS, *(() if self._docs_are_graded else ("doc_relevance",)))
+        return [row for row in rows if row.task.name not in unasked]
+
+    @cached_property
+    def _docs_are_graded(self) -> bool:
+        """Without it, gold has no failing document, since it fails none for its passages alone."""
+        return self.tasks["relevance"] not in chain(*self.judged_tasks.values()) or any(
+            item.task == "doc_relevance" for case in self.cases for item in case.blind_gold.labels
+        )
+
+    def slice_rows(self, judge: Rater, task: Task) -> dict[str, JudgeRow]:
         """Worst first, and only the slices in which the judge met gold."""
         key = judge.key, task.name
         if key not in self._by_slice:
             rows = (self.row(judge, task, name) for name in self.slices)
-            self._by_slice[key] = sorted(
-                (row for row in rows if row.outcomes.any()),
-                key=lambda row: (row.verdict != "needs_review", -row.worst_rate),
-            )
+            worst_first = sorted(rows, key=lambda row: (row.verdict != "needs_review", -row.worst_rate))
+            self._by_slice[key] = {row.slice: row for row in worst_first if row.slice and row.outcomes.any()}
         return self._by_slice[key]
 
     @cached_property
@@ -107,7 +123,7 @@ class Report:
             row
             for judge, spoken in self.judged_tasks.items()
             for task in spoken
-            for row in (self.row(judge, task), *self.slice_rows(judge, task))
+            for row in (self.row(judge, task), *self.slice_rows(judge, task).values())
         ]
 
     def ranking(self, task: Task, slice: str | None = None) -> list[JudgeRow]:
@@ -121,7 +137,8 @@ class Report:
 
     def changed(self, row: JudgeRow) -> int:
         """How many of the row's gold labels review has altered."""
-        return sum(item.task == row.task.name for case in row.tally.cases for item in case.changed)
+        cases = self.cases_for(row.task, row.slice, "blind", row.judge)
+        return sum(item.task == row.task.name for case in cases for item in case.changed)
 
     def compare(
         self, first: Rater, second: Rater, task: Task, slice: str | None = None, basis: Basis = "blind"
@@ -160,7 +177,9 @@ class Report:
     @cached_property
     def people(self) -> dict[str, PeopleRow]:
         """By task, on all cases."""
-        return {name: PeopleRow(self.tasks[name], None, rated) for name, rated in self._ratings.items()}
+        rows = (PeopleRow(self.tasks[name], None, rated) for name, rated in self._ratings.items())
+        # A mark that one person left off is no label, so marks alone could only ever be seen to agree.
+        return {row.task.name: row for row in rows if not row.task.mark or row.differing}
 
     def people_beside(self, row: JudgeRow) -> PeopleRow | None:
         """Agreement among people on the same task and slice, where any item has two labels."""

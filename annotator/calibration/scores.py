@@ -80,7 +80,7 @@ class Scores:
     @cached_property
     def suggestion(self) -> scores.Threshold | None:
         found = scores.suggest_threshold(*self._columns(self._open))
-        return found and found._replace(value=float(f"{found.value * self._sign:.6g}"))
+        return found and found._replace(value=found.value * self._sign)
 
     @cached_property
     def share(self) -> ShareFit | None:

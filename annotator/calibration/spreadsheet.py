@@ -4,15 +4,14 @@ from collections.abc import Iterator
 from typing import Any
 
 from annotator.calibration.reporting import Report
+from annotator.formats import saving
 
 _FIRST = ("compared", "judge", "task", "slice", "verdict", "limit")
 
 
 def table(report: Report) -> list[list[Any]]:
     """The header and the rows. Only rows on blind gold have a verdict."""
-    rows = [dict(_flat(row)) for row in _rows(report)]
-    header = list(dict.fromkeys([*_FIRST, *(name for row in rows for name in row)]))
-    return [header, *([row.get(name) for name in header] for row in rows)]
+    return saving.grid([dict(_flat(row)) for row in _rows(report)], _FIRST)
 
 
 def _rows(report: Report) -> Iterator[dict[str, Any]]:

@@ -30,9 +30,6 @@ class CaseValues:
     def key(self) -> int:
         return self.whole.case.key
 
-    def is_in(self, slice: str | None) -> bool:
-        return slice is None or slice in self.whole.case.slices
-
     @cached_property
     def dossier(self) -> Dossier:
         if self.scope.guideline is None:

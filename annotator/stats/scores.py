@@ -76,7 +76,13 @@ def _best_threshold(scores: Array, passes: Flags) -> float:
     false_fail = (good.cumsum() - good) / max(good.sum(), 1)
     false_pass = bad[::-1].cumsum()[::-1] / max(bad.sum(), 1)
     best = np.lexsort((false_pass + false_fail, np.maximum(false_pass, false_fail)))[0]
-    return float(levels[max(best - 1, 0) : best + 1].mean())  # midway to the next score below
+    return _plain_between(float(levels[max(best - 1, 0)]), float(levels[best]))
+
+
+def _plain_between(low: float, high: float) -> float:
+    """The midpoint, with as few digits as keep it above the one and not above the other."""
+    rounded = (float(f"{(low + high) / 2:.{digits}g}") for digits in range(1, 18))
+    return next((value for value in rounded if low < value <= high), high)
 
 
 def suggest_threshold(scores: Array, passes: Flags, cases: Cases) -> Threshold | None:

@@ -1,7 +1,5 @@
 """The report to take away. Both files hold totals alone, and no label or text of a case."""
 
-import csv
-import io
 from datetime import date
 from pathlib import Path
 
@@ -9,6 +7,7 @@ from flask import Response, current_app, g, render_template
 
 from annotator.calibration import spreadsheet
 from annotator.calibration.scores import Scores, scored_tasks
+from annotator.formats.saving import csv_bytes
 from annotator.judging.holdout import hidden_cases
 from annotator.web.access import project
 from annotator.web.calibration import arguments
@@ -30,7 +29,7 @@ def report_html() -> Response:
         "calibration/report.html",
         report=report,
         judge=judge,
-        rows=[report.row(judge, task) for task in report.judged_tasks.get(judge, [])] if judge else [],
+        rows=report.task_rows(judge) if judge else [],
         scored=[Scores(report, judge, task, hidden) for task in scored_tasks(report).get(judge, [])]
         if judge
         else [],
@@ -43,9 +42,4 @@ def report_html() -> Response:
 
 
 def figures_csv() -> Response:
-    text = io.StringIO()
-    rows = spreadsheet.table(arguments.report())
-    csv.writer(text).writerows(
-        [f"'{c}" if isinstance(c, str) and c[:1] in "=+-@" else c for c in row] for row in rows
-    )
-    return _download(text.getvalue().encode("utf-8-sig"), "calibration.csv", "text/csv")
+    return _download(csv_bytes(spreadsheet.table(arguments.report())), "calibration.csv", "text/csv")

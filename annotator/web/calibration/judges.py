@@ -5,6 +5,7 @@ from flask import render_template
 from annotator.calibration import Report
 from annotator.calibration.judges import JudgeRow
 from annotator.calibration.scores import scored_tasks
+from annotator.formats.records import SHARE_TASKS
 from annotator.model import Rater
 from annotator.store import raters
 from annotator.web.access import project
@@ -19,7 +20,7 @@ def chosen_judge(report: Report, argument: str = "judge") -> Rater | None:
     return arguments.named_judge(known, argument) or newest
 
 
-def most_pressing(rows: list[JudgeRow]) -> JudgeRow:
+def _most_pressing(rows: list[JudgeRow]) -> JudgeRow:
     return max(rows, key=lambda row: (row.verdict == "needs_review", row.errors, row.items))
 
 
@@ -28,16 +29,17 @@ def index() -> str:
     judge = chosen_judge(report)
     if judge is None:
         return show_people(report)
-    spoken = report.judged_tasks.get(judge, [])
-    rows = [report.row(judge, task) for task in spoken]
-    task = arguments.named_task(spoken) or (most_pressing(rows).task if rows else None)
+    spoken, rows = report.judged_tasks.get(judge, []), report.task_rows(judge)
+    scored = scored_tasks(report).get(judge, [])
+    task = arguments.named_task(spoken) or (_most_pressing(rows).task if rows else None)
     return render_template(
         "calibration/index.html",
         report=report,
         judge=judge,
         rows=rows,
         chosen=task and report.row(judge, task, arguments.named_slice(report)),
-        scored=scored_tasks(report).get(judge, []),
+        scored=scored,
+        unweighed=[each for each in scored if each not in spoken or each.name in SHARE_TASKS],
     )
 
 
@@ -58,7 +60,7 @@ def compare() -> str:
     found, tuned = [], []
     if first and second and first != second:
         shared = [
-            task for task in report.judged_tasks.get(first, []) if task in report.judged_tasks.get(second, [])
+            row.task for row in report.task_rows(first) if row.task in report.judged_tasks.get(second, [])
         ]
         name = arguments.named_slice(report)
         found = [report.compare(first, second, task, name) for task in shared]

@@ -3,7 +3,6 @@
 from flask import flash, redirect, render_template, request, url_for
 from werkzeug import Response
 
-from annotator import calibration
 from annotator.calibration import Scope, sampling
 from annotator.language import _
 from annotator.stats.correction import MIN_SAMPLE
@@ -21,7 +20,7 @@ def sample() -> str | Response:
         sampling.draw(project(), run, request.form.get("size", 0, int))
         flash(_("The cases of the sample are now handed out first."))
         return redirect(url_for("calibration.sample", run=run.key), 303)
-    report, drawn = calibration.report(project(), Scope(run.key)), sampling.load(project(), run)
+    report, drawn = arguments.report(Scope(run.key)), sampling.load(project(), run)
     found = sampling.corrections(report, drawn)
     waiting = {key for each in found for key in each.waiting}
     answered = len(drawn.order if drawn else sampling.answered((case.whole for case in report.cases), run))

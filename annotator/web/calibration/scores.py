@@ -3,8 +3,7 @@
 from flask import abort, flash, redirect, render_template, request, url_for
 from werkzeug import Response
 
-from annotator import calibration
-from annotator.calibration import Report
+from annotator.calibration import Report, Scope
 from annotator.calibration.scores import Scores, scored_tasks
 from annotator.judging.holdout import hidden_cases
 from annotator.language import _
@@ -31,7 +30,7 @@ def scores() -> str:
 
 def threshold() -> str | Response:
     open_mistakes()  # a threshold is fitted to the judge's mistakes, so this is the last moment for a split
-    report = calibration.report(project())
+    report = arguments.report(Scope())
     chosen = _chosen(report, scored_tasks(report)) or abort(404)
     if request.method != "POST":
         return render_template("calibration/threshold.html", scores=chosen)

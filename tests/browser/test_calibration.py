@@ -1,0 +1,26 @@
+from axe_playwright_python.sync_playwright import Axe
+from playwright.sync_api import expect
+
+
+def serious_faults(page):
+    faults = Axe().run(page).response["violations"]
+    return [(f["id"], f["nodes"][0]["html"]) for f in faults if f["impact"] in ("serious", "critical")]
+
+
+def test_a_lead_goes_from_the_verdict_to_the_judges_reasons(demo, visit):
+    page = visit("lead", "/calibration/", lead=True)
+    page.get_by_role("combobox", name="Judge").select_option(label="rubric-v1")
+    page.get_by_role("button", name="Show").click()
+    expect(page.get_by_role("heading", level=1)).to_contain_text("Have people check")
+    page.get_by_role("button", name="What does “Verdict” mean?").first.click()
+    expect(page.get_by_text("both kinds of error are within the limit")).to_be_visible()
+    page.keyboard.press("Escape")
+    assert serious_faults(page) == []
+
+    page.get_by_role("row", name="Passage relevance").first.locator(".gauge").first.click()
+    page.get_by_role("button", name="Show all mistakes").click()
+    page.wait_for_load_state()
+    if (agree := page.get_by_role("button", name="Show the labels")).count():
+        agree.click()
+    expect(page.get_by_role("heading", level=1)).to_contain_text("The judge passes what people fail")
+    expect(page.get_by_text("It states the rule that the question asks about.").first).to_be_visible()

@@ -1,0 +1,47 @@
+def test_scores_without_a_threshold_are_weighed_but_give_no_verdict(study, lead):
+    study.answers(10)
+    study.say("ann", "WWWWWCCCCC")
+    study.score("judge", [9, 8, 7, 9, 8, 1, 2, 3, 2, 1])
+    assert study.figures()["judges"] == [] and "waiting for a threshold" in lead.read("/calibration/")
+    assert "AUC ? 0.00" in lead.read("/calibration/scores")
+    page = lead.read("/calibration/scores?better=lower")
+    assert "AUC ? 1.00" in page and "Suggested threshold: 5 " in page
+
+
+def test_a_suggested_threshold_earns_no_verdict_on_the_cases_that_chose_it(study, lead):
+    study.answers(30)
+    study.say("ann", "WC" * 15)
+    study.score("judge", [0.6, 0.8] * 15, "--threshold", 0.5)
+    study.open_mistakes(split=True)
+    assert "Pass scores of 0.7 or more?" in lead.read("/calibration/threshold")
+    address = f"/calibration/threshold?judge={study.key('judge')}"
+    assert [lead.post(address).status_code for _ in range(2)] == [303, 422]
+    tuned = study.judge("judge (correctness ≥ 0.7)")
+    assert (tuned["items"], tuned["tuned"]["items"], tuned["binary_agreement"]["value"]) == (15, 15, 1)
+    assert study.judge()["false_pass"]["value"] == 1
+
+
+def test_context_scores_are_held_against_graded_passages(study, lead):
+    study.answers(2)
+    grades = {"v1-0-0": "complete", "v1-0-1": "topical", "missed": "partial", "also-missed": "partial"}
+    study.rows(
+        "ann", [{"case_id": "c0", "chunk_id": chunk, "label": grade} for chunk, grade in grades.items()]
+    )
+    for task, error in {"context_precision": "+50", "context_recall": "+67"}.items():
+        study.score("judge", [1, 1], task=task)
+        assert f"Answers 1 Rank correlation undefined Mean error, in points {error}" in lead.read(
+            f"/calibration/scores?task={task}"
+        )
+
+
+def test_a_share_is_held_against_the_share_from_gold(study, lead):
+    study.answers(6, claims=4)
+    claims = [
+        {"case_id": f"c{case}", "claim": claim + 1, "label": "supported" if claim < case else "unsupported"}
+        for case in range(5)
+        for claim in range(4)
+    ]
+    half_labelled = {"case_id": "c5", "claim": 1, "label": "supported"}
+    study.rows("ann", [*claims, half_labelled], "--task", "support")
+    study.score("judge", [0.25, 0.5, 0.75, 0.9, 1, 0], task="faithfulness")
+    assert "Answers 5 Rank correlation 1.00 Mean error, in points +18" in lead.read("/calibration/scores")
