@@ -128,7 +128,7 @@ class _Carrier:
             twin.key: True for chunk in ungraded for twin in self._twins(chunk)
         }
         quoted = (quote.chunk for points in lists for point in points.points for quote in point.evidence)
-        pool = dict.fromkeys(quoted, False) | pool | {item.source: False for item in carried}
+        pool = dict.fromkeys(quoted, False) | pool | {item.source: True for item in carried}
         cases.add_to_pool(
             project, {(case, s): asked for s, asked in pool.items() if s and s not in dossier.chunks}
         )

@@ -16,7 +16,7 @@ CONTEXT = 200  # characters on each side that tell two places with the same word
 LEAST_OVERLAP = 4  # neighbouring chunks that share less than this do so by chance
 PROBES = 8
 
-NUMBER = r"\d+(?:[.,:]\d+)*|[〇零一二两兩三四五六七八九十百千万萬亿億半]+"
+NUMBER = r"(?:(?<!\w)[-−])?\d+(?:[.,:]\d+)*|[〇零一二两兩三四五六七八九十百千万萬亿億半]+"
 WORD = rf"[^\W\d_{HAN}]+"
 _NUMBERS, _NUMBERS_AND_WORDS = re.compile(NUMBER), re.compile(f"{NUMBER}|{WORD}")
 _KEPT = re.compile(r"\S|(?<=\d)\s+(?=\d)")

@@ -9,8 +9,8 @@ from annotator.errors import Refused
 from annotator.gold import final_gold
 from annotator.key_points import locate, point_id, rival_lists, working_list
 from annotator.language import _
-from annotator.model import Case, Chunk, Dossier, Item, KeyPoint, Label, Quote, Rater
-from annotator.rechunking.matching import NUMBER, WORD, Place
+from annotator.model import Case, Chunk, Dossier, Item, KeyPoint, Label, PointList, Quote, Rater
+from annotator.rechunking.matching import NUMBER, WORD, Place, has_term
 from annotator.rechunking.quotes import anchored, repointed
 from annotator.store import Project, cases, chunks, dossiers, evidence, labels, tasks
 from annotator.store.evidence import Piece, Review
@@ -65,14 +65,17 @@ def proposals(project: Project, dossier: Dossier, piece: Piece, query: str = "")
         texts = [chunk.text for chunk in found]
         found = [found[hit[2]] for hit in process.extract(text, texts, scorer=fuzz.partial_ratio, limit=8)]
     proposed = [_proposal(text, chunk) for chunk in found[:8]]
-    return proposed if query else sorted(proposed, key=lambda proposal: -proposal.likeness)[:MOST_PROPOSALS]
+    if query:
+        return proposed
+    proposed.sort(key=lambda proposal: -proposal.likeness)
+    return proposed[:1] + [proposal for proposal in proposed[1:MOST_PROPOSALS] if proposal.likeness]
 
 
 def _proposal(old: str, chunk: Chunk) -> Proposal:
     new = chunk.text or ""
     was, now = list(_TOKEN.finditer(old)), list(_TOKEN.finditer(new))
     blocks = _matcher(was, now).get_matching_blocks()
-    runs = [block for block in blocks if block.size >= min(LEAST_RUN, len(was) // 3 + 1)]
+    runs = [block for block in blocks if block.size >= min(LEAST_RUN, len(was) // 4 + 1)]
     if not runs:
         return Proposal(Place(chunk, 0, len(new)), [("same", new)], 0)
     # An edit may lie before the first run or after the last, so take in as many tokens as stood there.
@@ -115,7 +118,7 @@ def decide(
             raise Refused(_("This evidence has been reviewed already."))
         [dossier] = dossiers.load(project, [piece.case])
         quotes = [_checked(project, dossier, piece, choice) for choice in kept]
-        cases.add_to_pool(project, {(piece.case, choice.chunk): False for choice in kept})
+        cases.add_to_pool(project, {(piece.case, choice.chunk): True for choice in kept})
         gold = final_gold(dossier, tasks.load(project)).values
         items = ((Item("relevance", piece.case, source=choice.chunk), choice.grade) for choice in kept)
         # A chunk that holds the whole answer does so whatever else it holds.
@@ -150,13 +153,24 @@ def _reword(project: Project, person: Rater, case: int, texts: dict[str, str], e
         if text.split() == point.text.split():
             points.append(point)
         elif text:
-            terms = tuple(term for term in point.terms if term in text or term not in point.text)
+            terms = _still_said(point.terms, point.text, text)
             points.append(point._replace(id=point_id(text, dossier.point_lists), text=text, terms=terms))
     if expected is None or expected.split() == before.expected_answer.split():
         expected = before.expected_answer
-    after = before._replace(points=points, expected_answer=expected.strip())
+    after = before._replace(points=points, expected_answer=expected)
     if after == before:
         return
     if rival_lists(dossier):
         raise Refused(_("This case's key points are disputed. Merge them under Review first."))
-    cases.add_point_lists(project, [after._replace(rater=person.key, state="merged", reason="")])
+    terms = _still_said(before.must_terms, _words(before), _words(after))
+    cases.add_point_lists(project, [PointList(case, person.key, "merged", points, expected.strip(), terms)])
+    evidence.add_rewording(project, dossier.corpus)
+
+
+def _words(points: PointList) -> str:
+    return " | ".join([points.expected_answer, *(point.text for point in points.points)])
+
+
+def _still_said(terms: tuple[str, ...], before: str, after: str) -> tuple[str, ...]:
+    """A required term goes with the words that held it."""
+    return tuple(term for term in terms if has_term(after, term) or not has_term(before, term))

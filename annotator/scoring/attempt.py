@@ -10,7 +10,7 @@ from annotator.gold import Gold
 from annotator.key_points import working_list
 from annotator.model import Answer, Dossier, Item, KeyPoint, Quote, Source
 from annotator.rechunking.matching import has_term
-from annotator.tasks import FAIL, PASS, Task
+from annotator.tasks import EVIDENCE_LEVELS, FAIL, PASS, Task
 
 Level = Literal["chunk", "doc"]
 GAINS = {"irrelevant": 0, "topical": 1, "partial": 2, "complete": 3, FAIL: 0, PASS: 2}
@@ -57,6 +57,15 @@ class Attempt:
     def _in_corpus(self, source: Source | None) -> bool:
         return not isinstance(source, int) or self.dossier.chunks[source].corpus == self.answer.run.corpus
 
+    def value(
+        self, task: str, source: Source | None = None, claim: int | None = None, point: str | None = None
+    ) -> tuple[str, bool] | None:
+        """One item's grade, and whether it is a judge's."""
+        answer = None if self.tasks[task].level in EVIDENCE_LEVELS else self.answer.key
+        item = Item(task, self.dossier.case.key, answer, claim, source, point)
+        value = self.values[task].get(item)
+        return (value, item not in self.gold.values) if value else None
+
     def passes(self, task: str) -> list[bool]:
         return [value in self.tasks[task].passing for value in self.values[task].values()]
 
@@ -88,6 +97,13 @@ class Attempt:
     def fetched(self) -> list[Source]:
         """All that any stage held."""
         return list(dict.fromkeys([*self.ranked, *self.retrieved, *self.answer.context]))
+
+    @cached_property
+    def in_trace(self) -> list[Source]:
+        """All that the run touched, then the evidence that it missed."""
+        missed = (s for s in self.relevant[self.level] if not self.meets(Need(None, [s]), self.fetched))
+        quoted = (need.holders[0] for need in self.point_needs if not self.meets(need, self.fetched))
+        return list(dict.fromkeys([*self.fetched, *self.answer.cited, *missed, *quoted]))
 
     def at(self, level: Level, sources: list[Source]) -> list[Source]:
         """A doc has the rank of its first chunk among the distinct docs."""

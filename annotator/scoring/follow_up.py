@@ -1,6 +1,6 @@
 """Putting what a run brought to light before the experts."""
 
-from annotator.model import Case, Run
+from annotator.model import Answer, Case, Run
 from annotator.scoring import usage
 from annotator.scoring.scorecard import Scorecard
 from annotator.store import Project, cases, dossiers
@@ -15,8 +15,10 @@ def label_unjudged_first(project: Project, card: Scorecard) -> int:
     return len(card.unjudged)
 
 
-def is_new_complaint(case: Case, feedback: object) -> bool:
-    return usage.signals(feedback).get("thumbs_down", False) and DISLIKED not in case.slices
+def is_new_complaint(case: Case, answer: Answer) -> bool:
+    return (
+        usage.signals(answer.trace.get("feedback")).get("thumbs_down", False) and DISLIKED not in case.slices
+    )
 
 
 def adopt_disliked(project: Project, run: Run) -> int:
@@ -25,10 +27,7 @@ def adopt_disliked(project: Project, run: Run) -> int:
         disliked = [
             dossier.case
             for dossier in dossiers.load(project)
-            if any(
-                a.run == run and is_new_complaint(dossier.case, a.trace.get("feedback"))
-                for a in dossier.answers
-            )
+            if any(a.run == run and is_new_complaint(dossier.case, a) for a in dossier.answers)
         ]
         cases.save(project, map(_as_failure, disliked))
         cases.put_first(project, (case.key for case in disliked))

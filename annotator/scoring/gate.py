@@ -5,8 +5,10 @@ from functools import cache
 from typing import Literal, NamedTuple, cast
 
 from annotator.errors import Refused
+from annotator.gold import final_gold
+from annotator.key_points import working_list
 from annotator.language import _
-from annotator.model import Dossier, Source
+from annotator.model import Case, Dossier, Run, Source
 from annotator.scoring import metrics
 from annotator.scoring.attempt import Level
 from annotator.scoring.comparison import Comparison, compare
@@ -50,11 +52,22 @@ class _Gate:
         if isinstance(rule, Limit):
             card = self._score(run, k, level)
             card = self._score(run, k, card.better_level) if card.better_level and not level else card
-            return _limit(rule, subject, card.slices.get(slice))
+            left_out = [] if rule.partial else self._left_out(run, slice)
+            return _limit(rule, subject, card.slices.get(slice), left_out)
         baseline = run_named(self._scorer.project, rule.baseline)
         if baseline == run:
             raise Refused(_("“%(run)s” is its own baseline. Name the run to check (--run).", run=run.name))
         return _regression(rule, subject, compare(self._scorer, baseline, run, k, level), slice)
+
+    def _left_out(self, run: Run, slice: str | None) -> list[Case]:
+        """A run that crashed on the hard cases must not pass on the easy ones."""
+        return [
+            dossier.case
+            for dossier in self._scorer.dossiers
+            if slice in (None, *dossier.case.slices) and all(answer.run != run for answer in dossier.answers)
+            if working_list(dossier).points
+            or any(not item.answer for item in final_gold(dossier, self._scorer.tasks, run.corpus).values)
+        ]
 
     def _slice(self, name: str | None) -> str | None:
         if name is not None and name.strip().casefold() not in self._slices:
@@ -74,10 +87,10 @@ class _Gate:
         return Result("passed" if verdict == "trusted" else "failed", f"{subject} = {verdict}")
 
 
-def _limit(rule: Limit, subject: str, chosen: Slice | None) -> Result:
+def _limit(rule: Limit, subject: str, chosen: Slice | None, left_out: list[Case]) -> Result:
     figure = chosen and chosen.figure(rule.metric)
     if not chosen or not figure or figure.estimate.value is None:
-        return _unmeasured(subject, rule.optional)
+        return _unmeasured(subject, rule.optional and not (chosen is None and left_out))
     value, breach = figure.estimate.value, rule.breach(figure.estimate.value)
     summary = _(
         "%(subject)s = %(value).3f, wanted %(bounds)s (cases: %(cases)d of %(all)d)",
@@ -95,6 +108,8 @@ def _limit(rule: Limit, subject: str, chosen: Slice | None) -> Result:
         missed = [score for score in measured if rule.breach(score.metrics[rule.metric])]
         missed.sort(key=lambda score: figure.name.gain(score.metrics[rule.metric]))
         faults += _capped([_fault(score, rule.metric) for score in missed])
+    unanswered = (_("case %(id)s: it has gold, and this run did not answer it", id=c.id) for c in left_out)
+    faults += _capped(list(unanswered))
     return Result("failed" if breach or faults else "passed", summary, tuple(faults))
 
 

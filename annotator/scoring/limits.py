@@ -23,6 +23,7 @@ class Limit:
     slice: str | None = None
     level: str | None = None
     optional: bool = False
+    partial: bool = False  # the run may leave out cases that have gold
 
     def breach(self, value: float) -> Literal["missed", "serious"] | None:
         if self.min is not None and value < self.min - metrics.ROUNDING:

@@ -74,6 +74,13 @@ METRICS = {
     "empty_answer": Metric("feedback", N_("Empty answers"), (), True, True),
 }
 AT_K = (*Ranking._fields, "key_point_recall")
+# What a page shows before it is asked for more.
+_MAIN = {
+    *("hit", "recall", "mrr", "key_point_recall", "judged"),
+    *("correctness", "key_point_coverage", "answer_relevance", "faithfulness", "context_recall"),
+    *("citation_precision", "citation_support", "forbidden_retrieved", "outdated_cited"),
+    *("latency_ms", "tokens", "calls", "thumbs_down"),
+}
 _ORDER = {base: place for place, base in enumerate(METRICS)}
 
 
@@ -97,11 +104,15 @@ class Name(NamedTuple):
         """Whether a change in it makes a run better or worse, rather than better known or cheaper."""
         return self.metric.group in QUALITY and not self.stage and self.base != "judged"
 
+    @property
+    def is_main(self) -> bool:
+        return self.base in _MAIN
+
     def gain(self, difference: float) -> float:
         return -difference if self.metric.lower_is_better else difference
 
     def show(self, value: float, sign: str = "") -> str:
-        return f"{value:{sign},.0f}" if self.base in ("latency_ms", "tokens") else f"{value:{sign}.2f}"
+        return f"{value:{sign}z,.{0 if self.base in ('latency_ms', 'tokens') else 2}f}"
 
 
 def is_metric(name: str) -> bool:

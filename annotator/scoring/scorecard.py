@@ -25,6 +25,10 @@ class CaseScore(NamedTuple):
     def case(self) -> Case:
         return self.attempt.dossier.case
 
+    @property
+    def is_diagnosed(self) -> bool:
+        return bool(self.findings) or is_diagnosable(self.attempt)
+
     def as_json(self) -> dict[str, Any]:
         return {
             "case_id": self.case.id,
@@ -109,7 +113,7 @@ class Slice:
 
     @cached_property
     def diagnosed(self) -> int:
-        return sum(bool(score.findings) or is_diagnosable(score.attempt) for score in self.scores)
+        return sum(score.is_diagnosed for score in self.scores)
 
     @cached_property
     def diagnoses(self) -> Counter[str]:
@@ -119,6 +123,15 @@ class Slice:
     def layers(self) -> Counter[str]:
         """Each faulty case once, under the layer where its fault begins."""
         return Counter(score.findings[0].diagnosis.layer for score in self.scores if score.findings)
+
+    def cases_with(self, diagnosis: str | None, layer: str | None) -> list[CaseScore]:
+        """Those with this diagnosis, or whose fault begins in this layer, or else all, gravest first."""
+        if layer:
+            return [s for s in self.scores if s.findings and s.findings[0].diagnosis.layer == layer]
+        if diagnosis:
+            return [s for s in self.scores if any(finding.name == diagnosis for finding in s.findings)]
+        order = {name: place for place, name in enumerate(DIAGNOSES)}
+        return sorted(self.scores, key=lambda s: order[s.findings[0].name] if s.findings else len(order))
 
     @property
     def conclusion(self) -> Conclusion:
@@ -186,6 +199,10 @@ class Scorecard:
         attempts = (s.attempt for s in self.scores if s.attempt.dossier.corpus == self.run.corpus)
         counts = {a.dossier.case.key: len(a.unjudged.intersection(a.ranked[: self.k])) for a in attempts}
         return {case: count for case, count in counts.items() if count}
+
+    @cached_property
+    def is_reranked(self) -> bool:
+        return any(score.attempt.answer.reranked for score in self.scores)
 
     @property
     def held(self) -> int:

@@ -5,6 +5,7 @@ either theirs or the judge's. A judge that is asked for by name fills in every g
 """
 
 from collections.abc import Collection
+from dataclasses import replace
 from functools import cache, cached_property
 
 from annotator import calibration
@@ -78,12 +79,14 @@ class Scorer:
 
     def _read(self, run: Run) -> tuple[list[Attempt], dict[str, Rater]]:
         former = evidence.former_quotes(self.project, run.corpus)
-        attempts = [
-            Attempt(d, answer, self.tasks, final_gold(d, self.tasks, run.corpus), former.get(d.case.key, {}))
-            for d in self.dossiers
-            for answer in d.answers
-            if answer.run == run
-        ]
+        reworded = evidence.reworded_since(self.project, run.corpus)
+        attempts = []
+        for dossier in self.dossiers:
+            if later := reworded.get(dossier.case.key):
+                dossier = replace(dossier, point_lists=[p for p in dossier.point_lists if p.key < later])
+            if answer := next((answer for answer in dossier.answers if answer.run == run), None):
+                gold = final_gold(dossier, self.tasks, run.corpus)
+                attempts.append(Attempt(dossier, answer, self.tasks, gold, former.get(dossier.case.key, {})))
         return attempts, {} if self._people_only else self._fill_in(attempts)
 
     def _fill_in(self, attempts: list[Attempt]) -> dict[str, Rater]:

@@ -73,3 +73,17 @@ def save_quotes(project: Project, lists: Iterable[PointList]) -> None:
     """Store where these lists' quotes now stand. A new version instead would upset merges and disputes."""
     rows = ((json.dumps(points.points), points.key) for points in lists)
     project.execute_many("update point_lists set points = ? where key = ?", rows)
+
+
+def add_rewording(project: Project, corpus: int) -> None:
+    """Say that the newest list of key points holds the facts of this corpus version."""
+    project.execute("insert into rewordings select max(key), ? from point_lists", [corpus])
+
+
+def reworded_since(project: Project, corpus: int) -> dict[int, int]:
+    """By case, the key of its first list of key points that holds a later version's facts."""
+    sql = (
+        "select case_key, min(key) from rewordings join point_lists on key = point_list"
+        " where corpus > ? group by case_key"
+    )
+    return dict(project.execute(sql, [corpus]))

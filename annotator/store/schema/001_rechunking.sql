@@ -6,3 +6,6 @@ create table former_quotes (
     text text not null,
     primary key (chunk, case_key, point, text)
 ) without rowid;
+
+-- Key points that were corrected for a corpus version. Runs on earlier versions keep the lists before it.
+create table rewordings (point_list integer primary key references point_lists, corpus integer not null references corpora);

@@ -1,0 +1,71 @@
+"""The queue of evidence that did not follow its text into a new corpus version."""
+
+from flask import Blueprint, abort, flash, redirect, render_template, request, url_for
+from werkzeug import Response
+
+from annotator.errors import Refused
+from annotator.language import _
+from annotator.model import Step
+from annotator.rechunking import review
+from annotator.rechunking.report import FATES
+from annotator.store import chunks, tasks
+from annotator.store.evidence import Review
+from annotator.web.access import dossier_or_404, person, project, reveal
+
+blueprint = Blueprint("evidence", __name__, url_prefix="/evidence")
+
+
+@blueprint.get("/")
+def index() -> str:
+    return render_template("runs/evidence_queue.html", waiting=review.waiting(project()), FATES=FATES)
+
+
+@blueprint.get("/<int:key>")
+def show(key: int) -> str:
+    reveal([Step(_waiting(key)[0].piece.case)])
+    return _form(key)
+
+
+def _waiting(key: int) -> list[Review]:
+    """The queue, turned to begin with this review."""
+    queue = [waiting for _case, waiting in review.waiting(project())]
+    place = next((place for place, waiting in enumerate(queue) if waiting.key == key), None)
+    if place is None:
+        flash(_("This evidence has been reviewed already."))
+        abort(redirect(url_for(".index"), 303))
+    return queue[place:] + queue[:place]
+
+
+def _form(key: int) -> str:
+    current, *others = _waiting(key)
+    dossier = dossier_or_404(current.piece.case)
+    return render_template(
+        "runs/evidence.html",
+        piece=current.piece,
+        others=others,
+        dossier=dossier,
+        points=review.points_quoting(dossier, current.piece),
+        proposals=review.proposals(project(), dossier, current.piece, request.args.get("q", "").strip()),
+        relevance=tasks.load(project())["relevance"],
+        corpora=chunks.versions(project()),
+        FATES=FATES,
+    )
+
+
+@blueprint.post("/<int:key>")
+def decide(key: int) -> Response | tuple[str, int]:
+    current, *others = _waiting(key)
+    form = request.form
+    chosen = [] if "gone" in form else form.getlist("chunk", int)
+    kept = [review.Kept(c, form.get(f"grade-{c}", ""), form.get(f"quote-{c}", "")) for c in chosen]
+    reworded = {name.removeprefix("point-"): text for name, text in form.items() if name.startswith("point-")}
+    try:
+        if not kept and "gone" not in form:
+            raise Refused(_("Tick the passages that hold the evidence now, or say that it is gone."))
+        review.decide(project(), person(), key, kept, reworded, form.get("expected_answer"))
+    except Refused as error:
+        reveal([Step(current.piece.case)])
+        flash(str(error), "error")
+        return _form(key), 422
+    flash(_("Saved."))
+    return redirect(url_for(".show", key=others[0].key) if others else url_for(".index"), 303)
