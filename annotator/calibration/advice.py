@@ -17,6 +17,7 @@ VERDICTS = {
     "needs_review": N_("Needs review"),
     "not_enough_data": N_("Not enough data"),
 }
+MANY_CASES = 500  # more than a team is likely to label
 MOST_NAMED = 3  # a sentence names this many tasks or slices, and counts the rest
 
 # Ways to fail that a judge may treat differently. Gold without one cannot show that the judge catches it.
@@ -53,32 +54,35 @@ def conclusion(report: Report, judge: Rater) -> list[str]:
         sentences.append(_("Have people check %(tasks)s.", tasks=_titles(row.task for row in failed)))
     if len(failed) == 1:
         sentences.append(ground(failed[0]))
-    if sentences and (lacking := len(rows) - len(trusted) - len(failed)):
-        sentences.append(
-            ngettext("%(num)d other task lacks data.", "%(num)d other tasks lack data.", lacking)
-        )
-    if sentences:
-        return sentences
+    lacking = [row for row in rows if row.verdict == "not_enough_data"]
+    if alarmed := [row for row in lacking if alarming_slices(report, [row])]:
+        tasks, slices = _titles(row.task for row in alarmed), listed(alarming_slices(report, alarmed))
+        sentences.append(_("Have people check %(tasks)s in %(slices)s.", tasks=tasks, slices=slices))
+    if sentences and (others := len(lacking) - len(alarmed)):
+        sentences.append(ngettext("%(num)d other task lacks data.", "%(num)d other tasks lack data.", others))
+    return sentences or [_no_conclusion(report, rows)]
+
+
+def _no_conclusion(report: Report, rows: list[JudgeRow]) -> str:
     if any(row.items for row in rows):
-        return [_("There is not enough data yet to say whether this judge can be trusted.")]
-    if any(report.standing(row.task, judge).tuned_on for row in rows):
-        return [_("This judge was tuned on the labelled cases, so it needs new ones to earn a verdict.")]
+        return _("There is not enough data yet to say whether this judge can be trusted.")
+    if any(report.standing(row.task, row.judge).tuned_on for row in rows):
+        return _("This judge was tuned on the labelled cases, so it needs new ones to earn a verdict.")
     if any(row.no_verdict for row in rows):
-        return [_("This judge gave no verdict on any item that has gold.")]
-    return [_("This judge is not calibrated yet: none of the items that it judged has gold.")]
+        return _("This judge gave no verdict on any item that has gold.")
+    return _("This judge is not calibrated yet: none of the items that it judged has gold.")
 
 
 def _trust(report: Report, rows: list[JudgeRow]) -> str:
     tasks = _titles(row.task for row in rows)
-    alarms = list(dict.fromkeys(name for row in rows for name in alarming_slices(report, row)))
-    if alarms:
+    if alarms := alarming_slices(report, rows):
         return _("Trust it on %(tasks)s, except in %(slices)s.", tasks=tasks, slices=listed(alarms))
     return _("Trust it on %(tasks)s.", tasks=tasks)
 
 
-def alarming_slices(report: Report, row: JudgeRow) -> list[str]:
-    by_slice = report.slice_rows(row.judge, row.task)
-    return [name for name, each in by_slice.items() if each.verdict == "needs_review"]
+def alarming_slices(report: Report, rows: Iterable[JudgeRow]) -> list[str]:
+    by_slice = (pair for row in rows for pair in report.slice_rows(row.judge, row.task).items())
+    return list(dict.fromkeys(name for name, each in by_slice if each.verdict == "needs_review"))
 
 
 def ground(row: JudgeRow) -> str:
@@ -86,7 +90,7 @@ def ground(row: JudgeRow) -> str:
     found = row.assessment
     if found.verdict == "trusted":
         return _("With 95%% confidence, both kinds of error stay within the limit.")
-    if found.too_lenient and not (found.too_strict and row.worst_rate > (row.false_pass.value or 0)):
+    if found.too_lenient and row.leans_lenient:
         errors, of = row.false_pass.events, row.false_pass.total
         return _("It passed %(errors)d of the %(of)d items that people failed.", errors=errors, of=of)
     if found.too_strict:
@@ -94,7 +98,15 @@ def ground(row: JudgeRow) -> str:
         return _("It failed %(errors)d of the %(of)d items that people passed.", errors=errors, of=of)
     if row.cases < MIN_CASES:
         return _("Fewer than %(least)d cases were compared.", least=MIN_CASES)
+    if _is_borderline(row):
+        return _(
+            "Its errors are so near the limit that a better judge is likely to cost less than the proof."
+        )
     return _("Its errors may be within the limit or above it.")
+
+
+def _is_borderline(row: JudgeRow) -> bool:
+    return row.assessment.needs is not None and row.assessment.needs.cases > MANY_CASES
 
 
 def next_steps(row: JudgeRow) -> list[str]:
@@ -150,6 +162,8 @@ def shortfall(row: JudgeRow) -> str:
             "needs %(num)d more passing examples",
             needs.passing_examples,
         )
+    if _is_borderline(row):
+        return _("too near the limit to tell")
     if needs.cases:
         return ngettext("about %(num)d more case", "about %(num)d more cases", needs.cases)
     if row.worst_rate >= row.limit:

@@ -117,6 +117,15 @@ class JudgeRow:
         return max(self.false_pass.value or 0, self.false_fail.value or 0)
 
     @property
+    def leans_lenient(self) -> bool:
+        """Whether false passes are the graver error: the one that alarms, or else the larger."""
+        found = self.assessment
+        return (found.too_lenient, self.false_pass.value or 0) >= (
+            found.too_strict,
+            self.false_fail.value or 0,
+        )
+
+    @property
     def errors(self) -> int:
         return round(self.false_pass.events + self.false_fail.events)
 

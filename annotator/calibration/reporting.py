@@ -64,7 +64,7 @@ class Report:
         names: dict[int, set[str]] = defaultdict(set)
         for case in self.cases:
             for judge, values in case.judges.items():
-                names[judge].update([item.task for item in values])
+                names[judge] |= {item.task for item in values}.difference(SHARE_TASKS)
         return {
             self.raters[judge]: [task for task in self.tasks.values() if task.name in names[judge]]
             for judge in sorted(names)
@@ -96,10 +96,9 @@ class Report:
         return JudgeRow(judge, task, slice, limits.limit_for(self.limits, task.name, slice), counted)
 
     def task_rows(self, judge: Rater) -> list[JudgeRow]:
-        """The rows to show first: those of tasks on which people's labels could settle a verdict."""
+        """The rows to show first. Documents have none while their gold only follows from passages."""
         rows = (self.row(judge, task) for task in self.judged_tasks.get(judge, []))
-        unasked = (*SHARE_TASKS, *(() if self._docs_are_graded else ("doc_relevance",)))
-        return [row for row in rows if row.task.name not in unasked]
+        return [row for row in rows if row.task.name != "doc_relevance" or self._docs_are_graded]
 
     @cached_property
     def _docs_are_graded(self) -> bool:

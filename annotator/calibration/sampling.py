@@ -77,9 +77,9 @@ def corrections(report: Report, sample: Sample | None) -> list[Correction]:
     """For each judge and each task about answers. The report must be narrowed to the sample's run."""
     found = (
         _correct(report, sample, judge, task)
+        for task in report.tasks.values()
         for judge, spoken in report.judged_tasks.items()
-        for task in spoken
-        if task.level not in EVIDENCE_LEVELS
+        if task in spoken and task.level not in EVIDENCE_LEVELS
     )
     return [each for each in found if each.raw.total]
 
@@ -99,7 +99,7 @@ def _correct(report: Report, sample: Sample | None, judge: Rater, task: Task) ->
         return Correction(judge, task, len(seen), raw, [], tuned=False)
     drawn = set(sample.cases)
     chosen = [case for case in report.cases if case.key in drawn and case.key in seen]
-    waiting = [case.key for case in chosen if not _is_settled(case, task)]
+    waiting = [case.key for case in chosen if not _is_settled(case, task, said[case.key])]
     tuned = judge.key > sample.last_rater and not all(map(report.standing(task, judge).counts, drawn))
     found = Correction(judge, task, len(seen), raw, waiting, tuned)
     # The cases that are labelled first, or never disputed, are no random sample.
@@ -123,7 +123,7 @@ def _gold(case: CaseValues) -> dict[Item, str | None]:
     return case.reviewed | {item: value for item, value in case.blind.items() if value}
 
 
-def _is_settled(case: CaseValues, task: Task) -> bool:
+def _is_settled(case: CaseValues, task: Task, judged: Iterable[Item]) -> bool:
     gold, dropped = _gold(case), case.blind_gold.not_factual | case.reviewed_gold.not_factual
 
     def applies(item: Item) -> bool:
@@ -131,5 +131,7 @@ def _is_settled(case: CaseValues, task: Task) -> bool:
             return any(claim.key not in dropped for claim in case.whole.answer(item.answer).claims)
         return item.claim not in dropped
 
-    asked = case.in_run(dict.fromkeys(items_of(case.whole, task)))
+    asked = case.in_run(
+        dict.fromkeys([*items_of(case.whole, task), *(i for i in judged if i.task == task.name)])
+    )
     return all(gold.get(item) or (item not in gold and not applies(item)) for item in asked)

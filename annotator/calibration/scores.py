@@ -1,10 +1,11 @@
 """Judges that give a number: how well it separates what people pass from what they fail."""
 
+import json
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -24,6 +25,10 @@ from annotator.tasks import Task
 
 def latest_labels(case: CaseValues, judge: Rater) -> dict[Item, Label]:
     return {label.item: label for label in case.whole.judged if label.rater == judge.key}
+
+
+def detail_of(label: Label) -> dict[str, Any]:
+    return dict(json.loads(label.detail or "{}"))
 
 
 def scored_tasks(report: Report) -> dict[Rater, list[Task]]:
@@ -52,15 +57,24 @@ class Scores:
     judge: Rater
     task: Task
     hidden: Collection[int]  # the test split, which has no say in the suggested threshold
-    assume_lower: bool = False  # the direction, where the judge has no threshold to settle it
+    assume_lower: bool | None = None  # the direction that the lead names, where no threshold settles it
 
     @property
     def threshold(self) -> Threshold | None:
         return self.report.cases[0].thresholds.get((self.judge.key, self.task.name))
 
-    @property
+    @cached_property
     def lower_is_better(self) -> bool:
-        return self.threshold.lower_is_better if self.threshold else self.assume_lower
+        if self.threshold:
+            return self.threshold.lower_is_better
+        if self.assume_lower is not None:
+            return self.assume_lower
+        return any(detail_of(label).get("lower_is_better") for label in self._labels)
+
+    @property
+    def _labels(self) -> list[Label]:
+        every = (label for case in self.report.cases for label in latest_labels(case, self.judge).values())
+        return [label for label in every if label.item.task == self.task.name]
 
     @property
     def items(self) -> int:
@@ -104,14 +118,13 @@ class Scores:
     def adopt_suggestion(self, project: Project) -> Rater:
         if self.suggestion is None:
             raise Refused(_("There is too little gold to suggest a threshold."))
-        every = [label for case in self.report.cases for label in latest_labels(case, self.judge).values()]
         standing = self.report.standing(self.task, self.judge)
         read = holdout.readable_cases(project, self.task.name) or ()
         return thresholds.adopt(
             project,
             self.judge,
             self.task.name,
-            [label for label in every if label.item.task == self.task.name],
+            self._labels,
             Threshold(self.suggestion.value, self.lower_is_better),
             {*(case for _score, _passes, case in self._open), *read, *standing.left_out, *standing.tuned_on},
         )

@@ -32,6 +32,14 @@ def test_a_slice_raises_an_alarm_under_a_trusted_task(study, lead):
     assert "Trust it on correctness, except in tables." in lead.read("/calibration/")
 
 
+def test_slices_raise_alarms_that_the_whole_averages_away(study, lead):
+    study.answers(60, slice=lambda case: "tables" if case < 6 else "text")
+    study.say("ann", "W" * 30 + "C" * 30)
+    study.say("judge", "C" * 5 + "W" * 25 + "C" * 30)
+    assert study.judge()["verdict"] == "not_enough_data"
+    assert "Have people check correctness in tables." in lead.read("/calibration/")
+
+
 def test_what_was_not_compared_is_counted(study, lead):
     study.answers(13)
     study.say("ann", "CCCWWWCCWWCC")
@@ -186,4 +194,4 @@ def test_a_task_of_the_projects_own(study, lead):
             rater, [{"case_id": f"c{n}", "task": "tone", "label": grade} for n, grade in enumerate(grades)]
         )
     assert study.judge(task="tone")["false_pass"]["value"] == 0.5
-    assert "An item passes from “3” up" in lead.read("/calibration/")
+    assert "The lowest grade that passes is “3”" in lead.read("/calibration/")

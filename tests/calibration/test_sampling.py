@@ -32,6 +32,22 @@ def test_the_rate_is_corrected_once_the_whole_sample_has_gold(study, lead, proje
     assert int(found[2]) < 60 < int(found[3]) < 80
 
 
+def test_claims_that_are_not_factual_hold_nothing_up(study, lead):
+    study.answers(10, claims=2)
+    for name, second in {"ann": "not_factual", "judge": "unsupported"}.items():
+        claims = [
+            (case, claim, label) for case in range(10) for claim, label in ((1, "supported"), (2, second))
+        ]
+        study.rows(
+            name,
+            [{"case_id": f"c{c}", "claim": n, "label": label} for c, n, label in claims],
+            "--task",
+            "support",
+        )
+    lead.post("/calibration/sample", data={"size": 10})
+    assert "Claim support: people would pass about 100%. judge says 50%." in lead.read("/calibration/sample")
+
+
 def test_a_sample_only_grows(study, lead, project):
     study.answers(40)
     assert [lead.post("/calibration/sample", data={"size": size}).status_code for size in (9, 41, "x")] == [

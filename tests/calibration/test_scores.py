@@ -2,7 +2,7 @@ def test_scores_without_a_threshold_are_weighed_but_give_no_verdict(study, lead)
     study.answers(10)
     study.say("ann", "WWWWWCCCCC")
     study.score("judge", [9, 8, 7, 9, 8, 1, 2, 3, 2, 1])
-    assert study.figures()["judges"] == [] and "waiting for a threshold" in lead.read("/calibration/")
+    assert study.figures()["judges"] == [] and "scores, but no verdicts" in lead.read("/calibration/")
     assert "AUC ? 0.00" in lead.read("/calibration/scores")
     page = lead.read("/calibration/scores?better=lower")
     assert "AUC ? 1.00" in page and "Suggested threshold: 5 " in page

@@ -9,6 +9,7 @@ from flask import abort, render_template, request
 from annotator.calibration import Report, listing, point_overlap
 from annotator.calibration.listing import KINDS, Entry, Query
 from annotator.calibration.reporting import Basis
+from annotator.calibration.scores import detail_of
 from annotator.model import Step
 from annotator.tasks import Task
 from annotator.web.access import reveal
@@ -27,7 +28,13 @@ def items() -> str:
     shown, paging = _page(found.entries)
     _reveal(shown, judge=names_judge)
     return render_template(
-        "calibration/items.html", query=query, kind=KINDS[query.kind], found=found, shown=shown, **paging
+        "calibration/items.html",
+        query=query,
+        kind=KINDS[query.kind],
+        found=found,
+        shown=shown,
+        detail_of=detail_of,
+        **paging,
     )
 
 

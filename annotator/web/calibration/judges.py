@@ -5,7 +5,6 @@ from flask import render_template
 from annotator.calibration import Report
 from annotator.calibration.judges import JudgeRow
 from annotator.calibration.scores import scored_tasks
-from annotator.formats.records import SHARE_TASKS
 from annotator.model import Rater
 from annotator.store import raters
 from annotator.web.access import project
@@ -30,7 +29,6 @@ def index() -> str:
     if judge is None:
         return show_people(report)
     spoken, rows = report.judged_tasks.get(judge, []), report.task_rows(judge)
-    scored = scored_tasks(report).get(judge, [])
     task = arguments.named_task(spoken) or (_most_pressing(rows).task if rows else None)
     return render_template(
         "calibration/index.html",
@@ -38,8 +36,7 @@ def index() -> str:
         judge=judge,
         rows=rows,
         chosen=task and report.row(judge, task, arguments.named_slice(report)),
-        scored=scored,
-        unweighed=[each for each in scored if each not in spoken or each.name in SHARE_TASKS],
+        scored=scored_tasks(report).get(judge, []),
     )
 
 

@@ -19,7 +19,8 @@ def _chosen(report: Report, scored: dict[Rater, list[Task]]) -> Scores | None:
     if judge is None:
         return None
     task = arguments.named_task(scored[judge]) or scored[judge][0]
-    return Scores(report, judge, task, hidden_cases(project()), request.args.get("better") == "lower")
+    lower = {"lower": True, "higher": False}.get(request.args.get("better", ""))
+    return Scores(report, judge, task, hidden_cases(project()), lower)
 
 
 def scores() -> str:
