@@ -45,7 +45,9 @@ def test_claims_that_are_not_factual_hold_nothing_up(study, lead):
             "support",
         )
     lead.post("/calibration/sample", data={"size": 10})
-    assert "Claim support: people would pass about 100%. judge says 50%." in lead.read("/calibration/sample")
+    assert re.search(
+        r"would pass about 100% \(.*?\), where judge passes 50%", lead.read("/calibration/sample")
+    )
 
 
 def test_a_sample_only_grows(study, lead, project):
