@@ -7,9 +7,11 @@ from functools import cached_property
 from typing import Literal, NamedTuple
 
 from annotator.gold import Gold
+from annotator.items import wholes
 from annotator.key_points import working_list
 from annotator.model import Answer, Dossier, Item, KeyPoint, Quote, Source
 from annotator.rechunking.matching import has_term
+from annotator.scoring.metrics import Name
 from annotator.tasks import EVIDENCE_LEVELS, FAIL, PASS, Task
 
 Level = Literal["chunk", "doc"]
@@ -42,6 +44,8 @@ class Attempt:
     def fillable(self, said: Mapping[Item, str | None]) -> dict[Item, str]:
         """A judge's values on this answer and its evidence, where people have said nothing."""
         people = {*self.gold.values, *self.gold.disputed, *self.gold.undecided}
+        # A judge's view of a whole would bring back its view of the parts that people overruled.
+        people |= {whole for whole, parts in wholes(self.dossier).items() if not people.isdisjoint(parts)}
         return {
             item: value
             for item, value in said.items()
@@ -53,6 +57,18 @@ class Attempt:
         for item, value in values:
             self.values[item.task][item] = value
             self.judged.add(item.task)
+
+    def judged_behind(self, name: Name, level: Level) -> set[str]:
+        """The tasks in which this metric, scored at this level, reads a judge's labels."""
+        unread = {"doc_relevance" if (level if name.k else self.level) == "chunk" else "relevance"}
+        if name.base == "citation_precision" and any(isinstance(s, str) for s in self.answer.cited):
+            unread = set()
+        return self.judged.intersection(name.metric.tasks) - unread
+
+    @property
+    def is_labelled(self) -> bool:
+        """Whether the answer itself has any label, beside its evidence."""
+        return any(item.answer for values in self.values.values() for item in values)
 
     def _in_corpus(self, source: Source | None) -> bool:
         return not isinstance(source, int) or self.dossier.chunks[source].corpus == self.answer.run.corpus

@@ -80,9 +80,8 @@ class Comparison:
             return None
         before, after = [p.before.metrics[name] for p in pairs], [p.after.metrics[name] for p in pairs]
         parsed, judges = metrics.parse(name), []
-        for card in (self.baseline, self.card):
-            tasks = card.tasks_behind(parsed)
-            judges += [judge for judge in card.slices[slice].judges if judge.task in tasks]
+        for card, scores in zip((self.baseline, self.card), zip(*pairs, strict=True), strict=True):
+            judges += card.slices[slice].reliance(parsed, list(scores))[1]
         means = sum(before) / len(pairs), sum(after) / len(pairs)
         change = paired_mean(after, before)
         if parsed.metric.group != "cost" and change.low is not None and change.high is not None:

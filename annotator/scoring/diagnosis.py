@@ -59,7 +59,7 @@ DIAGNOSES = {
     ),
     "wrongly_refused": Diagnosis(
         "generation",
-        N_("Refused despite evidence"),
+        N_("Should have answered"),
         N_("Check whether the prompt's rule for refusing is too strict."),
     ),
     "unfaithful": Diagnosis(
@@ -104,15 +104,21 @@ def diagnose(attempt: Attempt) -> list[Finding]:
     found = dict(_of_evidence(attempt, missing))
     if attempt.answer.text is not None:
         found |= _of_answer(attempt, missing)
-        if attempt.verdict("correctness") is False and found.keys() <= {"bad_citation", "ranked_late"}:
+        if _falls_short(attempt) and found.keys() <= {"bad_citation", "ranked_late"}:
             found["wrong_answer"] = []
     return [Finding(name, list(dict.fromkeys(found[name]))) for name in DIAGNOSES if name in found]
 
 
 def is_diagnosable(attempt: Attempt) -> bool:
     """Whether there is any label by which the answer could have been found at fault."""
-    on_answer = any(item.answer for values in attempt.values.values() for item in values)
-    return on_answer or bool(attempt.needs or attempt.marked("forbidden"))
+    return attempt.is_labelled or bool(attempt.needs or attempt.marked("forbidden"))
+
+
+def _falls_short(attempt: Attempt) -> bool:
+    if (correct := attempt.verdict("correctness")) is not None:
+        return not correct
+    left_out = {item.point for item in attempt.failing("coverage")}
+    return any(point.id in left_out for point in attempt.required)
 
 
 def _missing(attempt: Attempt) -> list[Need]:
@@ -151,7 +157,7 @@ def _of_evidence(attempt: Attempt, missing: list[Need]) -> Iterator[tuple[str, l
 
 def _of_answer(attempt: Attempt, missing: list[Need]) -> Iterator[tuple[str, list[Source]]]:
     if attempt.refused:
-        if attempt.answerable and attempt.needs and not missing:
+        if attempt.answerable and not missing:
             yield "wrongly_refused", []
         return
     if attempt.answerable is False and (attempt.refused is False or attempt.verdict("correctness") is False):

@@ -1,6 +1,7 @@
 """Every metric's name, words and grounds. `measuring` works them out for a case."""
 
 import re
+from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from annotator.language import N_, translate
@@ -122,6 +123,7 @@ def is_metric(name: str) -> bool:
     return bool(match[3]) if match[2] in AT_K else match[0] == match[2]
 
 
+@lru_cache(maxsize=1024)
 def parse(name: str) -> Name:
     stage, _slash, rest = name.rpartition("/")
     base, _at, k = rest.partition("@")

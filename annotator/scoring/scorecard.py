@@ -1,7 +1,7 @@
 """A run's scores: each case's, and their figures by slice. There is no total across layers."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -96,20 +96,16 @@ class Slice:
             estimate: Estimate = rate(values, [1] * len(values))
         else:
             estimate = mean(values, (0, float("inf") if parsed.metric.group == "cost" else 1))
-        tasks = self.card.tasks_behind(parsed)
-        judged = [used for score in scores if score.attempt.judged and (used := score.attempt.judged & tasks)]
-        return Figure(parsed, estimate, len(scores), len(judged), self.reliance(set[str]().union(*judged)))
+        return Figure(parsed, estimate, len(scores), *self.reliance(parsed, scores))
 
-    def reliance(self, tasks: Iterable[str]) -> list[Reliance]:
+    def reliance(self, name: metrics.Name, scores: list[CaseScore]) -> tuple[int, list[Reliance]]:
+        """In how many of these cases the metric rests on a judge, and on which."""
         judges, verdict = self.card.judges, self.card.verdict
-        return [
+        used = [s.attempt.judged_behind(name, self.card.level) for s in scores if s.attempt.judged]
+        return sum(map(bool, used)), [
             Reliance(judges[t].name, t, verdict(judges[t], t, self.name), verdict(judges[t], t, None))
-            for t in sorted(tasks)
+            for t in sorted(set[str]().union(*used))
         ]
-
-    @cached_property
-    def judges(self) -> list[Reliance]:
-        return self.reliance({task for score in self.scores for task in score.attempt.judged})
 
     @cached_property
     def diagnosed(self) -> int:
@@ -135,10 +131,19 @@ class Slice:
 
     @property
     def conclusion(self) -> Conclusion:
+        found = self._conclusion()
+        if not any(score.attempt.judged for score in self.scores):
+            return found
+        caveat = _("This rests on a judge's labels: see its verdict beside each figure.")
+        return found._replace(next_step=f"{found.next_step} {caveat}")
+
+    def _conclusion(self) -> Conclusion:
         if not self.diagnosed:
             return Conclusion(_("No case here has gold yet."), _("Have its cases labelled, or run a judge."))
         if not self.layers:
             finding = _("No fault was found. Cases with labels: %(cases)d.", cases=self.diagnosed)
+            if any(score.attempt.answer.text and not score.attempt.is_labelled for score in self.scores):
+                return Conclusion(finding, _("Have the remaining answers labelled."))
             return Conclusion(finding, _("Add harder cases, such as questions that users disliked."))
         layer = max(LAYERS, key=self.layers.__getitem__)
         first = Counter(score.findings[0].name for score in self.scores if score.findings)
@@ -182,10 +187,6 @@ class Scorecard:
     def slice(self, name: str | None) -> Slice | None:
         wanted = name and name.strip().casefold()
         return next((s for s in self.slices.values() if (s.name and s.name.casefold()) == wanted), None)
-
-    def tasks_behind(self, name: metrics.Name) -> set[str]:
-        other_level = "doc_relevance" if self.level == "chunk" else "relevance"
-        return set(name.metric.tasks) - ({other_level} if name.k else set())
 
     @cached_property
     def versions(self) -> dict[str, list[str]]:

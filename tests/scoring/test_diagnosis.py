@@ -4,6 +4,7 @@ from annotator.scoring.diagnosis import DIAGNOSES
 
 GOOD = {"correctness": "correct", "support": ["supported"]}
 WRONG = {"correctness": "wrong"}
+LEFT_OUT = {"coverage": [{"key_point": "k", "label": "missing"}]}
 SITUATIONS = [
     ([], {}, ["a"], {}, GOOD),
     (["forbidden_source"], {"forbidden_doc_ids": ["salaries"]}, ["a", "pay"], {"context_ids": ["a"]}, GOOD),
@@ -18,6 +19,7 @@ SITUATIONS = [
     (["unfaithful"], {}, ["a"], {}, WRONG | {"support": ["contradicted"]}),
     (["off_question"], {}, ["a"], {}, {"answer_relevance": "off_topic"}),
     (["wrongly_refused"], {}, ["a"], {}, WRONG | {"answered": "no"}),
+    (["wrong_answer"], {"key_points": [{"id": "k", "text": "March."}]}, ["a"], {}, LEFT_OUT),
     (["wrong_answer"], {}, ["a"], {}, GOOD | {"correctness": "partial"}),
     (
         ["bad_citation"],

@@ -44,6 +44,13 @@ def test_a_judge_does_not_settle_a_dispute(answers, label, score):
     assert faithfulness(score("--judge", "gpt")) == (0, 1, "human")
 
 
+def test_a_judge_s_doc_grade_does_not_undo_people_s_chunk_grades(answers, load, score):
+    row = {"case_id": "q", "chunk_id": "a"}
+    load("labels", [row | {"label": "topical"}], "--as", "human", "--rater", "ann")
+    load("labels", [row | {"label": "complete"}], "--as", "judge", "--rater", "gpt")
+    assert "hit@10" not in score("--level", "doc", "--judge", "gpt")["cases"][0]["metrics"]
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
