@@ -31,7 +31,7 @@ def still_theirs(project: Project, person: Rater, shown: Iterable[Dossier]) -> s
     steps: set[Step] = set()
     for case in seats.held_or_free(project, person.key, by_case):
         dossier = by_case[case]
-        past = {reveal.step for reveal in dossier.reveals if reveal.rater == person.key}
+        past = {reveal.step for reveal in dossier.reveals if reveal.rater in (person.key, None)}
         past.update(step for rater, step in dossier.submissions if rater == person.key)
         steps.update(set(dossier.steps()) - past)
     return steps
@@ -61,4 +61,4 @@ def reveal(
 
 
 def has_seen_judge(dossier: Dossier, person: Rater, step: Step) -> bool:
-    return Reveal(person.key, step, True) in dossier.reveals
+    return any(Reveal(rater, step, True) in dossier.reveals for rater in (person.key, None))

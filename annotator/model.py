@@ -190,7 +190,7 @@ class Decision(NamedTuple):
 class Reveal(NamedTuple):
     """A person has seen other raters' labels on a step."""
 
-    rater: int
+    rater: int | None  # None: everyone, as when a guideline quotes a ruling
     step: Step
     judge: bool  # a judge's label was among them
 

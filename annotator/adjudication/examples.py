@@ -7,7 +7,7 @@ from annotator.judging import holdout
 from annotator.key_points import working_list
 from annotator.language import _, translate
 from annotator.model import Decision, Dossier, Item, Queue, Reveal, Source
-from annotator.store import Project, labels, raters
+from annotator.store import Project, labels
 from annotator.tasks import Task
 
 LONGEST_QUOTE = 300
@@ -67,5 +67,4 @@ def add(project: Project, item: Item, queue: Queue, example: str) -> None:
             guidelines.edit(project, item.task, f"{guideline}\n\n{example}")
         holdout.quote_in_guideline(project, item.task, item.case)
         # Everyone reads the guideline, so nobody labels this step blind from now on.
-        people = (rater for rater in raters.load(project).values() if rater.kind == "person")
-        labels.add_reveals(project, (Reveal(rater.key, item.step, queue != "people") for rater in people))
+        labels.add_reveals(project, [Reveal(None, item.step, queue != "people")])

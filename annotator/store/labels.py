@@ -50,7 +50,7 @@ def add_reveals(project: Project, reveals: Iterable[Reveal]) -> None:
 
 
 def has_seen(project: Project, rater: int, step: Step) -> bool:
-    sql = "select 1 from reveals where case_key = ? and answer is ? and rater = ?"
+    sql = "select 1 from reveals where case_key = ? and answer is ? and (rater = ? or rater is null)"
     return bool(project.value(sql, [*step, rater]))
 
 

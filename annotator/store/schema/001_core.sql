@@ -175,11 +175,11 @@ create index submissions_by_case on submissions (case_key);
 create table reveals (
     case_key integer not null references cases,
     answer integer references answers,
-    rater integer not null references raters,
+    rater integer references raters, -- null is everyone, those invited later too
     judge integer not null,
     at text not null default (strftime('%Y-%m-%dT%H:%M:%SZ'))
 );
-create unique index reveals_by_case on reveals (case_key, rater, coalesce(answer, 0), judge);
+create unique index reveals_by_case on reveals (case_key, coalesce(rater, 0), coalesce(answer, 0), judge);
 
 -- Ids of the changes that pages have sent, so that one sent twice is saved once.
 create table changes (id text primary key) without rowid;
