@@ -31,9 +31,7 @@ _READERS = {
 def read(path: Path, kind: Kind, options: ReadOptions = DEFAULTS) -> Records:
     if (path / "corpus.jsonl").is_file() or (path / "queries.jsonl").is_file():
         return _read_benchmark(path, kind, replace(options, name=None))
-    if kind == "corpus" and (
-        path.is_dir() or (options.name or path.name).lower().endswith(documents.SUFFIXES)
-    ):
+    if kind == "corpus" and documents.holds_documents(path, options):
         return documents.read_documents(path, options)
     return read_table(tables.load(path, kind, options), kind, options)
 
@@ -41,7 +39,7 @@ def read(path: Path, kind: Kind, options: ReadOptions = DEFAULTS) -> Records:
 def read_rows(rows: Iterable[Mapping[str, Any]], kind: Kind, options: ReadOptions = DEFAULTS) -> Records:
     name = options.name or _("the rows")
     lines = [
-        as_line(at_item(name, n), dict(row) if isinstance(row, Mapping) else row)
+        as_line(at_item(name, n), {str(k): v for k, v in row.items()} if isinstance(row, Mapping) else row)
         for n, row in enumerate(rows, 1)
     ]
     return read_table(Table(name, lines), kind, options)
@@ -71,7 +69,18 @@ def read_table(table: Table, kind: Kind, options: ReadOptions) -> Records:
             table.name,
             _("No row has an answer or retrieved passages. Map those columns, or import it as cases."),
         )
+    if unknown := _unknown_fields(records):
+        records.notes.append(
+            _("These are no known fields, and are kept as metadata: %(names).300s.", names=", ".join(unknown))
+        )
     return records
+
+
+def _unknown_fields(records: Records) -> list[str]:
+    """So that a misspelt column does not pass unnoticed."""
+    kept = [case.metadata for case in records.cases] + [a.trace.get("metadata") for a in records.answers]
+    kept += [chunk.metadata for chunk in records.chunks] + [label.detail for label in records.labels]
+    return list(dict.fromkeys(name for metadata in kept if metadata for name in metadata))
 
 
 def _read_export(table: Table, kind: Kind, options: ReadOptions) -> Records:

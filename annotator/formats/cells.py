@@ -7,7 +7,7 @@ import math
 import re
 import tokenize
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from annotator.errors import Refused
@@ -45,6 +45,11 @@ def name(value: object) -> str:
     return text(value).strip()
 
 
+def keyword(value: object) -> str:
+    """A task or a label, perhaps typed in full-width letters or with a full stop."""
+    return unicodedata.normalize("NFKC", name(value)).rstrip(".。") or name(value)
+
+
 def number(value: object) -> float | None:
     """None where the value says that it is missing."""
     if not isinstance(value, int | float):
@@ -60,8 +65,16 @@ def number(value: object) -> float | None:
     return found if math.isfinite(found) else None
 
 
+def _ungrouped(value: object) -> object:
+    return re.sub(r"(?<=\d)[,'\s](?=\d{3}(?!\d))", "", value) if isinstance(value, str) else value
+
+
+def milliseconds(value: object) -> float | None:
+    return number(_ungrouped(value.strip().removesuffix("ms") if isinstance(value, str) else value))
+
+
 def whole_number(value: object) -> int:
-    found = number(value)
+    found = number(_ungrouped(value))
     if found is None or not found.is_integer() or not 0 <= found < 2**53:
         raise Refused(_("“%(value).40s” is not a whole number.", value=value))
     return int(found)
@@ -72,6 +85,17 @@ def yes_no(value: object) -> bool:
     if word not in _YES and word not in _NO:
         raise Refused(_("“%(value).40s” is neither yes nor no.", value=value))
     return word in _YES
+
+
+def one_of(*choices: str) -> Callable[[object], Any]:
+    def read(value: object) -> str:
+        if (word := name(value)) not in choices:
+            raise Refused(
+                _("“%(value).40s” is none of: %(choices)s.", value=word, choices=", ".join(choices))
+            )
+        return word
+
+    return read
 
 
 def structured(value: Any) -> Any:

@@ -3,13 +3,15 @@
 import io
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from annotator.errors import Refused
+from annotator.formats.fields import match_columns
 from annotator.formats.lines import check_unpacked_size, decode, refusal
 from annotator.formats.options import ReadOptions, counted
 from annotator.formats.records import Records, SourceRecord
-from annotator.formats.tables import read_bytes
+from annotator.formats.tables import load, read_bytes
 from annotator.language import _
 
 SUFFIXES = (".md", ".markdown", ".txt", ".docx", ".pdf")
@@ -17,6 +19,15 @@ LONGEST = 2_000  # characters; a longer paragraph is cut at the end of a line or
 _PARAGRAPH = re.compile(r"(?:```.*?```|\S)(?:```.*?```|[^\n]|\n(?![^\S\n]*(?:\n|$)))*+", re.S)
 _HEADING = re.compile(r"#{1,6} +(.+)")
 _CUTS = (r"\n", r"[。！？]|[.!?]\s", r"\s")
+
+
+def holds_documents(path: Path, options: ReadOptions) -> bool:
+    name = (options.name or path.name).lower()
+    if path.is_file() and name.endswith(".txt"):  # Excel saves a table with tabs under this ending
+        with suppress(Refused):
+            columns = tuple(next((row for _where, row in load(path, "corpus", options).lines), ()))
+            return not {"id", "text"} <= {*match_columns("corpus", columns), *options.columns}
+    return path.is_dir() or name.endswith(SUFFIXES)
 
 
 def read_documents(path: Path, options: ReadOptions) -> Records:

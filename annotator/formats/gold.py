@@ -2,23 +2,22 @@
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 from annotator.errors import Refused
-from annotator.formats import reader
+from annotator.formats import cells, reader
 from annotator.formats.fields import Row
 from annotator.formats.records import (
     AnswerRecord,
     CaseRecord,
     CaseRef,
-    ClaimRecord,
     LabelRecord,
     Records,
     SourceRecord,
     TaskRecord,
 )
 from annotator.language import _
-from annotator.tasks import BUILT_IN
+from annotator.tasks import BUILT_IN, Level
 
 SCHEMA_VERSION = 1
 SCHEMA = Path(__file__).with_name("gold.schema.json")
@@ -57,6 +56,15 @@ def check_version(written: object) -> None:
         )
 
 
+def own_task(row: Row) -> TaskRecord:
+    return TaskRecord(
+        row.need("level", cells.one_of(*get_args(Level))),
+        tuple(row.need("scale", cells.names)),
+        row.need("pass", cells.name),
+        row.need("question", cells.name),
+    )
+
+
 def add_line(records: Records, where: str, line: GoldLine) -> None:
     check_version(line["schema_version"])
     try:
@@ -80,30 +88,29 @@ class _Line:
                 raise Refused(
                     _("“%(field)s” does not match the line's labels. Edit both, or neither.", field=field)
                 )
-        records.gold_corpus = line["corpus_version"]
+        records.gold_corpus = cells.name(line["corpus_version"])
         for name, task in line.get("tasks", {}).items():
-            records.tasks[name] = TaskRecord(
-                task["level"], tuple(task["scale"]), task["pass"], task["question"]
-            )
+            records.tasks[name] = own_task(Row("task", task))
         records.cases.append(self._case())
         self._labels(line, line)
         for chunk in line["chunks"]:
             self._labels(chunk, line, source=self.chunks[chunk["id"], chunk["hash"], chunk.get("doc_id")])
         for doc in line["docs"]:
-            self._labels(doc, line, source=SourceRecord(doc_id=doc["id"]))
+            self._labels(doc, line, source=SourceRecord(doc_id=cells.name(doc["id"])))
         for answer in line["answers"]:
             records.answers.append(self._answer(answer))
             for holder, place in self._parts(answer):
-                self._labels(holder, answer, run=answer["run"], **place)
+                self._labels(holder, answer, run=records.answers[-1].run, **place)
 
     def _chunk(self, chunk: dict[str, Any]) -> SourceRecord:
         return reader.source({key: value for key, value in chunk.items() if key in SourceRecord._fields})
 
     def _source(self, named: dict[str, Any]) -> SourceRecord:
-        if "chunk_id" not in named:
-            return SourceRecord(doc_id=named["doc_id"], score=named.get("score"))
-        chunk = self.chunks[named["chunk_id"], named["chunk_hash"], named.get("doc_id")]
-        return chunk._replace(score=named["score"]) if "score" in named else chunk
+        if "chunk_id" in named:
+            source = self.chunks[named["chunk_id"], named["chunk_hash"], named.get("doc_id")]
+        else:
+            source = SourceRecord(doc_id=cells.name(named["doc_id"]))
+        return source._replace(score=cells.number(named["score"])) if "score" in named else source
 
     def _case(self) -> CaseRecord:
         line = self.line
@@ -120,7 +127,7 @@ class _Line:
             {field: line[field] for field in ("slice", "source", "asker", "must_terms", "expected_answer")},
         )
         case = reader.bare_case(self.where, row, self.case)
-        case.key_points, case.metadata = points, dict(line["metadata"])
+        case.key_points, case.metadata = points, cells.plain(dict(line["metadata"]))
         return case
 
     def _answer(self, answer: dict[str, Any]) -> AnswerRecord:
@@ -130,29 +137,32 @@ class _Line:
         return AnswerRecord(
             self.where,
             self.case,
-            answer["answer"],
+            None if answer["answer"] is None else cells.text(answer["answer"]),
             sources(answer, "retrieved"),
             None if answer["reranked"] is None else sources(answer, "reranked"),
             sources(answer, "context"),
             sources(answer, "citations"),
-            [ClaimRecord(c["text"], sources(c, "citations"), c["start"], c["end"]) for c in answer["claims"]],
-            dict(answer["trace"]),
-            answer["run"],
+            [
+                reader.claim({**c, "citations": None})._replace(citations=sources(c, "citations"))
+                for c in answer["claims"]
+            ],
+            cells.plain(dict(answer["trace"])),
+            cells.name(answer["run"]),
         )
 
     def _parts(self, answer: dict[str, Any]) -> Iterator[tuple[dict[str, Any], dict[str, Any]]]:
         """Everything in an answer that can hold labels, with the fields that tell a label's item."""
         yield answer, {}
-        yield from ((point, {"key_point": point["id"]}) for point in answer["key_points"])
+        yield from ((point, {"key_point": cells.name(point["id"])}) for point in answer["key_points"])
         yield from ((cited, {"source": self._source(cited)}) for cited in answer["citations"])
         for position, claim in enumerate(answer["claims"], 1):
-            place = {"claim": position, "claim_text": claim["text"]}
+            place = {"claim": position, "claim_text": cells.text(claim["text"])}
             yield claim, place
             yield from ((cited, {**place, "source": self._source(cited)}) for cited in claim["citations"])
 
     def _labels(self, holder: dict[str, Any], step: dict[str, Any], **place: Any) -> None:
         """A derived value is left to follow again, so that it moves with its parts."""
-        credit = {role: step[role] for role in ("labelled_by", "decided_by")}
+        credit = {role: list(map(cells.name, step[role])) for role in ("labelled_by", "decided_by")}
         blind = holder.get("blind_labels", {})
         final = {
             task: value for task, value in holder["labels"].items() if task not in holder.get("derived", ())

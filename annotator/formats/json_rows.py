@@ -12,7 +12,7 @@ from annotator.formats.options import MAX_LINE_MB, MB
 from annotator.language import _
 
 _DECODER = json.JSONDecoder(parse_constant=lambda _constant: None)
-_NEXT_VALUE = re.compile(r"[^\s,\ufeff]")
+_NEXT_VALUE = re.compile(r"(?:#|//).*|[^\s,\ufeff]")
 _SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
 _WRAPPERS = ("testRunData", "testCases", "results", "data", "examples", "cases", "rows")
 
@@ -40,6 +40,9 @@ def _values(text: str, name: str) -> Iterator[tuple[int, Any]]:
         start = found.start()
         number += text.count("\n", counted, start)
         counted = start
+        if found[0].startswith(("#", "//")):
+            position = found.end()
+            continue
         if found[0] == ("]" if in_array else "["):
             position, in_array = start + 1, not in_array
             continue

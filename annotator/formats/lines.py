@@ -61,7 +61,7 @@ def decode(data: bytes, name: str, encoding: str | None) -> tuple[str, list[str]
     # Valid UTF-8 is never an accident, however odd its text looks to the detector.
     readings = from_bytes(data, cp_isolation=_USUAL_ENCODINGS, threshold=10)
     best = min(readings, key=lambda reading: reading.encoding != "utf_8", default=None)
-    if best is None or "\0" in str(best)[:100]:
+    if best is None or str(best)[:200].count("\0") > 3:
         raise refusal(
             name, _("This is not text in a usual encoding. Save it as UTF-8, or name its encoding.")
         )

@@ -43,7 +43,9 @@ def _kind_of(table: Table) -> Kind | None:
         return "corpus"
     if _OF_RUNS & _fields(understand(table, "run", DEFAULTS) if tools.recognise(table) else table):
         return "run"
-    return "labels" if has_field(table, "label", "score") else None
+    if has_field(table, "label", "score"):
+        return "labels"
+    return "cases" if "question" in _fields(table) else None
 
 
 def _fields(table: Table) -> set[str]:
@@ -52,7 +54,7 @@ def _fields(table: Table) -> set[str]:
 
 def outline(path: Path, kind: Kind, options: ReadOptions) -> Outline:
     """Empty where there is nothing to map: documents, our own exports, or a file that cannot be loaded."""
-    if path.is_file() and not (kind == "corpus" and path.suffix.lower() in documents.SUFFIXES):
+    if path.is_file() and not (kind == "corpus" and documents.holds_documents(path, options)):
         with suppress(Refused):
             sample = _sample(path, kind, options)
             rows = [line.values for line in sample.lines]

@@ -27,8 +27,13 @@ _DOC_LISTS = {
     "forbidden_doc_ids": ("forbidden", "yes"),
     "outdated_doc_ids": ("outdated", "yes"),
 }
-_TRACE_READERS = {"latency_ms": cells.number, "token_usage": cells.structured, "tool_calls": cells.structured}
+_TRACE_READERS = {
+    "latency_ms": cells.milliseconds,
+    "token_usage": cells.structured,
+    "tool_calls": cells.structured,
+}
 _ROLES: dict[str | None, Role] = {role: role for role in get_args(Role)}
+_SOURCES = {"日志": "log", "专家": "expert", "失败": "failure", "合成": "synthetic"}
 _USUAL_HIT = {"id", "text", "doc_id", "score"}
 
 
@@ -92,7 +97,7 @@ def bare_case(where: str, row: Row, ref: CaseRef) -> CaseRecord:
         ref.id,
         ref.question or "",
         slices=row.take("slice", cells.names) or [],
-        source=source and source.casefold(),
+        source=source and _SOURCES.get(source, source.casefold()),
         asker=row.take("asker", cells.name),
         key_points=row.take("key_points", lambda value: list(map(key_point, cells.sentences(value)))) or [],
         expected_answer=row.take("expected_answer", cells.name) or "",
@@ -248,10 +253,10 @@ def _retrieved(row: Row) -> list[SourceRecord]:
 
 
 def claims(value: object) -> list[ClaimRecord]:
-    return list(map(_claim, cells.sentences(value)))
+    return list(map(claim, cells.sentences(value)))
 
 
-def _claim(value: object) -> ClaimRecord:
+def claim(value: object) -> ClaimRecord:
     if not isinstance(value, Mapping):
         return ClaimRecord(cells.name(value))
     row = Row("claim", value)
@@ -264,17 +269,18 @@ def _claim(value: object) -> ClaimRecord:
 
 
 def label(where: str, row: Row, case: CaseRef, options: ReadOptions) -> LabelRecord:
-    task = row.take("task", cells.name) or options.task
+    task = row.take("task", cells.keyword) or options.task
     record = LabelRecord(
         where,
         case,
         task and task.casefold(),
-        row.take("label", cells.name),
+        row.take("label", cells.keyword),
         rater=row.take("rater", cells.name),
         run=row.take("run", cells.name),
         source=_named_source(row),
         claim=row.take("claim", cells.whole_number),
         claim_text=row.take("claim_text", cells.text),
+        answer_text=row.take("_answer", cells.text),
         key_point=row.take("key_point", cells.name),
         reason=row.take("reason", cells.text) or "",
         confidence=row.take("confidence", cells.number),

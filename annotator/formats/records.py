@@ -136,6 +136,7 @@ class LabelRecord:
     source: SourceRecord | None = None
     claim: int | None = None  # its position as imported, from 1
     claim_text: str | None = None  # a judge's own claim, which another split of the answer may lack
+    answer_text: str | None = None  # the answer that a tool judged
     key_point: str | None = None
     reason: str = ""
     confidence: float | None = None

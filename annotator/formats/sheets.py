@@ -48,7 +48,18 @@ def csv_lines(text: str, name: str, options: ReadOptions) -> list[Line]:
             else _("A cell opens a quotation mark, and does not end where that closes.")
         )
         raise refusal(at_line(name, number), cause) from None
-    return list(_under_header(grid, name, options, ragged=False))
+    lines = list(_under_header(grid, name, options, ragged=False))
+    _drop_thousands_points(lines)
+    return lines
+
+
+def _drop_thousands_points(lines: list[Line]) -> None:
+    """Beside a decimal comma, 1.250 is a thousand and more."""
+    for column in lines[0].values if lines else ():
+        rows = [row for _where, row in lines] if folded(column) in ("latency_ms", "score") else []
+        if any(re.fullmatch(r"[\d.]+,\d\d?", row[column]) for row in rows):
+            for row in rows:
+                row[column] = re.sub(r"(?<!^0)\.(?=\d{3}(?!\d))", "", row[column])
 
 
 def _head(text: str, separator: str) -> Grid:
@@ -117,7 +128,7 @@ def workbook_table(path: Path, name: str, kind: Kind, options: ReadOptions) -> T
             shown = [
                 sheet.name for sheet in book.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible
             ]
-            grids = {title: _grid(book.get_sheet_by_name(title)) for title in shown}
+            grids = {title: _grid(book.get_sheet_by_name(title, load_merged_cells=True)) for title in shown}
     except (CalamineError, zipfile.BadZipFile) as error:
         raise refusal(name, _("It cannot be opened as a workbook (%(cause)s).", cause=error)) from None
     grids = {title: grid for title, grid in grids.items() if grid}
@@ -145,7 +156,7 @@ def _check_extent(path: Path, name: str) -> None:
 
 def _grid(sheet: "CalamineSheet") -> Grid:
     rows: list[list[Any]] = sheet.to_python(skip_empty_area=False)
-    for (top, left), (bottom, _right) in sheet.merged_cell_ranges or ():
+    for (top, left), (bottom, _right) in sheet.merged_cell_ranges:
         with suppress(IndexError):
             for row in rows[top + 1 : bottom + 1]:
                 row[left] = rows[top][left]

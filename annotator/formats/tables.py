@@ -11,6 +11,7 @@ from annotator.formats.records import Kind
 from annotator.language import _
 
 _WORKBOOK = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_FENCED = re.compile(r"```\w*\r?\n(.*)```\s*", re.S)
 _OTHER_FORMATS = {b"PAR1": "Parquet", b"%PDF": "PDF", b"\x1f\x8b": "gzip", b"SQLite format": "SQLite"}
 
 
@@ -31,6 +32,8 @@ def load(path: Path, kind: Kind, options: ReadOptions) -> Table:
 
 
 def parse(text: str, name: str, options: ReadOptions) -> Table:
+    if fenced := _FENCED.fullmatch(text):  # as pasted from a chat
+        text = f"\n{fenced[1]}"
     if name.lower().endswith((".json", ".jsonl")) or re.match(r'\s*(?:\[\s*[\[\]{]|\{\s*["}])', text):
         return Table(name, json_lines(text, name))
     if trec.is_trec(text):

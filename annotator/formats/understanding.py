@@ -10,17 +10,20 @@ from annotator.formats.lines import Line, Table, at, refusal
 from annotator.formats.options import ReadOptions
 from annotator.formats.records import Kind
 from annotator.formats.tools.mapping import Tool, Values
-from annotator.language import _
+from annotator.language import _, ngettext
 
 
 def understand(table: Table, kind: Kind, options: ReadOptions) -> Table:
     _check_mapping(table, kind, options)
     if is_qrels(table):
         return replace(table, lines=_qrels(table, kind, options))
-    labels_are_ours = kind == "labels" and (
-        has_field(table, "label", "score") or options.columns.keys() & {"label", "score"}
-    )
-    tool = None if kind == "corpus" or labels_are_ours else tools.recognise(table)
+    if kind == "corpus" and "_id" in table.lines[0].values and not options.columns:
+        return _benchmark_corpus(table)
+    named = options.columns.keys() & {"case_id", "question"}
+    is_ours = kind == "corpus" or (kind == "labels" and (named or has_field(table, "label", "score")))
+    tool = None if is_ours else tools.recognise(table)
+    if not (tool or is_ours or options.columns):
+        tools.refuse_side_file(table)
     if tool:
         return _through(tool, table, kind, options)
     if not options.columns:
@@ -57,6 +60,20 @@ def _qrels(table: Table, kind: Kind, options: ReadOptions) -> list[Line]:
         )
         for where, row in table.lines
     ]
+
+
+def _benchmark_corpus(table: Table) -> Table:
+    """BEIR's corpora have entries that are a title alone, and some with nothing at all."""
+    lines = [
+        Line(where, row if row.get("text") else {**row, "text": row.get("title")})
+        for where, row in table.lines
+    ]
+    kept = [line for line in lines if not cells.is_blank(line.values["text"])]
+    empty = len(lines) - len(kept)
+    note = ngettext(
+        "%(num)d entry without text was left out.", "%(num)d entries without text were left out.", empty
+    )
+    return Table(table.name, kept, [*table.notes, note] if empty else table.notes)
 
 
 def _check_mapping(table: Table, kind: Kind, options: ReadOptions) -> None:
@@ -106,7 +123,7 @@ def _through(tool: Tool, table: Table, kind: Kind, options: ReadOptions) -> Tabl
         j.get("_role") == "judge" and j["task"] for _where, row in lines for j in row.get("_judgments", ())
     )
     if kind == "labels":
-        return Table(table.name, list(_labels(lines)), notes)
+        return Table(table.name, list(_labels(lines, options)), notes)
     if kind == "cases":
         return Table(table.name, [Line(where, _case(row, judged)) for where, row in lines], notes)
     # People's labels in a table of ARES are gold, unless its own results stand beside them.
@@ -120,14 +137,17 @@ def _through(tool: Tool, table: Table, kind: Kind, options: ReadOptions) -> Tabl
     return Table(table.name, lines, notes)
 
 
-def _labels(lines: list[Line]) -> Iterator[Line]:
+def _labels(lines: list[Line], options: ReadOptions) -> Iterator[Line]:
+    """A tool's results join a run by question and answer, never by their place in the file."""
     for where, row in lines:
-        case = (
-            {"question": row.get("question")}
-            if row.get("_tool_id")
-            else {f: row.get(f) for f in ("case_id", "question")}
-        )
-        yield from (Line(where, case | judged) for judged in row.get("_judgments", ()) if judged["task"])
+        case = {
+            "case_id": None if row.get("_tool_id") else row.get("case_id"),
+            "question": row.get("question"),
+        }
+        found = [judged for judged in row.get("_judgments", ()) if judged["task"]]
+        if options.columns.keys() & {"label", "score"}:
+            found = [{field: row[field] for field in options.columns}]
+        yield from (Line(where, {**case, "_answer": row.get("answer"), **judged}) for judged in found)
 
 
 def _case(row: Values, judged: bool) -> Values:

@@ -14,6 +14,14 @@ __all__ = ["ImportOptions", "Summary", "add"]
 def add(project: Project, records: Records, options: ImportOptions) -> Summary:
     if not (records.chunks or records.cases or records.answers or records.labels or records.point_lists):
         raise Refused(_("There is nothing in it to import."))
+    try:
+        return _write(project, records, options)
+    except UnicodeEncodeError as error:
+        words = error.object[max(error.start - 40, 0) : error.start].encode(errors="replace").decode()
+        raise Refused(_("A text holds half of a character, after “%(words)s”.", words=words)) from None
+
+
+def _write(project: Project, records: Records, options: ImportOptions) -> Summary:
     claims = answers.split(records.answers)  # before the transaction, so that saves do not wait for it
     summary = Summary(notes=list(records.notes))
     with project.writing():

@@ -1,5 +1,6 @@
 """What the parts of one import share: the user's options, the cases that it touches, and its summary."""
 
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -12,6 +13,8 @@ from annotator.importing.sources import Sources
 from annotator.language import _, ngettext
 from annotator.model import Case, Dossier
 from annotator.store import Project, cases, chunks, dossiers
+
+_STRAIGHT = str.maketrans("‘’“”–—", "''\"\"--")
 
 
 @dataclass(frozen=True)
@@ -51,7 +54,8 @@ class Summary:
 
 
 def same_words(text: str) -> str:
-    return " ".join(text.split())
+    """The text without what a word processor or a keyboard layout changes."""
+    return " ".join(unicodedata.normalize("NFKC", text).translate(_STRAIGHT).split())
 
 
 class Batch:

@@ -1,6 +1,7 @@
 """Importing labels: people's, judges', and the gold fields of case files."""
 
 import json
+from contextvars import copy_context
 
 from annotator import guidelines
 from annotator.errors import Refused
@@ -10,7 +11,7 @@ from annotator.formats.records import SHARE_TASKS, LabelRecord
 from annotator.importing.batch import Batch
 from annotator.importing.targets import NoSuchClaim, item_for
 from annotator.importing.thresholds import checked, keep_judges_apart
-from annotator.language import _, ngettext
+from annotator.language import LANGUAGES, _, language, ngettext
 from annotator.model import Dossier, Item, Label, Origin, Rater
 from annotator.store import Project, judges, labels, raters, seats, tasks
 from annotator.tasks import FAIL, NOT_FACTUAL, PASS, UNSURE, Task
@@ -226,7 +227,7 @@ def _verdict(task: Task, record: LabelRecord) -> tuple[str | None, float | None]
 
 def grade(task: Task, record: LabelRecord) -> str:
     written = record.label if record.label is not None or record.score is None else str(record.score)
-    value = task.read(written or "")
+    value = task.read(written or "") or _by_caption(task, written or "")
     if value is None or value in (PASS, FAIL):
         scale = ", ".join(value for value in task.rulings if value != NOT_FACTUAL)
         message = _(
@@ -237,3 +238,14 @@ def grade(task: Task, record: LabelRecord) -> str:
         )
         raise Refused(message)
     return value
+
+
+def _by_caption(task: Task, written: str) -> str | None:
+    """People type the words that the labelling page shows, in either language."""
+    for code in LANGUAGES:
+        reading = copy_context()
+        reading.run(language.set, code)
+        for value in (*task.rulings, UNSURE):
+            if reading.run(task.caption, value).casefold() == written.casefold():
+                return value
+    return None

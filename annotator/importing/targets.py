@@ -2,7 +2,7 @@
 
 from annotator.errors import Refused
 from annotator.formats.records import LabelRecord, SourceRecord
-from annotator.importing.batch import Batch
+from annotator.importing.batch import Batch, same_words
 from annotator.importing.sources import hash_of, may_be
 from annotator.key_points import working_list
 from annotator.language import _
@@ -21,7 +21,7 @@ def item_for(batch: Batch, dossier: Dossier, task: Task, record: LabelRecord) ->
         return Item(
             task.name, case, source=None if task.level == "case" else _evidence(batch, dossier, task, record)
         )
-    answer = answer_of(dossier, record.run or batch.options.run)
+    answer = answer_of(dossier, record.run or batch.options.run, record.answer_text)
     if task.level == "answer":
         return Item(task.name, case, answer.key)
     if task.level == "point":
@@ -78,8 +78,17 @@ def _corpus_meant(batch: Batch, dossier: Dossier, record: LabelRecord, given: So
     return max((chunk.corpus for chunk in known), default=batch.corpus)
 
 
-def answer_of(dossier: Dossier, run: str | None) -> Answer:
+def answer_of(dossier: Dossier, run: str | None, text: str | None = None) -> Answer:
     answers = [answer for answer in dossier.answers if run in (None, answer.run.name)]
+    if answers and text is not None:
+        answers = [answer for answer in answers if same_words(answer.text or "") == same_words(text)]
+        if not answers:
+            raise Refused(
+                _(
+                    "It judges another answer than the project has for “%(id)s”. Import it as a run.",
+                    id=dossier.case.id,
+                )
+            )
     if len(answers) == 1:
         return answers[0]
     if answers:

@@ -50,18 +50,24 @@ _RAGAS_METRICS = {"scores", "faithfulness", "answer_relevancy", "context_recall"
 
 
 def recognise(table: Table) -> Tool | None:
-    head = [line.values for line in table.lines[:100]]
-    columns = {folded(column) for row in head for column in row}
-    columns |= {
-        f"metadata.{key}" for row in head if isinstance(row.get("metadata"), dict) for key in row["metadata"]
-    }
+    columns = _columns(table)
+    return next((tool for tool in TOOLS if tool.recognises(columns)), None)
+
+
+def refuse_side_file(table: Table) -> None:
+    """Some of a tool's files cannot stand alone. Say what to import instead."""
+    columns = _columns(table)
     for signature, advice in _SIDE_FILES:
         if signature <= columns:
             raise refusal(table.name, translate(advice))
-    tool = next((tool for tool in TOOLS if tool.recognises(columns)), None)
-    if tool is None and columns & _RAGAS_METRICS and not (columns - {"scores"}) & COLUMN_NAMES:
+    if columns & _RAGAS_METRICS and not columns & COLUMN_NAMES:
         raise refusal(table.name, translate(_RAGAS_ALONE))
-    return tool
+
+
+def _columns(table: Table) -> set[str]:
+    head = [line.values for line in table.lines[:100]]
+    metadata = (row["metadata"] for row in head if isinstance(row.get("metadata"), dict))
+    return {folded(column) for row in head for column in row} | {f"metadata.{k}" for m in metadata for k in m}
 
 
 def our_row(tool: Tool, theirs: Values, chosen: Values) -> Values:
@@ -83,9 +89,9 @@ def our_row(tool: Tool, theirs: Values, chosen: Values) -> Values:
     ours |= chosen
     try:
         ours |= tool.more(theirs, ours) if tool.more else {}
+        _name_relevant_texts(ours)
     except (TypeError, AttributeError, KeyError):
         raise Refused(_("This row is not shaped as %(tool)s writes it.", tool=tool.name)) from None
-    _name_relevant_texts(ours)
     return ours | chosen
 
 

@@ -2,26 +2,31 @@
 
 from annotator.errors import Refused
 from annotator.formats import cells
+from annotator.formats.fields import Row
 from annotator.formats.lines import Line, at
 from annotator.formats.tools.mapping import Tool, Values, grouped, objects
 from annotator.language import _
 
 
 def _rankings(lines: list[Line]) -> list[Line]:
-    rankings = []
-    for hits in grouped(lines, lambda hit: (hit["query-id"], hit["tag"])):
-        ranked = [{"id": hit["corpus-id"], "score": score} for score, hit in _by_score(hits)]
-        rankings.append(Line(hits[0].where, {"case_id": hits[0].values["query-id"], "retrieved": ranked}))
-    return rankings
-
-
-def _by_score(hits: list[Line]) -> list[tuple[float, Values]]:
-    """As trec_eval orders them: by score, then by id, both falling. The rank is ignored."""
-    scored = []
-    for where, hit in hits:
+    """Ordered as trec_eval does: by score, then by id, both falling. The rank is ignored."""
+    hits = []
+    for where, values in lines:
         with at(where):
-            scored.append((cells.number(hit["score"]) or 0.0, hit))
-    return sorted(scored, key=lambda pair: (pair[0], pair[1]["corpus-id"]), reverse=True)
+            row = Row("labels", values)
+            scored = row.need("score", cells.number), row.need("chunk_id", cells.name)
+            hits.append(
+                Line(
+                    where,
+                    {"case_id": row.need("case_id", cells.name), "tag": values.get("tag"), "scored": scored},
+                )
+            )
+    rankings = []
+    for group in grouped(hits, lambda hit: (hit["case_id"], hit["tag"])):
+        ranked = sorted((hit["scored"] for _where, hit in group), reverse=True)
+        retrieved = [{"id": id, "score": score} for score, id in ranked]
+        rankings.append(Line(group[0].where, {"case_id": group[0].values["case_id"], "retrieved": retrieved}))
+    return rankings
 
 
 def _sentences(theirs: Values, ours: Values) -> Values:

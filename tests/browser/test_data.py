@@ -1,0 +1,65 @@
+from pathlib import Path
+
+from axe_playwright_python.sync_playwright import Axe
+from playwright.sync_api import expect
+
+from annotator.store import cases, raters
+
+RESULTS = Path(__file__).parents[1] / "formats" / "samples" / "ragas" / "results.csv"
+DROP = """text => {
+    const dataTransfer = new DataTransfer();
+    dataTransfer.items.add(new File([text], "fragen.csv"));
+    document.body.dispatchEvent(new DragEvent("drop", { dataTransfer, bubbles: true }));
+}"""
+
+
+def serious(page):
+    return [
+        fault["id"]
+        for fault in Axe().run(page).response["violations"]
+        if fault["impact"] in ("serious", "critical")
+    ]
+
+
+def test_drop_map_import_freeze_and_download(visit, project):
+    page = visit("lead", "/data/", lead=True, color_scheme="dark")
+    page.evaluate(DROP, "Fragenliste\n\nNr;Frage;Ablehnen\n007;<b>Wie</b> lange?;yes\n7;Wer?;no\n")
+    expect(page.get_by_role("alert")).to_contain_text("There is no “question”")
+    expect(page.get_by_role("button", name="Import")).to_be_disabled()
+    page.select_option("#cases-question", "Frage")
+    expect(page.get_by_role("cell", name="<b>Wie</b> lange?")).to_be_visible()
+    page.select_option("#cases-id", "Nr")
+    expect(page.get_by_role("cell", name="007")).to_be_visible()
+    page.get_by_text("More fields").click()
+    page.select_option("#cases-should_refuse", "Ablehnen")
+    expect(page.get_by_role("heading", name="2 labels")).to_be_visible()
+    assert serious(page) == []
+    page.get_by_role("button", name="Import").click()
+    expect(page.get_by_text("Imported 2 cases, 2 labels.")).to_be_visible()
+    assert [case.id for case in cases.load(project)] == ["007", "7"]
+
+    page.get_by_role("link", name="Back to Data").click()
+    expect(page.get_by_text("2 cases have gold.")).to_be_visible()
+    page.get_by_label("The name of the release").fill("v1")
+    page.get_by_role("button", name="Freeze a release").click()
+    expect(page.get_by_text("Cases to refuse: 1")).to_be_visible()
+    page.get_by_role("button", name="Download the gold").click()
+    with page.expect_download() as download:
+        page.locator("main form button").click()  # agreeing to see the gold of cases not yet labelled
+    assert download.value.suggested_filename == "gold-v1.jsonl"
+    assert len(Path(download.value.path()).read_bytes().splitlines()) == 2
+
+
+def test_a_tools_scores_wait_for_their_threshold(visit, project):
+    page = visit("lead", "/data/", lead=True)
+    page.set_input_files("[type=file]", RESULTS)
+    page.get_by_label("The run's name").fill("v1")
+    page.get_by_role("button", name="Import").click()
+    page.get_by_role("link", name="Back to Data").click()
+    expect(page.get_by_label("Which way the scores point")).to_have_value("")
+    assert serious(page) == []
+    page.get_by_label("Which way the scores point").select_option("higher")
+    page.get_by_label("Threshold").fill("0.8")
+    page.get_by_role("button", name="Count them").click()
+    expect(page.get_by_text("The scores of ragas/faithfulness now count.")).to_be_visible()
+    assert list(raters.thresholds(project).values()) == [(0.8, False)]

@@ -1,0 +1,94 @@
+"""Each tool's format, read back by our own importer. tests/loaders/ tries the tools' own loaders."""
+
+import csv
+import json
+from pathlib import Path
+
+import pytest
+
+from annotator import api
+
+CASE = {
+    "id": "q 1",
+    "question": "=年假有几天？",
+    "slice": ["leave, paid"],
+    "expected_answer": "Ten days.",
+    "key_points": ["=十天; at most"],
+}
+CHUNKS = [{"id": id, "doc_id": "d", "text": f"Text | {id}"} for id in ("c 1", "c2", "c3", "unjudged")]
+
+
+@pytest.fixture(autouse=True)
+def labelled(load):
+    load("corpus", CHUNKS)
+    load("cases", [CASE])
+    load("run", [{"case_id": "q 1", "answer": "Ten.", "retrieved_chunk_ids": ["c 1", "c2"]}], "--name", "v1")
+    rows = [
+        {"chunk_id": id, "label": grade}
+        for id, grade in (("c 1", "complete"), ("c2", "topical"), ("c3", "partial"))
+    ]
+    rows.append({"task": "faithfulness", "label": "unfaithful"})
+    load("labels", [{"case_id": "q 1", **row} for row in rows], "--as", "human", "--rater", "a")
+
+
+@pytest.mark.parametrize("format", ["xlsx", "csv", "ragas", "deepeval", "trulens", "langsmith", "phoenix"])
+def test_a_data_set_holds_the_case(annotator, format):
+    annotator("export", "gold", "--format", format, "-o", "out")
+    with api.open("other.db", create=True) as other:
+        other.add_cases("out")
+        (line,) = other.gold()
+    assert (line["id"], line["question"], line["expected_answer"]) == ("q 1", CASE["question"], "Ten days.")
+    assert line["relevant_chunk_ids"] == ["c 1", "c3"]
+    if format != "ragas":
+        assert (line["slice"], line["key_points"][0]["text"]) == (CASE["slice"], CASE["key_points"][0])
+
+
+def test_qrels_escape_spaces_and_come_back(annotator, project):
+    assert "-l 2" in annotator("export", "gold", "-o", "gold.qrels").stderr
+    assert Path("gold.qrels").read_text() == "q%201 0 c%201 3\nq%201 0 c2 1\nq%201 0 c3 2\n"
+    assert annotator("export", "gold", "--format", "doc-qrels", "-o", "-").stdout == "q%201 0 d 3\n"
+    annotator("import", "labels", "gold.qrels", "--as", "human", "--rater", "b")
+    with api.open(project.path) as opened:
+        row = opened.calibrate()["annotators"][0]
+    assert (row["task"], row["items"], row["agreement"]["value"]) == ("relevance", 3, 1)
+
+
+def test_beir_has_the_whole_corpus_and_no_topical_chunk_counts(annotator):
+    annotator("export", "gold", "--format", "beir")
+    folder = Path("exports/gold.beir")
+    assert len((folder / "corpus.jsonl").read_bytes().splitlines()) == 4
+    assert (folder / "qrels/test.tsv").read_text().splitlines()[1:] == [
+        "q 1\tc 1\t2",
+        "q 1\tc2\t0",
+        "q 1\tc3\t1",
+    ]
+
+
+def test_ragchecker_gets_a_runs_answers(annotator):
+    done = annotator("export", "gold", "--format", "ragchecker", "-o", "-")
+    context = [{"doc_id": chunk["id"], "text": chunk["text"]} for chunk in CHUNKS[:2]]
+    assert json.loads(done.stdout)["results"] == [
+        {
+            "query_id": "q 1",
+            "query": CASE["question"],
+            "gt_answer": "Ten days.",
+            "response": "Ten.",
+            "retrieved_context": context,
+        }
+    ]
+    assert "“v1”" in done.stderr
+    assert "no run “v9”" in annotator("export", "gold", "--format", "ragas", "--run", "v9", fails=True).stderr
+
+
+def test_ares_judges_the_answer_against_its_whole_context(annotator):
+    annotator("export", "gold", "--format", "ares")
+    with Path("exports/gold.ares.tsv").open(encoding="utf-8", newline="") as file:
+        rows = list(csv.DictReader(file, delimiter="\t"))
+    assert {
+        row["Document"]: (row["Context_Relevance_Label"], row["Answer_Faithfulness_Label"]) for row in rows
+    } == {
+        "Text | c 1": ("1", ""),
+        "Text | c2": ("0", ""),
+        "Text | c3": ("1", ""),
+        "Text | c 1\n\nText | c2": ("", "0"),
+    }

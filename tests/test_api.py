@@ -1,0 +1,42 @@
+import json
+
+import numpy as np
+import pytest
+
+from annotator import api
+
+
+def test_from_dicts_to_gold_and_figures(project, annotator, tmp_path):
+    traces = (
+        {"case_id": n, "question": f"Q{n}?", "answer": "A.", "retrieved": np.array(["P", "R"])}
+        for n in range(4)
+    )
+    with api.open(project.path) as opened:
+        assert opened.add_run(traces, name="v1").added["answers"] == 4
+        opened.add_labels(
+            [{"case_id": n, "label": "correct"} for n in range(3)],
+            role="human",
+            rater="a",
+            task="correctness",
+        )
+        scores = [{"case_id": n, "p": score} for n, score in enumerate(np.array([0.9, 0.1, np.nan]))]
+        opened.add_labels(scores, role="judge", rater="j", task="correctness", columns={"score": "p"})
+        opened.set_threshold("j", 0.5, lower_is_better=False)
+
+        (row,) = opened.calibrate()["judges"]
+        assert (row["items"], row["no_verdict"], row["binary_agreement"]["value"]) == (2, 1, 0.5)
+        assert opened.calibrate() == json.loads(annotator("calibrate", "--json").stdout)
+        assert ([line["id"] for line in opened.gold()], opened.left_out()) == (
+            ["0", "1", "2"],
+            {"no_gold": ["3"]},
+        )
+        assert len(opened.freeze("v1")) == 64
+        assert opened.gold("v1") == opened.gold()
+        assert opened.export(tmp_path, format="ragas") == tmp_path / "gold.ragas.jsonl"
+
+
+def test_bad_input_is_refused(tmp_path):
+    with pytest.raises(api.Refused, match="no project"):
+        api.open(tmp_path / "typo.db")
+    with api.open(tmp_path / "new.db", create=True) as opened, pytest.raises(api.Refused, match="item 2"):
+        opened.add_cases([{"question": "A?"}, {"id": "b"}])
