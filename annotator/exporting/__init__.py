@@ -79,10 +79,9 @@ def _check_format(format: str, known: Iterable[str]) -> None:
 
 
 def _replies(project: Project, name: str, loaded: list[Dossier] | None) -> dict[str, Reply]:
-    run = runs.named(project, name)
-    if run is None:
-        known = ", ".join(each.name for each in runs.load(project).values()) or "–"
-        raise Refused(_("There is no run “%(name)s”. The runs are: %(known)s.", name=name, known=known))
+    from annotator.scoring import run_named
+
+    run = run_named(project, name)
     return {
         dossier.case.id: Reply(
             name, answer.text or "", [dossier.chunks[s] for s in answer.context if isinstance(s, int)]

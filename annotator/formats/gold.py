@@ -174,7 +174,7 @@ class _Line:
                 self.where,
                 self.case,
                 task,
-                str(value),
+                cells.keyword(value),
                 None,
                 "fallback",
                 blind=is_blind,

@@ -95,7 +95,7 @@ def _under_header(grid: Grid, name: str, options: ReadOptions, ragged: bool) -> 
     index = _best_header(grid, options)[1]
     header = [str(cell).strip() for cell in grid[index][1]]
     for number, row in grid[index + 1 :]:
-        if all(map(cells.is_blank, row)) or (row[0] == grid[index][1][0] and row == grid[index][1]):
+        if all(map(cells.is_blank, row)) or row == grid[index][1] or _is_total(row):
             continue
         where = at_line(name, number)
         if not ragged and not all(map(cells.is_blank, row[len(header) :])):
@@ -103,6 +103,13 @@ def _under_header(grid: Grid, name: str, options: ReadOptions, ragged: bool) -> 
                 where, _("The row has more cells than the header. Put quotes around a cell with a comma.")
             )
         yield Line(where, _named(header, row, where))
+
+
+def _is_total(row: list[Any]) -> bool:
+    """The row of sums that a spreadsheet puts under a table."""
+    if str(row[0]).strip(" :：").casefold() not in ("total", "合计", "总计"):
+        return False
+    return bool(re.fullmatch(r"[\d.,%-]+", "".join(str(cell).strip() for cell in row[1:])))
 
 
 def _named(header: list[str], row: list[Any], where: str) -> dict[str, Any]:

@@ -11,7 +11,7 @@ from annotator.formats.records import AnswerRecord, CaseRef, History, LabelRecor
 from annotator.importing import cases as imported_cases
 from annotator.importing.batch import Batch, same_words
 from annotator.importing.labels import Reader, grade
-from annotator.importing.targets import NoSuchClaim, answer_of, item_for
+from annotator.importing.targets import NoSuchPart, answer_of, item_for
 from annotator.language import _, ngettext
 from annotator.model import Claim, Decision, Dossier, Label, PointList
 from annotator.store import cases, labels, runs, seats
@@ -67,7 +67,7 @@ def add(batch: Batch, records: list[LabelRecord]) -> None:
             with at(record.where):
                 dossier = batch.dossier(record.case)
                 said = _restored(batch, reader, dossier, record, history)
-        except NoSuchClaim:
+        except NoSuchPart:
             orphans += 1
             continue
         if there.lacks(dossier, said):

@@ -9,7 +9,7 @@ from annotator.formats.lines import at
 from annotator.formats.options import counted
 from annotator.formats.records import SHARE_TASKS, LabelRecord
 from annotator.importing.batch import Batch
-from annotator.importing.targets import NoSuchClaim, item_for
+from annotator.importing.targets import NoSuchPart, item_for
 from annotator.importing.thresholds import checked, keep_judges_apart
 from annotator.language import LANGUAGES, _, language, ngettext
 from annotator.model import Dossier, Item, Label, Origin, Rater
@@ -38,7 +38,7 @@ def add(batch: Batch, records: list[LabelRecord]) -> None:
             dossier = batch.dossier(record.case)
             try:
                 label = reader.label(dossier, record)
-            except NoSuchClaim:
+            except NoSuchPart:
                 unmatched += 1
                 continue
             other, where = read.setdefault(_key(label), (label, record.where))
@@ -167,8 +167,8 @@ class Reader:
                 judges=names,
             ): waiting,
             ngettext(
-                "%(num)d label was left out, since the answer is not split into its claim.",
-                "%(num)d labels were left out, since the answers are not split into their claims.",
+                "%(num)d label was left out, since the project lacks its claim or key point.",
+                "%(num)d labels were left out, since the project lacks their claims or key points.",
                 unmatched,
             ): unmatched,
         }

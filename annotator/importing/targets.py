@@ -11,8 +11,8 @@ from annotator.store import chunks, runs
 from annotator.tasks import EVIDENCE_LEVELS, Task
 
 
-class NoSuchClaim(Exception):
-    """The label is on a claim, known by its words, that this answer was not split into."""
+class NoSuchPart(Exception):
+    """The label is on a claim or a tool's key point, known by its words, that the project lacks."""
 
 
 def item_for(batch: Batch, dossier: Dossier, task: Task, record: LabelRecord) -> Item:
@@ -25,7 +25,7 @@ def item_for(batch: Batch, dossier: Dossier, task: Task, record: LabelRecord) ->
     if task.level == "answer":
         return Item(task.name, case, answer.key)
     if task.level == "point":
-        return Item(task.name, case, answer.key, point=_point(dossier, record.key_point))
+        return Item(task.name, case, answer.key, point=_point(dossier, record))
     if task.level == "claim":
         return Item(task.name, case, answer.key, _claim(batch, answer, record.claim, record.claim_text).key)
     if record.claim is None and record.claim_text is None:
@@ -110,16 +110,19 @@ def _claim(batch: Batch, answer: Answer, position: int | None, text: str | None 
     if found := next(filter(meant, ever), None) or next((c for c in answer.claims if c.text == text), None):
         return found
     if text is not None:
-        raise NoSuchClaim
+        raise NoSuchPart
     last = sum(claim.position is not None for claim in ever)
     raise Refused(_("Say which claim this is, from 1 to %(last)d.", last=last))
 
 
-def _point(dossier: Dossier, given: str | None) -> str:
+def _point(dossier: Dossier, record: LabelRecord) -> str:
+    given = record.key_point
     ever = [point for points in dossier.point_lists for point in points.points]
     by_place = {str(position): point.id for position, point in enumerate(working_list(dossier).points, 1)}
     ids = {point.text: point.id for point in ever} | by_place | {point.id: point.id for point in ever}
     if given not in ids:
+        if record.role == "judge":
+            raise NoSuchPart
         message = _("The case “%(id)s” has no key point “%(point)s”.", id=dossier.case.id, point=given or "")
         raise Refused(message)
     return ids[given]

@@ -56,6 +56,7 @@ SAVED = {
     "semicolons": ("sep=;\n" + delimited(ROWS, ";")).encode(),
     "title and gaps": delimited([["Questions, March"], [], ROWS[0], [""] * 5, *ROWS[1:], []]).encode(),
     "repeated header": delimited([*ROWS[:3], ROWS[0], *ROWS[3:]]).encode(),
+    "total": delimited([*ROWS, ["Total", "5", "", "", ""]]).encode(),
     "row numbers": delimited([[n or "", *row] for n, row in enumerate(ROWS)]).encode(),
     "fenced": f"```csv\n{delimited(ROWS)}```\n".encode(),
     "other case": with_header(" ID ", "Question*", "SLICE", "Key Points", "shouldRefuse"),
@@ -222,7 +223,7 @@ def test_bad_input_names_its_place_and_cause(read, content, message):
         ("tables", "question\n" + "x" * 3_000_000, "larger than"),
         ("json_rows", json.dumps({"question": "x" * 200_000}), "longer than"),
         ("sheets", "question\n" + "x" * 200_000, "longer than"),
-        ("lines", saving.xlsx({"a": [[f"{n:02}" * 15_000] for n in range(50)]}), "unpacks to more"),
+        ("lines", saving.xlsx({"a": [[f"{n:03}" * 10_000] for n in range(150)]}), "unpacks to more"),
     ],
     ids=lambda value: str(value)[:12],
 )

@@ -177,7 +177,7 @@ def test_results_join_a_run_by_question_and_skip_claims_that_it_lacks(annotator,
     annotator("import", "labels", SAMPLES / "ragas/experiment.csv", "--threshold", "0.8")  # in another order
     assert said_by(project, "ragas/faithfulness", "faithfulness") == ["fail", "pass", "fail", None]
     done = annotator("import", "labels", SAMPLES / "ragchecker/checking_outputs.json")
-    assert "4 labels were left out" in done.stderr
+    assert "7 labels were left out" in done.stderr
     assert said_by(project, "ragchecker", "support") == []
 
 

@@ -50,12 +50,18 @@ def _more(theirs: Values, ours: Values) -> Values:
 
 def _label(rows: list[Values], column: str, task: str) -> list[Values]:
     """One label where the rows agree. An answer that is faithful to one document and not another has none."""
-    written = {cells.name(row[column]).strip("[]") for row in rows if not cells.is_blank(row.get(column))}
-    passes = {cells.yes_no(value) for value in written}
+    passes = {_passes(row.get(column)) for row in rows} - {None}
     if column.endswith("_prediction"):
         label = ("pass" if passes.pop() else "fail") if len(passes) == 1 else None
         return [{"task": task, "label": label, "rater": "ares", "_role": "judge"}]
-    return [{"task": task, "label": _GRADES[task][passes.pop()]}] if len(passes) == 1 else []
+    return [{"task": task, "label": _GRADES[task][bool(passes.pop())]}] if len(passes) == 1 else []
+
+
+def _passes(written: object) -> bool | None:
+    """1 or 0, or `[[Yes]]` as in its few-shot files."""
+    value = written.strip("[] ") if isinstance(written, str) else written
+    number = cells.number(value) if str(value).casefold() not in ("yes", "no") else value
+    return None if number is None else cells.yes_no(number)
 
 
 ARES = Tool(

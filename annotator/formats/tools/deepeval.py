@@ -18,16 +18,16 @@ def _more(theirs: Values, ours: Values) -> Values:
     found: Values = {"retrieved": chunks, "_relevant_texts": _passages(ours.get("_relevant_texts"))}
     judgments = []
     for metric in objects(theirs.get("metricsData")):
-        name = cells.name(metric.get("name"))
+        name = cells.keyword(metric.get("name"))
         judgments.append(_result(name, metric))
         # A metric that failed carries the logs of the case before it.
         logs = "" if metric.get("error") else str(metric.get("verboseLogs"))
         claims, verdicts = _claims(logs), _verdicts(logs)
-        if name == "Faithfulness" and len(claims) == len(verdicts):
+        if name.casefold() == "faithfulness" and len(claims) == len(verdicts):
             found |= on_claims(
                 _verdict(name, v, _SUPPORT, claim_text=c) for c, v in zip(claims, verdicts, strict=True)
             )
-        if name == "Contextual Precision" and len(chunks) == len(verdicts):
+        if name.casefold() == "contextual precision" and len(chunks) == len(verdicts):
             passes = {"yes": "pass", "no": "fail"}
             judgments += [
                 on_chunk(_verdict(name, v, passes), c) for c, v in zip(chunks, verdicts, strict=True)

@@ -57,7 +57,7 @@ class ImportForm(Form):
     rater = StringField(N_("Their name"), description=N_("For rows that name no rater."))
     task = SelectField(N_("Task"))
     run = SelectField(N_("Run"))
-    scale = SelectField(N_("A relevance grade of 1 means"))
+    scale = SelectField(N_("A grade of 1 means"))
     threshold = FloatField(N_("A score passes from"), [Optional()])
     lower_is_better = BooleanField(N_("Lower scores are better"))
     corpus = SelectField(N_("Its chunk ids are of corpus version"))
