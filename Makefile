@@ -23,6 +23,7 @@ benchmark: $(VENV)/installed-dev
 test-loaders:
 	$(PYTHON) -m venv .venv-loaders
 	.venv-loaders/bin/pip install --quiet -e '.[dev]' -r tests/loaders/requirements.txt
+	.venv-loaders/bin/pip install --quiet --no-deps beir==2.2.0  # its loader needs no torch
 	.venv-loaders/bin/pytest tests/loaders
 
 # Brings the Chinese catalog up to date with the source. New messages then need translating.

@@ -36,6 +36,11 @@ def filled(chunk: Chunk, record: SourceRecord, hash: str | None) -> Chunk:
     return Chunk._make(new if old is None else old for old, new in zip(chunk, told, strict=True))
 
 
+def _index(named: dict[str | None, list[int]], chunk: Chunk) -> None:
+    for name in filter(None, (chunk.id, chunk.hash)):
+        named.setdefault(name, []).append(chunk.key)
+
+
 class Sources:
     """Ties records to a case's chunks and docs. New ones are kept until `flush` writes them at once."""
 
@@ -45,6 +50,7 @@ class Sources:
         self._any_stored = self._next_key > 1
         self._unsaved: dict[int, tuple[Chunk, dict[str, Any] | None]] = {}
         self._new_by_hash: dict[str, list[Chunk]] = {}
+        self._by_case: dict[int, dict[str | None, list[int]]] = {}
         self._pool: dict[tuple[int, Source], bool] = {}
 
     def resolve(
@@ -69,7 +75,9 @@ class Sources:
             self._unsaved[chunk.key] = (chunk, record.metadata)
         if chunk.key not in dossier.chunks:
             self._pool[dossier.case.key, chunk.key] = False
-        dossier.chunks[chunk.key] = chunk
+        if dossier.chunks.get(chunk.key) is not chunk:
+            dossier.chunks[chunk.key] = chunk
+            _index(self._named(dossier), chunk)
         return chunk.key
 
     def resolve_cited(
@@ -98,6 +106,14 @@ class Sources:
         cases.add_to_pool(self._project, self._pool)
         self._unsaved, self._pool = {}, {}
 
+    def _named(self, dossier: Dossier) -> dict[str | None, list[int]]:
+        """The case's chunks by id and by hash, since a run may retrieve a thousand of them."""
+        if dossier.case.key not in self._by_case:
+            self._by_case[dossier.case.key] = {}
+            for chunk in dossier.chunks.values():
+                _index(self._by_case[dossier.case.key], chunk)
+        return self._by_case[dossier.case.key]
+
     def _own(
         self,
         dossier: Dossier,
@@ -106,13 +122,11 @@ class Sources:
         corpus: int,
         prefer: Collection[Source],
     ) -> Chunk | None:
-        found = [
-            chunk
-            for chunk in dossier.chunks.values()
-            if (chunk.id == record.id or (hash and chunk.hash == hash))
-            and chunk.corpus == corpus
-            and may_be(chunk, record, hash)
-        ]
+        named = self._named(dossier)
+        if record.id not in named and hash not in named:
+            return None
+        alike = (dossier.chunks[key] for key in sorted({*named.get(record.id, ()), *named.get(hash, ())}))
+        found = [chunk for chunk in alike if chunk.corpus == corpus and may_be(chunk, record, hash)]
         if len(found) > 1 and hash:  # one text under several ids: the same words are graded once
             return min(found, key=lambda c: (c.id != record.id, c.key not in prefer, c.hash != hash))
         if len(found) > 1:
