@@ -6,17 +6,14 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from annotator.model import KeyPoint
+from annotator.store.search import HAN
+from annotator.terms import FUNCTION_WORD, HAN_NUMBER, NUMBER_WORDS, han_value
 
 ALIKE = 60  # of 100
 SHARED_QUOTE_BONUS = 15
 
-_HAN = "\u3400-\u9fff"
-_WORD = re.compile(rf"\d+(?:[.,]\d+)*|[{_HAN}]|[^\W\d_{_HAN}]+")
-_FILLERS = frozenset("a an the is are be of to for in on at by and or it you your 的 了 是 在".split())  # noqa: SIM905
+_WORD = re.compile(rf"\d+(?:[.,]\d+)*|[{HAN}]|[^\W\d_{HAN}]+")
 _NEGATION = re.compile(r"\b(?:no|not|never|cannot|neither)\b|n['’]t\b|[不无没勿]|禁止")
-_SPELLED = "zero one two three four five six seven eight nine ten eleven twelve".split()  # noqa: SIM905
-_NUMBERS = {word: str(n) for words in (_SPELLED, "零一二三四五六七八九十") for n, word in enumerate(words)}
-_HAN_TENS = re.compile("([二三四五六七八九]?)十([一二三四五六七八九]?)")
 
 
 class Match(NamedTuple):
@@ -27,9 +24,9 @@ class Match(NamedTuple):
 def _words(text: str) -> list[str]:
     """Words, Han characters and numbers, with small numbers in digits however they were written."""
     text = unicodedata.normalize("NFKC", text).casefold()
-    text = _HAN_TENS.sub(lambda tens: f" {_NUMBERS.get(tens[1], 1)}{_NUMBERS.get(tens[2], 0)} ", text)
-    words = (word.replace(",", "") for word in _WORD.findall(text) if word not in _FILLERS)
-    return [_NUMBERS.get(word, word) for word in words]
+    text = re.sub(HAN_NUMBER, lambda number: f" {han_value(number[0])} ", text)
+    words = (word.replace(",", "") for word in _WORD.findall(text) if not FUNCTION_WORD.fullmatch(word))
+    return [NUMBER_WORDS.get(word, word) for word in words]
 
 
 def likeness(first: KeyPoint, second: KeyPoint) -> float:

@@ -11,6 +11,7 @@ from weakref import WeakKeyDictionary
 from annotator.errors import Refused
 from annotator.gold import Gold, blind_gold, final_gold, judge_values
 from annotator.judging import holdout
+from annotator.judging.staleness import Staleness
 from annotator.key_points import rival_lists
 from annotator.language import N_, _
 from annotator.model import Dossier, Item, Queue, Rater, text_hash
@@ -96,7 +97,9 @@ def ready_entry(project: Project, lead: Rater, dossier: Dossier, item: Item, que
     """The item's entry, if it waits in that queue for this lead. The dossier must hold judges' labels."""
     chosen = spot_check(project)
     percent = chosen.percent if set(chosen.slices).intersection(dossier.case.slices) else 0
-    entries = _entries(dossier, tasks.load(project), raters.thresholds(project), percent)
+    entries = _entries(
+        Staleness(project).voided(dossier), tasks.load(project), raters.thresholds(project), percent
+    )
     ready = _sort_out(project, lead, entries).ready
     return next((entry for entry in ready if (entry.item, entry.queue) == (item, queue)), None)
 
@@ -118,8 +121,10 @@ def all_entries(project: Project) -> list[Entry]:
         percents = dict.fromkeys(rulings.cases_in(project, chosen.slices), chosen.percent)
         stamps = {case: (mark, percents.get(case)) for case, mark in rulings.revisions(project).items()}
         changed = [case for case, stamp in stamps.items() if case not in known or known[case][0] != stamp]
+        staleness = Staleness(project)
         for start in range(0, len(changed), _BATCH):
-            for dossier in dossiers.load(project, changed[start : start + _BATCH], judged=True):
+            batch = dossiers.load(project, changed[start : start + _BATCH], judged=True)
+            for dossier in map(staleness.voided, batch):
                 case = dossier.case.key
                 known[case] = stamps[case], _entries(dossier, all_tasks, thresholds, percents.get(case, 0))
     _known[project] = known

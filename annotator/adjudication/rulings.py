@@ -11,6 +11,7 @@ from annotator.blindness import has_seen_judge
 from annotator.errors import Refused
 from annotator.gold import blind_gold, final_gold, judge_values
 from annotator.judging import holdout
+from annotator.judging.staleness import Staleness
 from annotator.language import N_, _
 from annotator.model import Cause, Decision, Dossier, Item, Label, Queue, Rater
 from annotator.store import Project, dossiers, labels, raters, tasks
@@ -58,6 +59,7 @@ def opinions(project: Project, dossier: Dossier, ruling: Decision) -> list[Opini
     people = [opinion(label, label.value) for label in said]
     if ruling.queue == "people" or item in blind.disputed or item.case in holdout.hidden_cases(project):
         return people
+    dossier = Staleness(project).voided(dossier)
     values = judge_values(dossier, raters.thresholds(project))
     latest = {label.rater: label for label in dossier.judged if label.item == item}
     judges = (opinion(label, values.get(judge, {}).get(item)) for judge, label in latest.items())

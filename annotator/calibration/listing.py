@@ -4,6 +4,7 @@ from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from annotator.calibration import shares
 from annotator.calibration.judges import NOT_JUDGED
 from annotator.calibration.reporting import Basis, Report
 from annotator.calibration.scores import latest_labels
@@ -14,6 +15,7 @@ from annotator.model import Item, Label, Rater
 from annotator.tasks import FAIL, PASS, Task
 
 SIDES = (FAIL, PASS)
+SCORE_KINDS = ("scored", "share")
 
 
 class Seen(NamedTuple):
@@ -57,6 +59,9 @@ KINDS = {
     "disputed": Kind(N_("People still dispute these"), lambda s: not s.gold and s.said != NOT_JUDGED, False),
     "changed": Kind(N_("Gold that review has changed"), lambda seen: True),
     "scored": Kind(N_("Items by score"), lambda seen: bool(seen.gold)),
+    "share": Kind(N_("Scores beside the same share from gold"), lambda seen: True),
+    "judged": Kind(N_("The judge's verdicts on this run"), lambda seen: bool(seen.said)),
+    "sampled": Kind(N_("The items of the random sample"), lambda seen: bool(seen.gold)),
     "fixed": Kind(N_("What was fixed"), lambda seen: seen.was_wrong and seen.compared and not seen.wrong),
     "broken": Kind(N_("What broke"), lambda seen: seen.wrong and bool(seen.before) and not seen.was_wrong),
 }
@@ -72,12 +77,16 @@ class Entry(NamedTuple):
             person: values[self.item] for person, values in self.case.people.items() if self.item in values
         }
 
+    @property
+    def share(self) -> float | None:
+        return shares.of(self.case, self.item)
+
     def said_by(self, judge: Rater) -> tuple[str | None, list[Label]]:
         """The judge's value, with its label, or with the labels that the value follows from."""
         given = latest_labels(self.case, judge)
         parts = [self.item] if self.item in given else wholes(self.case.whole).get(self.item, [])
         value = self.case.judges.get(judge.key, {}).get(self.item)
-        return value, [given[part] for part in parts if part in given and not self.case.is_disputed(part)]
+        return value, [given[part] for part in parts if part in given and part not in self.case.in_dispute]
 
 
 @dataclass
@@ -98,6 +107,7 @@ class Query:
     gold: str | None = None  # a grade, or a side of the pass line
     said: str | None = None
     scores: tuple[float, float] | None = None
+    cases: Collection[int] | None = None  # in the place of those that count toward the verdict
 
     @property
     def judges(self) -> list[Rater]:
@@ -106,11 +116,15 @@ class Query:
 
 def behind_judge(report: Report, query: Query, hidden: Collection[int]) -> Listing:
     listing, names_judge = Listing(), KINDS[query.kind].names_judge
-    for case in report.cases_for(query.task, query.slice, query.basis, *query.judges):
+    if query.cases is None:
+        cases = report.cases_for(query.task, query.slice, query.basis, *query.judges)
+    else:
+        cases = [case for case in report.cases if case.key in query.cases]
+    for case in cases:
         for item in _matching(case, query):
             if names_judge and case.key in hidden:
                 listing.in_split += 1
-            elif names_judge and case.is_disputed(item):
+            elif names_judge and item in case.in_dispute:
                 listing.in_dispute += 1
             else:
                 listing.entries.append(Entry(case, item))
@@ -132,11 +146,14 @@ def _matching(case: CaseValues, query: Query) -> Iterable[Item]:
 def _candidates(case: CaseValues, query: Query, with_gold: Iterable[Item]) -> Iterable[Item]:
     if query.kind == "changed":
         return case.changed
-    if query.kind != "scored":
+    if query.kind == "judged":
+        return case.in_run(case.judges.get(query.judge.key, {}))
+    if query.kind not in SCORE_KINDS:
         return with_gold
     low, high = query.scores or (float("-inf"), float("inf"))
-    given = latest_labels(case, query.judge)
-    return [item for item, label in given.items() if label.score is not None and low <= label.score <= high]
+    given = case.in_run(latest_labels(case, query.judge))
+    scored = [item for item, label in given.items() if label.score is not None and low <= label.score <= high]
+    return [item for item in scored if query.kind == "scored" or shares.of(case, item) is not None]
 
 
 def _is(task: Task, value: str | None, wanted: str | None) -> bool:

@@ -16,6 +16,7 @@ from annotator.formats.records import SHARE_TASKS
 from annotator.judging import BASELINE
 from annotator.judging.holdout import Standing, standings
 from annotator.judging.progress import model_changes
+from annotator.judging.staleness import Staleness
 from annotator.model import Dossier, Rater
 from annotator.stats.intervals import MIN_CASES, Estimate, Rate
 from annotator.store import Project, dossiers, raters, tasks
@@ -30,10 +31,8 @@ def report(project: Project, scope: Scope | None = None, loaded: list[Dossier] |
     with project.reading():
         known, cuts, scope = tasks.load(project), raters.thresholds(project), scope or Scope()
         loaded = dossiers.load(project, judged=True) if loaded is None else loaded
-        cases = [CaseValues(each, known, cuts, scope) for each in loaded]
-        tuning = standings(project)
-        for judge, tuned_on in thresholds.tuned_cases(project).items():
-            tuning.update({(judge, task): Standing(tuned_on=tuned_on) for task in known})
+        cases = [CaseValues(each, known, cuts, scope) for each in map(Staleness(project).voided, loaded)]
+        tuning = standings(project, thresholds.tuned(project))
         return Report(
             cases, known, raters.load(project), limits.load(project), tuning, model_changes(project)
         )

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from annotator.calibration.reporting import Report
+from annotator.calibration.reporting import Report, report
 from annotator.calibration.values import CaseValues
 from annotator.errors import Refused
 from annotator.items import items_of
@@ -17,7 +17,7 @@ from annotator.language import _
 from annotator.model import Dossier, Item, Rater, Run
 from annotator.stats.correction import MIN_SAMPLE, corrected_rate
 from annotator.stats.intervals import Estimate, Rate, rate
-from annotator.store import Project, cases, dossiers, raters, settings
+from annotator.store import Project, cases, settings
 from annotator.tasks import EVIDENCE_LEVELS, Task
 
 USUAL_SIZE = 30
@@ -26,7 +26,7 @@ USUAL_SIZE = 30
 class Sample(NamedTuple):
     order: list[int]  # every case that the run had answered, shuffled once
     size: int  # the first so many are the sample
-    last_rater: int  # later judges may have been tuned on the sample
+    tuned_before: dict[str, list[int]]  # by task, the judges whose tuning the draw could not sway
 
     @property
     def cases(self) -> list[int]:
@@ -69,8 +69,12 @@ def answered(among: Iterable[Dossier], run: Run) -> list[int]:
 
 
 def _shuffle(project: Project, run: Run) -> Sample:
-    keys = answered(dossiers.load(project), run)
-    return Sample(random.sample(keys, len(keys)), 0, max(raters.load(project), default=0))
+    found = report(project)
+    keys = answered((case.whole for case in found.cases), run)
+    tuned: dict[str, list[int]] = {}
+    for judge, task in found.standings:
+        tuned.setdefault(task, []).append(judge)
+    return Sample(random.sample(keys, len(keys)), 0, tuned)
 
 
 def corrections(report: Report, sample: Sample | None) -> list[Correction]:
@@ -100,7 +104,8 @@ def _correct(report: Report, sample: Sample | None, judge: Rater, task: Task) ->
     drawn = set(sample.cases)
     chosen = [case for case in report.cases if case.key in drawn and case.key in seen]
     waiting = [case.key for case in chosen if not _is_settled(case, task, said[case.key])]
-    tuned = judge.key > sample.last_rater and not all(map(report.standing(task, judge).counts, drawn))
+    is_later = judge.key not in sample.tuned_before.get(task.name, [])
+    tuned = is_later and not all(map(report.standing(task, judge).counts, drawn))
     found = Correction(judge, task, len(seen), raw, waiting, tuned)
     # The cases that are labelled first, or never disputed, are no random sample.
     if waiting or tuned or len(chosen) < MIN_SAMPLE:

@@ -2,7 +2,7 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -13,7 +13,6 @@ from annotator.calibration import shares, thresholds
 from annotator.calibration.reporting import Report
 from annotator.calibration.values import CaseValues
 from annotator.errors import Refused
-from annotator.judging import holdout
 from annotator.language import _
 from annotator.model import Item, Label, Rater
 from annotator.stats import scores
@@ -56,7 +55,7 @@ class Scores:
     report: Report
     judge: Rater
     task: Task
-    hidden: Collection[int]  # the test split, which has no say in the suggested threshold
+    hidden: Collection[int]  # the test split, which must have no say in a threshold and so is in no figure
     assume_lower: bool | None = None  # the direction that the lead names, where no threshold settles it
 
     @property
@@ -82,27 +81,31 @@ class Scores:
 
     @cached_property
     def auc(self) -> float | None:
-        upward, passes, _cases = self._columns(self._compared)
+        upward, passes, _cases = self._columns
         return scores.auc(upward, passes)
 
     @cached_property
     def bins(self) -> list[scores.Bin]:
         """In the judge's own numbers, lowest first."""
-        upward, passes, cases = self._columns(self._compared)
+        upward, passes, cases = self._columns
         return scores.reliability(upward * self._sign, passes, cases)
 
     @cached_property
     def suggestion(self) -> scores.Threshold | None:
-        found = scores.suggest_threshold(*self._columns(self._open))
+        found = scores.suggest_threshold(*self._columns)
         return found and found._replace(value=found.value * self._sign)
+
+    def span(self, passed: bool) -> dict[str, float]:
+        """The lowest and highest score among those that the suggestion passes, or fails."""
+        cut = self._suggested()
+        side = [score for score, _passes, _case in self._compared if cut.passes(score) == passed]
+        return {"low": min(side), "high": max(side)} if side else {}
 
     @cached_property
     def share(self) -> ShareFit | None:
         """Where the score is really a share, how close it comes to the same share from gold."""
-        if self.task.name not in shares.BY_TASK:
-            return None
         points, errors = [], defaultdict(list)
-        for case, item, score in self._scores(self._cases):
+        for case, item, score in self._scores():
             gold = shares.of(case, item)
             if not 0 <= score <= 1:
                 return None
@@ -116,30 +119,19 @@ class Scores:
         return ShareFit(points, correlation, mean(signed, (-1, 1)), mean(unsigned, (0, 1)))
 
     def adopt_suggestion(self, project: Project) -> Rater:
+        return thresholds.adopt(project, self.judge, self.task.name, self._labels, self._suggested())
+
+    def _suggested(self) -> Threshold:
         if self.suggestion is None:
             raise Refused(_("There is too little gold to suggest a threshold."))
-        standing = self.report.standing(self.task, self.judge)
-        read = holdout.readable_cases(project, self.task.name) or ()
-        return thresholds.adopt(
-            project,
-            self.judge,
-            self.task.name,
-            self._labels,
-            Threshold(self.suggestion.value, self.lower_is_better),
-            {*(case for _score, _passes, case in self._open), *read, *standing.left_out, *standing.tuned_on},
-        )
+        return Threshold(self.suggestion.value, self.lower_is_better)
 
     @property
     def _sign(self) -> int:
         return -1 if self.lower_is_better else 1
 
-    @property
-    def _cases(self) -> list[CaseValues]:
-        left_out = self.report.standing(self.task, self.judge).left_out
-        return [case for case in self.report.cases if case.key not in left_out]
-
-    def _scores(self, cases: Iterable[CaseValues]) -> Iterable[tuple[CaseValues, Item, float]]:
-        for case in cases:
+    def _scores(self) -> Iterator[tuple[CaseValues, Item, float]]:
+        for case in (case for case in self.report.cases if case.key not in self.hidden):
             for item, label in case.in_run(latest_labels(case, self.judge)).items():
                 if item.task == self.task.name and label.score is not None:
                     yield case, item, label.score
@@ -148,15 +140,12 @@ class Scores:
     def _compared(self) -> list[tuple[float, bool, int]]:
         return [
             (score, self.task.passes(gold), case.key)
-            for case, item, score in self._scores(self._cases)
+            for case, item, score in self._scores()
             if (gold := case.blind.get(item))
         ]
 
     @property
-    def _open(self) -> list[tuple[float, bool, int]]:
-        return [row for row in self._compared if row[2] not in self.hidden]
-
-    def _columns(self, rows: list[tuple[float, bool, int]]) -> tuple[Array, scores.Flags, scores.Cases]:
+    def _columns(self) -> tuple[Array, scores.Flags, scores.Cases]:
         """The scores are turned so that higher is better."""
-        values, passes, cases = np.array(rows, float).reshape(-1, 3).T
+        values, passes, cases = np.array(self._compared, float).reshape(-1, 3).T
         return values * self._sign, passes.astype(bool), cases.astype(np.intp)

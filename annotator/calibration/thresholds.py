@@ -1,37 +1,70 @@
-"""Taking up a suggested threshold. It makes a new judge, tuned on the cases that the threshold came from."""
+"""A threshold that is set after a judge's scores were seen beside gold is tuned on the cases that were open.
 
-from collections.abc import Iterable
+That holds however the threshold is set, and under whatever name the scores come in again.
+"""
+
+from collections.abc import Iterable, Iterator, Mapping
+from functools import cache, partial
+from typing import NamedTuple
+
+import numpy as np
 
 from annotator.errors import Refused
+from annotator.judging import holdout
 from annotator.language import _
-from annotator.model import Label, Rater
-from annotator.store import Project, labels, raters, settings
+from annotator.model import Item, Label, Rater
+from annotator.stats.scores import rank_correlation
+from annotator.store import Project, judges, labels, raters, settings
 from annotator.store.raters import Threshold
 
+SAME_ORDER = 0.95  # a rank correlation that rounding, rescaling or turning the scores round leaves standing
 
-def adopt(
-    project: Project,
-    judge: Rater,
-    task: str,
-    scores: list[Label],
-    threshold: Threshold,
-    tuned_on: Iterable[int],
-) -> Rater:
+
+class _Look(NamedTuple):
+    """A lead has seen a judge's scores on a task beside the gold of these cases."""
+
+    judge: int
+    task: str
+    settled: list[int]  # the judges whose thresholds were set before
+    cases: list[int]
+
+
+def _looks(project: Project) -> list[_Look]:
+    stored: list[_Look] = settings.get(project, "scores_seen", [])
+    return list(map(_Look._make, stored))
+
+
+def note_look(project: Project, judge: Rater, task: str) -> None:
+    """Call this before showing a suggested threshold or single scores, once the test split was offered."""
+    with project.writing():
+        settled = sorted(rater for rater, name in raters.thresholds(project) if name == task)
+        look = _Look(judge.key, task, settled, holdout.readable_cases(project, task) or [])
+        if look not in (looks := _looks(project)):
+            settings.save(project, scores_seen=[*(each for each in looks if each[:3] != look[:3]), look])
+
+
+def tuned(project: Project) -> Iterator[tuple[int, str, list[int]]]:
+    """Each judge and task whose threshold is tuned, with the cases."""
+    looks, scores = _looks(project), cache(partial(judges.latest_scores, project))
+    for judge, task in raters.thresholds(project):
+        for look in (look for look in looks if look.task == task and judge not in look.settled):
+            if _are_the_same(scores(judge, task), scores(look.judge, task)):
+                yield judge, task, look.cases
+
+
+def _are_the_same(one: Mapping[Item, float], other: Mapping[Item, float]) -> bool:
+    pairs = np.array([(score, other[item]) for item, score in one.items() if item in other]).reshape(-1, 2)
+    return abs(rank_correlation(*pairs.T) or 0) >= SAME_ORDER
+
+
+def adopt(project: Project, judge: Rater, task: str, scores: Iterable[Label], threshold: Threshold) -> Rater:
+    """Make a new judge of the same scores."""
     name = f"{judge.name} ({task} {'≤' if threshold.lower_is_better else '≥'} {threshold.value:g})"
     with project.writing():
         if raters.named(project, name):
             raise Refused(_("There is already a judge called “%(name)s”.", name=name))
-        tuned = raters.ensure(project, name, "judge")
-        raters.save_threshold(project, tuned, task, threshold)
-        labels.add(project, (label._replace(rater=tuned.key, value=None) for label in scores))
-        settings.save(project, tuned_thresholds=[*_stored(project), (tuned.key, sorted(tuned_on))])
-    return tuned
-
-
-def tuned_cases(project: Project) -> dict[int, frozenset[int]]:
-    """By judge."""
-    return {judge: frozenset(cases) for judge, cases in _stored(project)}
-
-
-def _stored(project: Project) -> list[tuple[int, list[int]]]:
-    return settings.get(project, "tuned_thresholds", [])
+        note_look(project, judge, task)
+        copy = raters.ensure(project, name, "judge")
+        raters.save_threshold(project, copy, task, threshold)
+        labels.add(project, (label._replace(rater=copy.key, value=None) for label in scores))
+    return copy

@@ -1,11 +1,13 @@
 """What gold, each person and each judge say about a case, narrowed to a run or a guideline version."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple, TypeVar
 
 from annotator import gold
+from annotator.judging import holdout
+from annotator.judging.planning import belongs_to
 from annotator.model import Dossier, Item
 from annotator.store.raters import Threshold
 from annotator.tasks import Task
@@ -72,8 +74,11 @@ class CaseValues:
     def judges(self) -> dict[int, dict[Item, str | None]]:
         return gold.judge_values(self.dossier, self.thresholds)
 
-    def is_disputed(self, item: Item) -> bool:
-        return self.blind.get(item, "") is None or self.reviewed.get(item, "") is None
+    @cached_property
+    def in_dispute(self) -> set[Item]:
+        """Whatever the filters leave out, a dispute is still open."""
+        every = replace(self, scope=Scope()) if self.scope.guideline else self
+        return holdout.in_dispute(self.whole, every.blind_gold, every.reviewed_gold)
 
     def _reference(self, settled: gold.Gold) -> Reference:
         return self.in_run({**settled.values, **dict.fromkeys([*settled.disputed, *settled.undecided])})
@@ -81,15 +86,5 @@ class CaseValues:
     def in_run(self, values: dict[Item, T]) -> dict[Item, T]:
         if self.scope.run is None:
             return values
-        belongs = _belongs_to(self.whole, self.scope.run)
+        belongs = belongs_to(self.whole, self.scope.run)
         return {item: value for item, value in values.items() if belongs(item)}
-
-
-def _belongs_to(dossier: Dossier, run: int) -> Callable[[Item], bool]:
-    """A run's items are those of its answer, and the evidence that it found."""
-    answer = next((answer for answer in dossier.answers if answer.run.key == run), None)
-    if answer is None:
-        return lambda item: False
-    found = [*(hit.source for hit in [*answer.retrieved, *(answer.reranked or [])]), *answer.context]
-    sources = {None, *found, *map(dossier.doc_of, found)}
-    return lambda item: item.answer == answer.key if item.answer else item.source in sources

@@ -12,7 +12,9 @@ from annotator.claims import MARKER, sentences
 from annotator.judging.material import Material
 from annotator.judging.replies import Verdict
 from annotator.language import _
+from annotator.store.search import HAN
 from annotator.tasks import FAIL, PASS
+from annotator.terms import FUNCTION_WORD, HAN_NUMBER, NUMBER_WORDS, han_value
 
 ALL_BACKED, PARTLY_BACKED = 0.7, 0.4  # shares of the terms
 
@@ -29,27 +31,12 @@ USUAL_TASKS = [task for task in TASKS if task != "faithfulness"]  # that follows
 _NOT_CONTENT = re.compile(rf"{MARKER.pattern}|^[\s*#(]*\d\d?[.)、](?!\d)")  # or a list's number
 _SOURCE_LINE = re.compile("^Source: .*", re.MULTILINE)
 _DIGITS = re.compile(r"\d+(?:,\d{3}(?!\d))*(?:\.\d+)?")
-_HAN_DIGITS = {digit: n for n, digit in enumerate("零一二三四五六七八九")} | {"两": 2, "〇": 0}
-_HAN_UNITS = {"十": 10, "百": 100, "千": 1000}
-# Only before a measure, and never 一 alone: 一般 and 一个 count nothing.
-_HAN_NUMBER = re.compile(
-    "(?!一[个次])[零〇一二两三四五六七八九十][零〇一二两三四五六七八九十百千]*"
-    "(?=[个天日月年周次元人岁万亿倍]|小时|分钟)"
-)
-_NUMBER_WORDS = {
-    word: str(n)
-    for n, word in enumerate(
-        ["two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve"], 2
-    )
-}
-_WORD = re.compile(r"[^\W\d_\u3400-\u9fff]{2,}")
-_HAN_PAIR = re.compile(r"(?=([\u3400-\u9fff]{2}))")
-_HAN_PARTICLES = re.compile("[的了是在和与及或为也都就]")
+# Only before a measure, and never 一 alone: 一般 and 一个 count nothing. Nor does "one".
+_HAN_NUMBER = re.compile(f"(?!一[个次]){HAN_NUMBER}(?=[个天日月年周次元人岁万亿倍]|小时|分钟)")
+_NUMBER_WORDS = {word: number for word, number in NUMBER_WORDS.items() if int(number) > 1}
+_WORD = re.compile(rf"[^\W\d_{HAN}]{{2,}}")
+_HAN_PAIR = re.compile(f"(?=([{HAN}]{{2}}))")
 _ENDING = re.compile(r"(?<=\w{3})(ies|ied|ing|ed|es|s|e|y)$")
-_FUNCTION_WORDS = re.compile(
-    "a[nst]|also|and|are|be|been|but|by|can|do|does|for|from|ha[dsv]e?|he|her|his|i[fnst]|into|its|may|o[fnr]|"
-    "she|so|than|that|the[mny]?|their|there|these|this|to|up|was|we|were|which|who|will|with|you|your"
-)
 
 
 def judge(task: str, material: Material) -> Verdict:
@@ -79,23 +66,10 @@ def _check(statement: str, evidence: str, *, partly: bool) -> Verdict:
 def _content(text: str) -> tuple[frozenset[str], frozenset[str]]:
     """A text's numbers, and its terms: the stems of words, and pairs of Chinese characters."""
     text = _NOT_CONTENT.sub(" ", unicodedata.normalize("NFKC", text).casefold())
-    text = _HAN_NUMBER.sub(lambda match: _han_value(match[0]), text)
+    text = _HAN_NUMBER.sub(lambda match: han_value(match[0]), text)
     words = set(_WORD.findall(text))
     numbers = {f"{Decimal(digits.replace(',', '')).normalize():f}" for digits in _DIGITS.findall(text)}
     numbers.update(_NUMBER_WORDS[word] for word in words & _NUMBER_WORDS.keys())
-    terms = {_ENDING.sub("", w) for w in words - _NUMBER_WORDS.keys() if not _FUNCTION_WORDS.fullmatch(w)}
-    terms.update(_HAN_PAIR.findall(_HAN_PARTICLES.sub(" ", text)))
+    terms = {_ENDING.sub("", w) for w in words - _NUMBER_WORDS.keys() if not FUNCTION_WORD.fullmatch(w)}
+    terms.update(pair for pair in _HAN_PAIR.findall(text) if not FUNCTION_WORD.search(pair))
     return frozenset(numbers), frozenset(terms)
-
-
-def _han_value(written: str) -> str:
-    """三十一 is 31, and 二〇二四 is 2024."""
-    if _HAN_UNITS.keys().isdisjoint(written):
-        return "".join(str(_HAN_DIGITS[character]) for character in written)
-    total = digit = 0
-    for character in written:
-        if character in _HAN_UNITS:
-            total, digit = total + (digit or 1) * _HAN_UNITS[character], 0
-        else:
-            digit = _HAN_DIGITS[character]
-    return str(total + digit)

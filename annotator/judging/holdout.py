@@ -7,8 +7,12 @@ and on cases that are labelled after it. A case that its prompt quotes is in non
 
 import random
 from collections import defaultdict
+from collections.abc import Iterable
 from typing import NamedTuple
 
+from annotator.gold import Gold
+from annotator.items import wholes
+from annotator.model import Dossier, Item
 from annotator.store import Project, cases, judges, settings, tasks
 
 # A whole's value can follow from its parts, so what was tuned for the one was tuned for the other.
@@ -27,10 +31,14 @@ class Standing(NamedTuple):
         return case not in self.left_out and case not in self.tuned_on
 
 
-def standings(project: Project) -> defaultdict[tuple[int, str], Standing]:
-    """By rater and task. Any judge may be looked up, an imported one too."""
+def standings(
+    project: Project, thresholds: Iterable[tuple[int, str, list[int]]] = ()
+) -> defaultdict[tuple[int, str], Standing]:
+    """By rater and task, for any judge. `thresholds` adds the cases that thresholds were tuned on."""
     found: defaultdict[tuple[int, str], Standing] = defaultdict(Standing)
-    for rater, task, quoted, tuned_on in judges.exclusions(project):
+    exclusions = judges.exclusions(project)
+    exclusions += [(rater, task, [], tuned_on) for rater, task, tuned_on in thresholds]
+    for rater, task, quoted, tuned_on in exclusions:
         for name in {task, _WHOLE_OF.get(task, task)}:
             known = found[rater, name]
             left_out = known.left_out.union(quoted)
@@ -46,6 +54,13 @@ def hidden_cases(project: Project) -> frozenset[int]:
     """The test split. No page or file shows a judge's label on these cases, only totals."""
     split: list[int] = settings.get(project, "test_split", [])
     return frozenset(split)
+
+
+def in_dispute(dossier: Dossier, *golds: Gold) -> set[Item]:
+    """The items on which no judge may be heard yet. Its word on a whole gives away that on the parts."""
+    disputed = {item for gold in golds for item in gold.disputed}
+    parts_of = wholes(dossier) if disputed else {}
+    return disputed | {whole for whole, parts in parts_of.items() if not disputed.isdisjoint(parts)}
 
 
 def open_mistakes(project: Project, *, split: bool) -> None:

@@ -1,7 +1,9 @@
 """What a judge is shown of an item. It never holds a label or the name of a run."""
 
+import json
 from collections.abc import Iterable, Mapping
 from functools import cached_property
+from hashlib import sha256
 
 from annotator.gold import final_gold
 from annotator.items import sources_seen
@@ -63,6 +65,10 @@ def default_fields(task: Task) -> list[str]:
 
 def in_order(fields: Iterable[str]) -> list[str]:
     return sorted(set(fields), key=list(FIELDS).index)
+
+
+def digest(value: object) -> str:
+    return sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:24]
 
 
 class Materials:

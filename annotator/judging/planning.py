@@ -1,15 +1,13 @@
 """What a run would send. Nothing is asked that has a verdict, or whose reply has been paid for already."""
 
-import json
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
-from hashlib import sha256
 from typing import NamedTuple
 
 from annotator.gold import reviewed_gold
 from annotator.items import items_of
 from annotator.judging import BASELINE, holdout, prompts
-from annotator.judging.material import Material, Materials
+from annotator.judging.material import Material, Materials, digest
 from annotator.judging.replies import Reply, Verdict
 from annotator.judging.server import Server, from_environment
 from annotator.language import _, ngettext
@@ -84,7 +82,7 @@ def plan(project: Project, version: Version, scope: Scope, run: int = 0) -> Plan
     server = None if version.name == BASELINE else from_environment()
     rubric, task = version.rubric, tasks.load(project)[version.task]
     request = (rubric.model, float(rubric.temperature), rubric.extra_body, prompts.instructions(rubric))
-    salt = _digest([server and server.address, *request, run if scope.repeat else None])
+    salt = digest([server and server.address, *request, run if scope.repeat else None])
     planned = Plan(version, scope, server, salt)
     finished = {outcome.item for outcome in judge_runs.outcomes(project, run)}
     questions = {
@@ -112,18 +110,18 @@ def _questions(project: Project, planned: Plan, finished: Collection[Item]) -> l
             if material is None:
                 planned.without_text += 1
                 continue
-            digest = _digest(material)
+            shown = digest(material)
             value, asked = said.get(item, (None, None))
-            if asked == digest and value:
+            if asked == shown and value:
                 planned.earlier[item] = value
-            elif asked == digest:
-                failed.add(digest)
+            elif asked == shown:
+                failed.add(shown)
             if (item in planned.earlier) == scope.repeat and item not in finished:
-                questions.setdefault(digest, Question(digest, material, [])).items.append(item)
+                questions.setdefault(shown, Question(shown, material, [])).items.append(item)
     return sorted(questions.values(), key=lambda question: question.digest in failed)
 
 
-def _in_scope(dossier: Dossier, all_tasks: Mapping[str, Task], task: Task, scope: Scope) -> Iterator[Item]:
+def _in_scope(dossier: Dossier, all_tasks: Mapping[str, Task], task: Task, scope: Scope) -> list[Item]:
     items = items_of(dossier, task)
     if scope.gold_only:
         # Whole steps, since an answer's faithfulness follows from all of its claims.
@@ -132,14 +130,15 @@ def _in_scope(dossier: Dossier, all_tasks: Mapping[str, Task], task: Task, scope
             item.step for item in [*gold.values, *gold.disputed, *gold.undecided] if item.task == task.name
         }
         items = [item for item in items if item.step in steps]
-    if scope.answers_of is None:
-        yield from items
-    for answer in dossier.answers:
-        if answer.run.key == scope.answers_of:
-            found = {*(hit.source for hit in answer.retrieved), *answer.context, *answer.cited}
-            sources = {None, *found, *map(dossier.doc_of, found)}
-            yield from (i for i in items if (i.answer == answer.key if i.answer else i.source in sources))
+    return items if scope.answers_of is None else list(filter(belongs_to(dossier, scope.answers_of), items))
 
 
-def _digest(value: object) -> str:
-    return sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:24]
+def belongs_to(dossier: Dossier, run: int) -> Callable[[Item], bool]:
+    """A run's items are those of its answer, and the evidence that it found or cited."""
+    answer = next((answer for answer in dossier.answers if answer.run.key == run), None)
+    if answer is None:
+        return lambda item: False
+    hits = [*answer.retrieved, *(answer.reranked or [])]
+    found = [*(hit.source for hit in hits), *answer.context, *answer.cited]
+    sources = {None, *found, *map(dossier.doc_of, found)}
+    return lambda item: item.answer == answer.key if item.answer else item.source in sources

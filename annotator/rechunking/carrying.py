@@ -8,7 +8,7 @@ waits for review.
 from collections.abc import Mapping
 from functools import cache
 
-from annotator.gold import final_gold
+from annotator.gold import Gold, final_gold
 from annotator.key_points import rival_lists, working_list
 from annotator.model import Chunk, Dossier, Item, Label, Quote, Source
 from annotator.rechunking.matching import Passages, Place
@@ -31,15 +31,22 @@ def carry_over(project: Project, old_corpus: int, new_corpus: int) -> Report:
         for dossier in dossiers.load(project):
             carrier = _Carrier(dossier, known_tasks, old, new, former.get(dossier.case.key, {}))
             report.outcomes += carrier.outcomes()
-            report.lost_docs += [(dossier.case, doc) for doc in carrier.lost_docs()]
             carrier.save(project)
         decided = {piece for piece, review in reviews.items() if review.decided}
         report.outcomes = [outcome for outcome in report.outcomes if outcome.piece[:3] not in decided]
         lost = (o.piece for o in report.outcomes if not o.now_in and o.piece[:3] not in reviews)
         evidence.add_reviews(project, lost)
         found = (reviews.get(o.piece[:3]) for o in report.outcomes if o.now_in)
-        evidence.close_reviews(project, (review.key for review in found if review), None)
+        firsts = {old.docs[doc][0].key for doc in old.docs.keys() & new.docs.keys()}
+        back = (r for r in reviews.values() if r.piece.fate == "doc_removed" and r.piece.chunk in firsts)
+        evidence.close_reviews(project, (r.key for r in (*found, *back) if r and not r.decided), None)
     return report
+
+
+def wanted_docs(gold: Gold, known_tasks: Mapping[str, Task]) -> list[Item]:
+    """The items by which gold asks for a whole doc."""
+    asking = (item for item in gold.values if item.task in ("doc_relevance", "must_cite"))
+    return [item for item in asking if known_tasks[item.task].passes(gold.values[item])]
 
 
 class _Version:
@@ -102,17 +109,15 @@ class _Carrier:
                 found.append(self._outcome(chunk, None, "by_quote", holders))
         disputed = (item.source for item in self.gold.disputed if item.task == "relevance")
         sources = (self.dossier.chunks[key] for key in disputed if isinstance(key, int))
-        return found + [self._outcome(chunk, None, "disputed", []) for chunk in sources]
+        found += [self._outcome(chunk, None, "disputed", []) for chunk in sources]
+        return found + [self._outcome(chunk, None, "doc_removed", []) for chunk in self._lost_docs()]
 
-    def lost_docs(self) -> list[str]:
+    def _lost_docs(self) -> list[Chunk]:
+        """The first chunk of each doc that gold asks for as a whole, and that the new version lacks."""
         told = {chunk.doc_id for chunk in self.passing}
-        return [
-            item.source
-            for item, value in self.gold.values.items()
-            if item.task == "doc_relevance" and self.tasks[item.task].passes(value)
-            if isinstance(item.source, str) and item.source not in told
-            if item.source in self.old.docs and item.source not in self.new.docs
-        ]
+        docs = dict.fromkeys(str(item.source) for item in wanted_docs(self.gold, self.tasks))
+        gone = (doc for doc in docs if doc in self.old.docs and doc not in self.new.docs and doc not in told)
+        return [] if self.new.docs.keys() == {None} else [self.old.docs[doc][0] for doc in gone]
 
     def save(self, project: Project) -> None:
         dossier, case = self.dossier, self.dossier.case.key
@@ -128,7 +133,8 @@ class _Carrier:
             twin.key: True for chunk in ungraded for twin in self._twins(chunk)
         }
         quoted = (quote.chunk for points in lists for point in points.points for quote in point.evidence)
-        pool = dict.fromkeys(quoted, False) | pool | {item.source: True for item in carried}
+        kept_in_view = [*quoted, *(chunk.key for chunk in self._lost_docs())]
+        pool = dict.fromkeys(kept_in_view, False) | pool | {item.source: True for item in carried}
         cases.add_to_pool(
             project, {(case, s): asked for s, asked in pool.items() if s and s not in dossier.chunks}
         )

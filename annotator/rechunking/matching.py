@@ -9,6 +9,7 @@ from operator import eq
 from typing import NamedTuple
 
 from annotator.model import Chunk, Quote
+from annotator.rechunking.substrings import Substrings
 from annotator.store.evidence import Fate
 from annotator.store.search import HAN
 
@@ -71,7 +72,7 @@ class Passages:
     def __init__(self, chunks: list[Chunk]) -> None:
         self.chunks = chunks
         self._texts = [squeezed(chunk.text or "") for chunk in chunks]
-        self._joined = "\n".join(self._texts)
+        self._joined = Substrings("\n".join(self._texts))
         self._starts = [0, *accumulate(len(text) + 1 for text in self._texts)]
 
     @cached_property
@@ -88,13 +89,11 @@ class Passages:
 
     def places(self, text: str) -> Iterator[Place]:
         wanted = squeezed(text)
-        found = self._joined.find(wanted) if wanted else -1
-        while found >= 0:
+        for found in sorted(self._joined.starts(wanted)):
             index = bisect_right(self._starts, found) - 1
             chunk, first = self.chunks[index], found - self._starts[index]
             offsets = [kept.start() for kept in _KEPT.finditer(chunk.text or "")]
             yield Place(chunk, offsets[first], offsets[first + len(wanted) - 1] + 1)
-            found = self._joined.find(wanted, found + 1)
 
     def holding(self, text: str) -> list[Chunk]:
         """The chunks with this whole text. It may begin or end within a word, but not within a number."""
@@ -117,7 +116,7 @@ class Passages:
         return list(found.values())
 
     @cached_property
-    def _stitched(self) -> str:
+    def _stitched(self) -> Substrings:
         """The doc as it was before it was cut, with what neighbours share only once."""
         parts = self._texts[:1]
         for before, text in pairwise(self._texts):
@@ -125,7 +124,7 @@ class Passages:
             while start >= 0 and not text.startswith(before[start:]):
                 start = before.find(text[:LEAST_OVERLAP], start + 1)
             parts.append(text if start < 0 else text[len(before) - start :])
-        return "".join(parts)
+        return Substrings("".join(parts))
 
     def fate(self, text: str) -> Fate:
         """What became of a text that no one chunk holds. It only tells the reviewer what to expect."""

@@ -15,6 +15,7 @@ FATES: dict[Fate, str] = {
     "split": N_("split"),
     "edited": N_("edited"),
     "removed": N_("removed"),
+    "doc_removed": N_("its document was removed"),
     "no_text": N_("its text was never imported"),
     "disputed": N_("still disputed"),
 }
@@ -29,24 +30,20 @@ class Outcome(NamedTuple):
     def __str__(self) -> str:
         quote = f" “{shorten(self.piece.quote, 200, placeholder='…')}”" if self.piece.quote else ""
         targets = " → " + ", ".join(chunk.id for chunk in self.now_in) if self.now_in else ""
-        return f"{self.case.id}: {self.source.id}{quote}{targets} ({translate(FATES[self.piece.fate])})"
+        name = self.source.doc_id if self.piece.fate == "doc_removed" else self.source.id
+        return f"{self.case.id}: {name}{quote}{targets} ({translate(FATES[self.piece.fate])})"
 
 
 @dataclass
 class Report:
     outcomes: list[Outcome] = field(default_factory=list)
-    lost_docs: list[tuple[Case, str]] = field(default_factory=list)  # gold that names a doc and no chunk
 
     @property
     def waiting(self) -> int:
         return sum(not outcome.now_in for outcome in self.outcomes)
 
     def notes(self) -> list[str]:
-        lines = [
-            _("%(case)s: the new version lacks its relevant document %(doc)s.", case=case.id, doc=doc)
-            for case, doc in self.lost_docs
-        ]
-        lines += map(str, sorted(self.outcomes, key=lambda outcome: bool(outcome.now_in)))
+        lines = list(map(str, sorted(self.outcomes, key=lambda outcome: bool(outcome.now_in))))
         if len(lines) > MOST_LINES:
             lines[MOST_LINES:] = [_("… and %(number)d more.", number=len(lines) - MOST_LINES)]
         return self._counts() + lines

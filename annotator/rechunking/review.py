@@ -9,7 +9,8 @@ from annotator.errors import Refused
 from annotator.gold import final_gold
 from annotator.key_points import locate, point_id, rival_lists, working_list
 from annotator.language import _
-from annotator.model import Case, Chunk, Dossier, Item, KeyPoint, Label, PointList, Quote, Rater
+from annotator.model import Case, Chunk, Decision, Dossier, Item, KeyPoint, Label, PointList, Quote, Rater
+from annotator.rechunking.carrying import wanted_docs
 from annotator.rechunking.matching import NUMBER, WORD, Place, has_term
 from annotator.rechunking.quotes import anchored, repointed
 from annotator.store import Project, cases, chunks, dossiers, evidence, labels, tasks
@@ -127,7 +128,23 @@ def decide(
         lists = repointed(dossier.point_lists, lambda q: quotes if _is_piece(dossier, q, piece) else [q])
         evidence.save_quotes(project, lists)
         evidence.close_reviews(project, [key], person.key)
+        if piece.fate in ("removed", "doc_removed"):
+            _retire_doc(project, person, dossier, dossier.doc_of(piece.chunk))
         _reword(project, person, piece.case, reworded or {}, expected_answer)
+
+
+def _retire_doc(project: Project, person: Rater, dossier: Dossier, doc: str | None) -> None:
+    """No run can retrieve or cite a doc that is gone, so a ruling stops gold from asking for it."""
+    if doc and not chunks.in_doc(project, dossier.corpus, doc):
+        known, reason = tasks.load(project), _("The document is no longer in the corpus.")
+        asking = (item for item in wanted_docs(final_gold(dossier, known), known) if item.source == doc)
+        rulings = (
+            Decision(
+                item, person.key, known[item.task].scale[0], "people", False, reason, "outdated_evidence"
+            )
+            for item in asking
+        )
+        labels.add_decisions(project, rulings)
 
 
 def _checked(project: Project, dossier: Dossier, piece: Piece, choice: Kept) -> Quote:

@@ -1,7 +1,7 @@
 """One answer, seen through its case's labels. Every metric and diagnosis reads this."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal, NamedTuple
@@ -38,7 +38,7 @@ class Attempt:
 
     def __post_init__(self) -> None:
         for item, value in self.gold.values.items():
-            if item.answer in (None, self.answer.key):
+            if self._is_ours(item):
                 self.values[item.task][item] = value
 
     def fillable(self, said: Mapping[Item, str | None]) -> dict[Item, str]:
@@ -50,7 +50,7 @@ class Attempt:
             item: value
             for item, value in said.items()
             if value and item not in people and item.claim not in self.gold.not_factual
-            if item.answer == self.answer.key or (item.answer is None and self._in_corpus(item.source))
+            if self._is_ours(item)
         }
 
     def fill(self, values: Iterable[tuple[Item, str]]) -> None:
@@ -69,6 +69,9 @@ class Attempt:
     def is_labelled(self) -> bool:
         """Whether the answer itself has any label, beside its evidence."""
         return any(item.answer for values in self.values.values() for item in values)
+
+    def _is_ours(self, item: Item) -> bool:
+        return item.answer == self.answer.key if item.answer else self._in_corpus(item.source)
 
     def _in_corpus(self, source: Source | None) -> bool:
         return not isinstance(source, int) or self.dossier.chunks[source].corpus == self.answer.run.corpus
@@ -113,6 +116,11 @@ class Attempt:
     def fetched(self) -> list[Source]:
         """All that any stage held."""
         return list(dict.fromkeys([*self.ranked, *self.retrieved, *self.answer.context]))
+
+    @cached_property
+    def context(self) -> list[Source]:
+        """What the generator saw, each once, at the level that the gold has."""
+        return list(dict.fromkeys(self.at(self.level, self.answer.context)))
 
     @cached_property
     def in_trace(self) -> list[Source]:
@@ -171,23 +179,39 @@ class Attempt:
     @cached_property
     def point_needs(self) -> list[Need]:
         """The required key points that have evidence in the run's corpus version."""
-        needs = (Need(point, self._holders(point)) for point in self.required if not self.held)
+        needs = (
+            Need(point, list(dict.fromkeys(chunk for quote in quotes for chunk in self._holders[quote])))
+            for point, quotes in self._quotes
+        )
         return [need for need in needs if need.holders]
 
-    def _holders(self, point: KeyPoint) -> list[Source]:
-        quotes = self.former_quotes.get(point.id) or point.evidence
-        holders: list[Source] = [q.chunk for q in quotes if q.chunk and self._in_corpus(q.chunk)]
+    @cached_property
+    def _quotes(self) -> list[tuple[KeyPoint, Sequence[Quote]]]:
+        return [(p, self.former_quotes.get(p.id) or p.evidence) for p in self.required if not self.held]
+
+    @cached_property
+    def _holders(self) -> dict[Quote, list[int]]:
+        return {quote: self._holding(quote) for _point, quotes in self._quotes for quote in quotes}
+
+    def _holding(self, quote: Quote) -> list[int]:
+        own = [quote.chunk] if quote.chunk and self._in_corpus(quote.chunk) else []
         # The same words in another doc, or in a chunk that people failed, may be last year's rule.
-        failed = self.grades["chunk"].keys() - self.relevant["chunk"]
-        for quote in quotes:
-            doc = quote.chunk and self.dossier.doc_of(quote.chunk)
-            holders += (
-                chunk.key
-                for chunk in self.dossier.chunks.values()
-                if (not doc or chunk.doc_id == doc) and chunk.key not in failed and chunk.key not in holders
-                if chunk.corpus == self.answer.run.corpus and has_term(chunk.text or "", quote.text)
-            )
-        return holders
+        doc, grades = quote.chunk and self.dossier.doc_of(quote.chunk), self.grades["chunk"]
+        return own + [
+            chunk.key
+            for chunk in self.dossier.chunks.values()
+            if (not doc or chunk.doc_id == doc) and chunk.key not in own
+            if grades.get(chunk.key, RELEVANT) >= RELEVANT
+            if chunk.corpus == self.answer.run.corpus and has_term(chunk.text or "", quote.text)
+        ]
+
+    @cached_property
+    def evidence(self) -> dict[Source, frozenset[Quote | Source]]:
+        """What each relevant chunk offers: the quotes that it holds or, where it holds none, itself."""
+        held = {
+            c: [q for q, holders in self._holders.items() if c in holders] for c in self.relevant["chunk"]
+        }
+        return {chunk: frozenset(quotes) if quotes else frozenset([chunk]) for chunk, quotes in held.items()}
 
     @cached_property
     def needs(self) -> list[Need]:

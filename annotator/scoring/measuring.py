@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from annotator.key_points import working_list
+from annotator.model import Source
 from annotator.rechunking.matching import has_term
 from annotator.scoring.attempt import RELEVANT, Attempt, Level
 from annotator.stats import ranking
@@ -27,6 +28,8 @@ def _retrieval(attempt: Attempt, k: int, level: Level) -> _Values:
     for stage, sources in stages.items():
         ranked = attempt.at(level, sources)
         if found := ranking.at_k(ranked, attempt.grades[level], RELEVANT, k):
+            if level == "chunk":
+                found = found._replace(recall=_recall(attempt, ranked[:k]))
             yield from (
                 (f"{stage}{name}@{k}", value) for name, value in zip(found._fields, found, strict=True)
             )
@@ -34,15 +37,38 @@ def _retrieval(attempt: Attempt, k: int, level: Level) -> _Values:
         yield f"{stage}key_point_recall@{k}", _share(met)
 
 
-def _context(attempt: Attempt) -> _Values:
-    context = attempt.at(attempt.level, attempt.answer.context)
-    relevant = attempt.relevant[attempt.level]
-    if relevant:
-        yield "context_precision", _share(source in relevant for source in dict.fromkeys(context)) or 0
+def _recall(attempt: Attempt, top: list[Source]) -> float:
+    """Chunks that hold the same quotes count once. Where none share a quote, this is trec_eval's recall."""
+    found = frozenset[object]().union(*(attempt.evidence.get(source, ()) for source in top))
+    return _share(evidence <= found for evidence in set(attempt.evidence.values())) or 0
+
+
+def _context_precision(attempt: Attempt) -> float | None:
+    return _share(source in attempt.relevant[attempt.level] for source in attempt.context)
+
+
+def _context_recall(attempt: Attempt) -> float | None:
     if attempt.point_needs:
-        yield "context_recall", _share(attempt.meets(n, attempt.answer.context) for n in attempt.point_needs)
-    else:
-        yield "context_recall", _share(source in context for source in relevant)
+        return _share(attempt.meets(need, attempt.answer.context) for need in attempt.point_needs)
+    return _share(source in attempt.context for source in attempt.relevant[attempt.level])
+
+
+def _faithfulness(attempt: Attempt) -> float | None:
+    return _share(attempt.passes("support"))
+
+
+# Evaluation libraries give these as scores, and calibration holds theirs against ours.
+SHARES = {
+    "faithfulness": _faithfulness,
+    "context_precision": _context_precision,
+    "context_recall": _context_recall,
+}
+
+
+def _context(attempt: Attempt) -> _Values:
+    if attempt.relevant[attempt.level]:
+        yield "context_precision", _context_precision(attempt) or 0
+    yield "context_recall", _context_recall(attempt)
 
 
 def _sources(attempt: Attempt) -> _Values:
@@ -71,7 +97,7 @@ def _answer(attempt: Attempt) -> _Values:
 
 
 def _claims(attempt: Attempt) -> _Values:
-    supported = _share(attempt.passes("support"))
+    supported = _faithfulness(attempt)
     yield "faithfulness", supported
     # RAGChecker asks of each claim whether it is true. Only a wholly right or wrong answer tells that.
     correctness = next(iter(attempt.values["correctness"].values()), None)

@@ -12,6 +12,7 @@ from annotator import calibration
 from annotator.errors import Refused
 from annotator.gold import final_gold, judge_values
 from annotator.judging import BASELINE
+from annotator.judging.staleness import Staleness
 from annotator.language import _
 from annotator.model import Item, Rater, Run
 from annotator.scoring import usage
@@ -51,6 +52,7 @@ class Scorer:
         self._judge = None if judge in (None, NO_JUDGE) else self.judge_named(judge or "")
         self._people_only = judge == NO_JUDGE
         self.dossiers = dossiers.load(project, judged=True)
+        self._staleness = Staleness(project)
         self.verdict = cache(self._verdict)
         self._attempts = cache(self._read)
 
@@ -80,10 +82,18 @@ class Scorer:
     def _read(self, run: Run) -> tuple[list[Attempt], dict[str, Rater]]:
         former = evidence.former_quotes(self.project, run.corpus)
         reworded = evidence.reworded_since(self.project, run.corpus)
+        removed = evidence.docs_removed_since(self.project, run.corpus)
         attempts = []
         for dossier in self.dossiers:
             if later := reworded.get(dossier.case.key):
                 dossier = replace(dossier, point_lists=[p for p in dossier.point_lists if p.key < later])
+            if docs := removed.get(dossier.case.key):
+                kept = (
+                    d
+                    for d in dossier.decisions
+                    if d.cause != "outdated_evidence" or d.item.source not in docs
+                )
+                dossier = replace(dossier, decisions=list(kept))
             if answer := next((answer for answer in dossier.answers if answer.run == run), None):
                 gold = final_gold(dossier, self.tasks, run.corpus)
                 attempts.append(Attempt(dossier, answer, self.tasks, gold, former.get(dossier.case.key, {})))
@@ -114,7 +124,9 @@ class Scorer:
             return {}
         return {
             judge: attempt.fillable(values)
-            for judge, values in judge_values(attempt.dossier, self._thresholds).items()
+            for judge, values in judge_values(
+                self._staleness.voided(attempt.dossier), self._thresholds
+            ).items()
             if (judge == self._judge.key if self._judge else self.raters[judge].name != BASELINE)
         }
 

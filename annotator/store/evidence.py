@@ -8,11 +8,14 @@ from annotator.model import PointList, Quote
 from annotator.store import Project
 from annotator.store.project import now
 
-Fate = Literal["unchanged", "by_quote", "split", "edited", "removed", "no_text", "disputed"]
+Fate = Literal["unchanged", "by_quote", "split", "edited", "removed", "doc_removed", "no_text", "disputed"]
 
 
 class Piece(NamedTuple):
-    """A case's evidence in a replaced corpus version: a graded chunk, or a quote from that chunk."""
+    """A case's evidence in a replaced corpus version: a graded chunk, or a quote from that chunk.
+
+    The first chunk of a doc stands for it where gold names the doc alone.
+    """
 
     case: int
     chunk: int
@@ -73,6 +76,18 @@ def save_quotes(project: Project, lists: Iterable[PointList]) -> None:
     """Store where these lists' quotes now stand. A new version instead would upset merges and disputes."""
     rows = ((json.dumps(points.points), points.key) for points in lists)
     project.execute_many("update point_lists set points = ? where key = ?", rows)
+
+
+def docs_removed_since(project: Project, corpus: int) -> dict[int, set[str]]:
+    """By case, the docs of this version or a later one whose removal has raised a review."""
+    found: dict[int, set[str]] = {}
+    for case, doc in project.execute(
+        "select case_key, doc_id from evidence_reviews join chunks on chunks.key = chunk"
+        " where corpus >= ? and json_extract(detail, '$.fate') in ('removed', 'doc_removed')",
+        [corpus],
+    ):
+        found.setdefault(case, set()).add(doc)
+    return found
 
 
 def add_rewording(project: Project, corpus: int) -> None:

@@ -93,3 +93,12 @@ def latest_labels(project: Project, version: Version) -> dict[Item, tuple[str | 
         [version.rater, version.task],
     )
     return {Item._make(row[:6]): row[6:] for row in rows}
+
+
+def latest_scores(project: Project, rater: int, task: str) -> dict[Item, float]:
+    rows = project.execute(
+        f"select {labels.ITEM_COLUMNS}, score from labels"
+        " where rater = ? and task = ? and score is not null order by key",
+        [rater, task],
+    )
+    return {Item._make(row[:6]): row[6] for row in rows}

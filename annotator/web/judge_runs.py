@@ -8,7 +8,7 @@ from werkzeug import Response
 
 from annotator.errors import Refused
 from annotator.gold import blind_gold, final_gold
-from annotator.judging import planning, progress, running
+from annotator.judging import holdout, planning, progress, running
 from annotator.judging.progress import Progress
 from annotator.language import _
 from annotator.model import Dossier, Item, Step
@@ -146,5 +146,5 @@ def _steps(version: Version, item: Item) -> set[Step]:
 def _dossiers_and_disputes(items: Iterable[Item]) -> tuple[dict[int, Dossier], set[Item]]:
     known = tasks.load(project())
     loaded = dossiers.load(project(), {item.case for item in items})
-    golds = [settle(dossier, known) for dossier in loaded for settle in (final_gold, blind_gold)]
-    return {d.case.key: d for d in loaded}, {item for g in golds for item in [*g.disputed, *g.undecided]}
+    disputed = (holdout.in_dispute(d, final_gold(d, known), blind_gold(d, known)) for d in loaded)
+    return {d.case.key: d for d in loaded}, set[Item]().union(*disputed)

@@ -1,4 +1,6 @@
 import json
+import re
+from html import unescape
 
 import pytest
 
@@ -68,3 +70,14 @@ class Study:
 @pytest.fixture
 def study(project, annotator, load):
     return Study(project, annotator, load)
+
+
+@pytest.fixture
+def opened(lead):
+    """The words of each list that a page's figures open."""
+
+    def follow(address):
+        links = re.findall(r'href="(/calibration/items.*?)"', lead.get(address).text)
+        return [lead.read(unescape(link)) for link in links]
+
+    return follow

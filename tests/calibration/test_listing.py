@@ -82,3 +82,16 @@ def test_an_unknown_choice_is_not_found(study, lead, wrong):
     assert (
         lead.get(f"/calibration/items?{wrong}&judge={study.key('judge')}&task=correctness").status_code == 404
     )
+
+
+def test_a_verdict_on_an_answer_is_hidden_while_one_of_its_claims_is_disputed(study, lead):
+    study.answers(1, claims=2)
+    for name, second in {"ann": "supported", "bob": "unsupported"}.items():
+        claims = [{"case_id": "c0", "claim": n, "label": v} for n, v in ((1, "unsupported"), (2, second))]
+        study.rows(name, claims, "--task", "support")
+    study.rows(
+        "judge", [{"case_id": "c0", "label": "faithful", "reason": "Both hold."}], "--task", "faithfulness"
+    )
+    study.open_mistakes()
+    page = lead.read(f"/calibration/items?task=faithfulness&judge={study.key('judge')}")
+    assert "1 item stays hidden" in page and "Both hold" not in page

@@ -66,3 +66,24 @@ def test_the_sample_is_handed_out_first(study, lead, project, sign_in):
     study.answers(60)
     lead.post("/calibration/sample", data={"size": 10})
     assert f"Question {min(drawn(project)) - 1}?" in sign_in("ann").read("/label/")
+
+
+def test_each_rate_opens_its_items(study, lead, project, opened):
+    study.answers(20)
+    study.say("judge", "CCCW" * 5)
+    lead.post("/calibration/sample", data={"size": 10})
+    study.say("ann", only(drawn(project)))
+    study.open_mistakes()
+    counts = [re.search(r"\((\d+)\)", page)[1] for page in opened("/calibration/sample")]
+    assert counts == ["15", "20", "10", "10"]
+
+
+def test_a_threshold_that_is_tuned_on_the_sample_is_not_corrected_by_it(study, lead, annotator):
+    study.answers(10)
+    study.score("judge", [1, 1, 0, 1, 0] * 2)
+    lead.post("/calibration/sample", data={"size": 10})
+    study.say("ann", TRUTH[:10])
+    study.open_mistakes()
+    lead.read("/calibration/threshold")
+    annotator("import", "threshold", "judge", 0.5, "--higher-is-better")
+    assert "tuned on the sample" in lead.read("/calibration/sample")

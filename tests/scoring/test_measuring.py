@@ -100,3 +100,21 @@ def test_cost_and_feedback_come_from_the_traces(load, score):
     cost = {"latency_ms": 200, "tokens": 10, "calls": 2}
     feedback = {"thumbs_down": 2 / 3, "escalation": 1 / 3, "resolution": 1 / 3, "empty_answer": 1 / 4}
     assert figures == pytest.approx(cost | feedback)
+
+
+@pytest.mark.parametrize(
+    ("points", "retrieved", "recall"),
+    [
+        ([], "a", 1 / 3),
+        (POINTS[1:2], "a", 1 / 2),
+        (POINTS[1:2], "a a2", 1 / 2),
+        (POINTS, "a", 2 / 3),
+        (POINTS, "a2", 1 / 3),
+    ],
+)
+def test_chunks_that_hold_the_same_quotes_count_once_in_recall(
+    load, corpus, measured, points, retrieved, recall
+):
+    load("cases", [QUESTION | {"key_points": points, "relevant_chunk_ids": ["a", "a2", "w"]}])
+    load("run", [{"case_id": "q", "retrieved_chunk_ids": retrieved.split()}], "--name", "v1")
+    picked(measured(), {"recall@10": recall})

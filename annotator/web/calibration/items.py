@@ -1,18 +1,20 @@
 """The items behind a number. These pages show single labels, so each records that they were seen."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from math import ceil
 from typing import Any, TypeVar, get_args
 
 from flask import abort, render_template, request
 
-from annotator.calibration import Report, listing, point_overlap
+from annotator.calibration import Report, listing, point_overlap, sampling, thresholds
 from annotator.calibration.listing import KINDS, Entry, Query
 from annotator.calibration.reporting import Basis
-from annotator.calibration.scores import detail_of
+from annotator.calibration.scores import detail_of, scored_tasks
+from annotator.judging import holdout
 from annotator.model import Step
+from annotator.store import runs
 from annotator.tasks import Task
-from annotator.web.access import reveal
+from annotator.web.access import project, reveal
 from annotator.web.calibration import arguments
 from annotator.web.holdout import open_mistakes
 
@@ -27,6 +29,8 @@ def items() -> str:
     found = listing.behind_judge(report, query, open_mistakes() if names_judge else ())
     shown, paging = _page(found.entries)
     _reveal(shown, judge=names_judge)
+    if shown and names_judge:
+        _note_scores(report, query)
     return render_template(
         "calibration/items.html",
         query=query,
@@ -36,6 +40,15 @@ def items() -> str:
         detail_of=detail_of,
         **paging,
     )
+
+
+def _note_scores(report: Report, query: Query) -> None:
+    """Scores beside gold show where a threshold would suit it."""
+    scored = scored_tasks(report)
+    for judge in query.judges:
+        for task in scored.get(judge, []):
+            if task.name in holdout.kin(query.task.name):
+                thresholds.note_look(project(), judge, task.name)
 
 
 def people_items() -> str:
@@ -70,8 +83,21 @@ def _query(report: Report) -> Query:
         abort(404)
     low, high = given.get("low", type=float), given.get("high", type=float)
     scores = None if low is None or high is None else (low, high)
-    name = arguments.named_slice(report)
-    return Query(task, kind, judge, name, basis, earlier, given.get("gold"), given.get("said"), scores)
+    name, cases = arguments.named_slice(report), _cases(report, kind)
+    return Query(task, kind, judge, name, basis, earlier, given.get("gold"), given.get("said"), scores, cases)
+
+
+def _cases(report: Report, kind: str) -> Collection[int] | None:
+    """The cases behind the figures that are no part of a verdict."""
+    every = {case.key for case in report.cases}
+    if kind in listing.SCORE_KINDS:
+        return every - holdout.hidden_cases(project())
+    if kind not in ("judged", "sampled"):
+        return None
+    drawn = sampling.load(project(), runs.load(project())[arguments.scope().run or abort(404)])
+    if kind == "sampled":
+        return set(drawn.cases if drawn else ())
+    return set(drawn.order) if drawn else every
 
 
 def _page(entries: Sequence[T]) -> tuple[Sequence[T], dict[str, Any]]:

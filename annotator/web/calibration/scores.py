@@ -3,7 +3,7 @@
 from flask import abort, flash, redirect, render_template, request, url_for
 from werkzeug import Response
 
-from annotator.calibration import Report, Scope
+from annotator.calibration import Report, Scope, thresholds
 from annotator.calibration.scores import Scores, scored_tasks
 from annotator.judging.holdout import hidden_cases
 from annotator.language import _
@@ -34,6 +34,8 @@ def threshold() -> str | Response:
     report = arguments.report(Scope())
     chosen = _chosen(report, scored_tasks(report)) or abort(404)
     if request.method != "POST":
+        if chosen.suggestion:
+            thresholds.note_look(project(), chosen.judge, chosen.task.name)
         return render_template("calibration/threshold.html", scores=chosen)
     judge = chosen.adopt_suggestion(project())
     flash(_("The scores now stand under the new threshold as “%(name)s”.", name=judge.name))

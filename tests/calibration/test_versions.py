@@ -1,0 +1,71 @@
+"""Judges that were run here, as calibration shows them."""
+
+import re
+
+from annotator.judging import holdout
+from annotator.store import judges
+from tests.judging.scripted import number_in, says
+
+pytest_plugins = ["tests.judging.scripted"]
+
+
+def test_a_changed_model_is_named(answers, judge, server, lead):
+    answers(4)
+    server.script = lambda request: says("supported", model="m-jan" if number_in(request) < 3 else "m-feb")
+    judge()
+    page = lead.read("/calibration/")
+    assert "its model changed" in page and "m-jan → m-feb" in page
+
+
+def test_a_mistake_leads_to_its_request_and_reply(study, answers, judge, server, lead):
+    answers(2)
+    server.script = lambda request: says("supported")
+    judge()
+    study.open_mistakes()
+    address = f"/calibration/items?task=support&kind=false_pass&judge={study.key('j')}"
+    lead.read(address)
+    page = lead.read(re.search(r'href="([^"]*)">Request and reply', lead.get(address).text)[1])
+    assert "Question 2:" in page and "It reads as supported." in page
+
+
+def test_a_case_that_the_prompt_quotes_is_in_no_figure(study, project, answers, judge, lead):
+    answers(6)
+    judge()
+    holdout.quote_in_guideline(project, "support", 2)
+    judge("--temperature", "0.5")
+    for task in ("support", "faithfulness"):
+        first, second = (study.judge(name, task=task) for name in ("j", "j v2"))
+        assert (first["items"], second["items"], second["tuned"]) == (6, 5, None)
+    old, new = (version.rater for version in judges.load(project).values())
+    assert "1 case is quoted in its prompt" in lead.read(f"/calibration/?judge={new}")
+    study.open_mistakes()
+    shared = lead.read(f"/calibration/items?task=support&kind=compared&judge={old}&earlier={new}")
+    assert "(5)" in shared and "Question 2:" not in shared
+
+
+def test_a_verdict_on_other_key_points_is_no_verdict_until_it_is_asked_again(
+    study, load, annotator, judge, server, lead
+):
+    def points(text):
+        load("cases", [{"id": "c0", "question": "Question 0?", "key_points": [text]}])
+
+    def counts():
+        row = study.judge("j")
+        return row["items"], row["no_verdict"], row["false_pass"]["errors"]
+
+    study.answers(2)
+    points("Five days.")
+    study.say("ann", "WC")
+    server.script = lambda request: says("correct")
+    judge(task="correctness")
+    assert counts() == (2, 0, 1)
+    points("Ten days.")
+    assert counts() == (1, 1, 0)
+    judge(task="correctness")
+    assert counts() == (2, 0, 1) and len(server.requests) == 3
+
+    study.answers(1, run="v2")
+    judge(task="correctness")
+    assert "correctness" in annotator("score", "v2").stdout
+    points("Nine days.")
+    assert "correctness" not in annotator("score", "v2").stdout
