@@ -96,6 +96,8 @@ def ground(row: JudgeRow) -> str:
     if found.too_strict:
         errors, of = row.false_fail.events, row.false_fail.total
         return _("It failed %(errors)d of the %(of)d items that people passed.", errors=errors, of=of)
+    if row.mixed:
+        return _("Its verdicts came from several models. Make a new version that names one of them exactly.")
     if row.cases < MIN_CASES:
         return _("Fewer than %(least)d cases were compared.", least=MIN_CASES)
     if _is_borderline(row):

@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -88,6 +88,7 @@ class JudgeRow:
     slice: str | None
     limit: float
     tally: Tally
+    mixed: bool = False  # several models answered under one name
 
     @cached_property
     def outcomes(self) -> Array:
@@ -98,7 +99,10 @@ class JudgeRow:
 
     @cached_property
     def assessment(self) -> Assessment:
-        return assess(self.outcomes, self.limit)
+        found = assess(self.outcomes, self.limit)
+        return (
+            replace(found, verdict="not_enough_data") if self.mixed and found.verdict == "trusted" else found
+        )
 
     @property
     def verdict(self) -> Verdict:

@@ -15,7 +15,7 @@ from annotator.calibration.values import CaseValues, Scope
 from annotator.formats.records import SHARE_TASKS
 from annotator.judging import BASELINE
 from annotator.judging.holdout import Standing, standings
-from annotator.judging.progress import model_changes
+from annotator.judging.progress import mixed_judges, model_changes
 from annotator.judging.staleness import Staleness
 from annotator.model import Dossier, Rater
 from annotator.stats.intervals import MIN_CASES, Estimate, Rate
@@ -33,9 +33,8 @@ def report(project: Project, scope: Scope | None = None, loaded: list[Dossier] |
         loaded = dossiers.load(project, judged=True) if loaded is None else loaded
         cases = [CaseValues(each, known, cuts, scope) for each in map(Staleness(project).voided, loaded)]
         tuning = standings(project, thresholds.tuned(project))
-        return Report(
-            cases, known, raters.load(project), limits.load(project), tuning, model_changes(project)
-        )
+        models = model_changes(project), mixed_judges(project)
+        return Report(cases, known, raters.load(project), limits.load(project), tuning, *models)
 
 
 @dataclass
@@ -46,6 +45,7 @@ class Report:
     limits: limits.Limits
     standings: Mapping[tuple[int, str], Standing]
     model_changes: Mapping[tuple[int, str], str]  # a warning where a judge's server changed its model
+    mixed_judges: set[tuple[int, str]]
     _tallies: dict[tuple[int, bool], dict[str, Tally]] = field(default_factory=dict)
     _by_slice: dict[tuple[int, str], dict[str, JudgeRow]] = field(default_factory=dict)
 
@@ -92,7 +92,8 @@ class Report:
             spoken = {task.name: task for task in self.judged_tasks[judge]}
             self._tallies[key] = tally(self.cases, judge.key, spoken, reviewed=key[1])
         counted = self._tallies[key][task.name].within(self._keys_for(task, slice, basis, judge))
-        return JudgeRow(judge, task, slice, limits.limit_for(self.limits, task.name, slice), counted)
+        limit = limits.limit_for(self.limits, task.name, slice)
+        return JudgeRow(judge, task, slice, limit, counted, (judge.key, task.name) in self.mixed_judges)
 
     def task_rows(self, judge: Rater) -> list[JudgeRow]:
         """The rows to show first. Documents have none while their gold only follows from passages."""

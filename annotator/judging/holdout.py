@@ -39,7 +39,7 @@ def standings(
     exclusions = judges.exclusions(project)
     exclusions += [(rater, task, [], tuned_on) for rater, task, tuned_on in thresholds]
     for rater, task, quoted, tuned_on in exclusions:
-        for name in {task, _WHOLE_OF.get(task, task)}:
+        for name in with_whole(task):
             known = found[rater, name]
             left_out = known.left_out.union(quoted)
             found[rater, name] = Standing(left_out, known.tuned_on.union(tuned_on or ()) - left_out)
@@ -75,6 +75,10 @@ def _draw(project: Project) -> list[int]:
     labelled = judges.labelled_cases(project, list(tasks.load(project)))
     others = {case.key for case in cases.load(project)} - labelled
     return sorted(key for keys in (labelled, others) for key in random.sample(list(keys), len(keys) // 2))
+
+
+def with_whole(task: str) -> set[str]:
+    return {task, _WHOLE_OF.get(task, task)}
 
 
 def kin(task: str) -> list[str]:

@@ -3,7 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass
 
-from annotator.judging import versions
+from annotator.judging import holdout, versions
 from annotator.language import _, ngettext
 from annotator.store import Project, judge_runs, judges, tasks
 from annotator.store.judge_runs import JudgeRun, Tally
@@ -59,6 +59,12 @@ def model_changes(project: Project) -> dict[tuple[int, str], str]:
     """Every such warning, by rater and task."""
     found = {(v.rater, v.task): model_change(project, v) for v in judges.load(project).values()}
     return {judge: warning for judge, warning in found.items() if warning}
+
+
+def mixed_judges(project: Project) -> set[tuple[int, str]]:
+    """By rater and task, the versions whose own replies came from several models."""
+    mixed = (v for v in judges.load(project).values() if judge_runs.reported_models(project, [v.key])[1:])
+    return {(version.rater, task) for version in mixed for task in holdout.with_whole(version.task)}
 
 
 def warnings(project: Project, progress: Progress) -> list[str]:

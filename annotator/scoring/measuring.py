@@ -28,7 +28,7 @@ def _retrieval(attempt: Attempt, k: int, level: Level) -> _Values:
     for stage, sources in stages.items():
         ranked = attempt.at(level, sources)
         if found := ranking.at_k(ranked, attempt.grades[level], RELEVANT, k):
-            if level == "chunk":
+            if level == "chunk" and attempt.point_needs:
                 found = found._replace(recall=_recall(attempt, ranked[:k]))
             yield from (
                 (f"{stage}{name}@{k}", value) for name, value in zip(found._fields, found, strict=True)

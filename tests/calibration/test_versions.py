@@ -4,17 +4,24 @@ import re
 
 from annotator.judging import holdout
 from annotator.store import judges
-from tests.judging.scripted import number_in, says
+from tests.judging.scripted import says
 
 pytest_plugins = ["tests.judging.scripted"]
 
 
-def test_a_changed_model_is_named(answers, judge, server, lead):
-    answers(4)
-    server.script = lambda request: says("supported", model="m-jan" if number_in(request) < 3 else "m-feb")
+def test_a_changed_model_is_named_and_ends_trust(study, answers, judge, server, lead):
+    def verdicts():
+        return {study.judge("j", task=task)["verdict"] for task in ("support", "faithfulness")}
+
+    answers(22)
+    judge()
+    assert verdicts() == {"trusted"} and "its model changed" not in lead.read("/calibration/")
+    answers(1, first=23)
+    server.script = lambda request: says("supported", model="m-feb")
     judge()
     page = lead.read("/calibration/")
-    assert "its model changed" in page and "m-jan → m-feb" in page
+    assert "its model changed" in page and "m-2027 → m-feb" in page and "several models" in page
+    assert verdicts() == {"not_enough_data"}
 
 
 def test_a_mistake_leads_to_its_request_and_reply(study, answers, judge, server, lead):
