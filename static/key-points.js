@@ -4,10 +4,11 @@ import { leftOver, save } from "./outbox.js";
 
 const LETTER = /[\p{L}\p{N}]/gu;
 const WORD = /(\p{Script=Han})(?=(\p{Script=Han}))|(?:(?!\p{Script=Han})[\p{L}\p{N}])+/gu;
+const PARTICLE = /[的了是在和吗呢]/; // a pair of characters with one of these is seldom a word
 const COMMON = new Set(
   `about also and any are been but can could does for from had has have how into its many may much must not one our
    should such than that the their them then there these they this was were what when where which who why will with
-   would you your 什么 怎么 如何 可以 多少 哪些 是否 我们 一个 的是 是什`.split(/\s+/),
+   would you your 什么 怎么 如何 可以 多少 哪些 我们 一个`.split(/\s+/),
 );
 
 const letterCount = (text) => text.match(LETTER)?.length ?? 0;
@@ -16,7 +17,7 @@ const textNodes = (node) => (node instanceof Text ? [node] : [...node.childNodes
 function* wordsIn(text) {
   for (const match of text.matchAll(WORD)) {
     const word = (match[0] + (match[2] ?? "")).toLowerCase();
-    if ((match[1] || word.length > 2 || /\d/.test(word)) && !COMMON.has(word)) {
+    if ((match[1] || word.length > 2 || /\d/.test(word)) && !COMMON.has(word) && !PARTICLE.test(word)) {
       yield { word: word.replace(/(?<=...)s$/, ""), start: match.index, end: match.index + word.length };
     }
   }

@@ -71,12 +71,17 @@ def merge(project: Project, lead: Rater, case: int, chosen: Merge) -> None:
         dossier = rulings.case_of(project, case)
         seen = _as_of(dossier, chosen.revision)
         lists = lists_of(seen)
+        points = _merged_points(seen, points_of(lists), chosen)
+        expected_answer = chosen.expected_answer.replace("\r\n", "\n").strip()
+        # One that only repeats a list's points, as the labelling page begins it, follows the merged ones.
+        if expected_answer and expected_answer in (_joined(each.points) for each in lists.values()):
+            expected_answer = _joined(points)
         merged = PointList(
             case,
             lead.key,
             "merged",
-            _merged_points(seen, points_of(lists), chosen),
-            chosen.expected_answer.replace("\r\n", "\n").strip(),
+            points,
+            expected_answer,
             tuple(dict.fromkeys(term for each in lists.values() for term in each.must_terms)),
             rulings.tidy_reason(chosen.reason),
         )
@@ -85,6 +90,10 @@ def merge(project: Project, lead: Rater, case: int, chosen: Merge) -> None:
         if revision(dossier) != chosen.revision or len(lists) == 1:
             raise Refused(_("This case's key points changed while you were merging. Reload to see them."))
         cases.add_point_lists(project, [merged])
+
+
+def _joined(points: list[KeyPoint]) -> str:
+    return "\n".join(point.text for point in points)
 
 
 def _merged_points(dossier: Dossier, points: Mapping[str, KeyPoint], chosen: Merge) -> list[KeyPoint]:

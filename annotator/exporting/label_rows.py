@@ -7,7 +7,7 @@ from typing import Any
 from annotator.exporting.gold_lines import point_fields, source_fields, task_fields
 from annotator.formats.gold import SCHEMA_VERSION
 from annotator.formats.records import SHARE_TASKS
-from annotator.judging.holdout import Standing, hidden_cases
+from annotator.judging.holdout import Standing, hidden_cases, open_mistakes
 from annotator.language import _
 from annotator.model import Decision, Dossier, Item, Label
 from annotator.store import Project, chunks, dossiers, raters, runs, tasks
@@ -23,6 +23,8 @@ def collect(project: Project, loaded: Iterable[Dossier] | None = None) -> tuple[
         own = [task for name, task in tasks.load(project).items() if name not in (*BUILT_IN, *SHARE_TASKS)]
         loaded = list(dossiers.load(project, judged=True) if loaded is None else loaded)
         rows = [row for dossier in loaded for row in writer.rows(dossier)]
+    if any(dossier.judged for dossier in loaded):
+        open_mistakes(project, split=False)  # a judge that is written after reading these is tuned on them
     used = {row.get("task") for row in rows}
     rows += [{"task": task.name, "origin": "task", **task_fields(task)} for task in own if task.name in used]
     hidden = any(dossier.judged and dossier.case.key in writer.hidden for dossier in loaded)

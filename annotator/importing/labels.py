@@ -7,8 +7,9 @@ from annotator import guidelines
 from annotator.errors import Refused
 from annotator.formats.lines import at
 from annotator.formats.options import counted
-from annotator.formats.records import SHARE_TASKS, LabelRecord
+from annotator.formats.records import SHARE_TASKS, LabelRecord, SourceRecord
 from annotator.importing.batch import Batch
+from annotator.importing.sources import hash_of, may_be
 from annotator.importing.targets import NoSuchPart, item_for
 from annotator.importing.thresholds import checked, keep_judges_apart
 from annotator.language import LANGUAGES, _, language, ngettext
@@ -89,6 +90,20 @@ def _differ(one: Label, other: Label) -> bool:
     )
 
 
+def _repeated(dossier: Dossier, label: Label, given: SourceRecord | None) -> Item | None:
+    """A file from before the corpus changed speaks of the chunks of then, however alike today's are."""
+    if given is None or dossier.corpus == 1:
+        return None
+    hash = hash_of(given)
+    for earlier in dossier.labels + dossier.judged:
+        source = earlier.item.source
+        if isinstance(source, int) and dossier.chunks[source].corpus != dossier.corpus:
+            same = _key(earlier) == _key(label._replace(item=label.item._replace(source=source)))
+            if same and not _differ(label, earlier) and may_be(dossier.chunks[source], given, hash):
+                return earlier.item
+    return None
+
+
 def _withdrawn(stored: dict[_Key, Label], read: dict[_Key, tuple[Label, str]]) -> list[Label]:
     """A case file's list, such as its relevant chunks, replaces the one that it gave before."""
     lists = {(item.task, item.step) for item, _rater, origin, _blind in read if origin == "fallback"}
@@ -129,8 +144,8 @@ class Reader:
                 detail = {**(detail or {}), "lower_is_better": record.lower_is_better}
         else:
             value, score = grade(task, record), None
-        return Label(
-            item_for(self._batch, dossier, task, record),
+        label = Label(
+            Item(task.name, dossier.case.key),
             rater.key,
             value,
             _ORIGINS[role],
@@ -141,6 +156,10 @@ class Reader:
             record.confidence,
             json.dumps(detail) if detail else None,
         )
+        # Unless the user names the run or version that is meant, a label may be one that came before.
+        unplaced = task.level == "chunk" and not (record.run or self._options.run or self._options.corpus)
+        repeated = _repeated(dossier, label, record.source) if unplaced else None
+        return label._replace(item=repeated or item_for(self._batch, dossier, task, record))
 
     def notes(self, read: list[Label], unmatched: int) -> list[str]:
         unvalued = [label for label in read if label.origin == "judge" and label.value is None]

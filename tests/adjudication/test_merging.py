@@ -7,7 +7,9 @@ from hypothesis import strategies as st
 from annotator.adjudication import matching, merging
 from annotator.key_points import rival_lists, working_list
 from annotator.model import KeyPoint, PointList, Quote
+from annotator.store import dossiers, raters
 from tests.adjudication.scene import act, counts, first_item
+from tests.experts import trace
 
 DAYS = KeyPoint("k1", "At most five days carry over.", terms=("five",), evidence=(Quote("Five days"),))
 DAYS_AGAIN = KeyPoint("k2", "Up to 5 days can carry over.", terms=("days",), evidence=(Quote("carry over"),))
@@ -109,3 +111,15 @@ def test_an_unclear_or_stale_merge_is_refused(scene, lead, rivals):
     scene.write_points("carol", [KeyPoint("k9", "Ask your manager.")])
     assert "changed while you were merging" in act(lead, "merge", item, 422, **form)
     assert len(rival_lists(scene.dossier())) == 2
+
+
+def test_an_expected_answer_that_only_lists_the_points_follows_the_merge(project, load, expert):
+    load("run", [trace()], "--name", "v1")
+    for name, text in (("a", "One day"), ("b", "Paid")):
+        writer = expert(name)
+        writer.points["expected_answer"] = text
+        writer.write_points(text).do_evidence()
+    revision = merging.revision(dossiers.one(project, 1))
+    chosen = merging.Merge(revision, {"A1": "keep", "B1": "keep"}, ["A1", "B1"], "One day")
+    merging.merge(project, raters.named(project, "a"), 1, chosen)
+    assert working_list(dossiers.one(project, 1)).expected_answer == "One day\nPaid"

@@ -189,3 +189,16 @@ def test_a_label_that_arrives_during_an_import_is_saved(load, project):
         importing.add(project, run, importing.ImportOptions(run="v2", progress=save_meanwhile))
     assert sum(save.result().added["labels"] for save in saves) == 1
     assert cases.count(project) == 301
+
+
+def test_importing_again_after_a_new_corpus_version_changes_nothing(load):
+    corpus = [{"id": "a", "doc_id": "d", "text": "Kept."}]
+    files = [
+        ("cases", [{"id": "q", "question": "Q?", "relevant_chunk_ids": ["a"]}]),
+        ("labels", [{"case_id": "q", "chunk_id": "a", "label": "partial"}], "--as", "human", "--rater", "x"),
+    ]
+    load("corpus", corpus)
+    for file in files:
+        load(*file)
+    load("corpus", corpus, "--version", "2")
+    assert ["Nothing new" in load(*file).stderr for file in files] == [True, True]
