@@ -137,7 +137,7 @@ _BUILT_IN = [
     Task(
         "answerable",
         "case",
-        {"no": N_("No, it should refuse"), "yes": N_("Yes")},
+        {"no": N_("No, it should refuse"), "yes": N_("Yes, it can")},
         "yes",
         N_("Answerable"),
         N_("Can the knowledge base answer this?"),

@@ -96,12 +96,8 @@ def self_contradiction(project: Project, progress: Progress) -> str:
     found = rate([flips[case] for case in totals], list(totals.values()))
     share = f"{found.value:.0%}"
     if found.low is not None:
-        share = _(
-            "%(share)s, 95%% interval %(low)s to %(high)s",
-            share=share,
-            low=f"{found.low:.0%}",
-            high=f"{found.high:.0%}",
-        )
+        low, high = f"{found.low:.0%}", f"{found.high:.0%}"
+        share = _("%(share)s, 95%% interval %(low)s to %(high)s", share=share, low=low, high=high)
     return _(
         "Asked again, the judge changed between pass and fail on %(flips)d of %(items)d items (%(share)s). "
         "It changed its grade on %(grades)d.",

@@ -16,7 +16,7 @@ blueprint = Blueprint("team", __name__, url_prefix="/team")
 
 
 class InviteForm(Form):
-    invitee = StringField(N_("Name"), [DataRequired(), Length(max=team.LONGEST_NAME)])
+    invitee = StringField(N_("Their name"), [DataRequired(), Length(max=team.LONGEST_NAME)])
     lead = BooleanField(N_("Also a lead"))
 
 
