@@ -1,6 +1,7 @@
 """The `annotator` command. Results go to standard output; notes and errors to standard error."""
 
 import gc
+import os
 from importlib import import_module
 from typing import Any
 
@@ -36,6 +37,11 @@ class _Commands(click.Group):
         return command
 
     def invoke(self, ctx: click.Context) -> Any:
+        # The work is building many small tuples with no cycles; collecting every 700 would double its time.
+        gc.set_threshold(200_000)
+        os.environ.setdefault(
+            "OPENBLAS_NUM_THREADS", "1"
+        )  # our arrays are small, and its threads slow the start
         try:
             return super().invoke(ctx)
         except BrokenPipeError:
@@ -49,5 +55,3 @@ class _Commands(click.Group):
 @click.version_option(package_name="annotator")
 def main(db: str | None) -> None:
     """Build a human gold set for a RAG system, and find out where an LLM judge can be trusted."""
-    # The work is building many small tuples with no cycles; collecting every 700 would double its time.
-    gc.set_threshold(200_000)
