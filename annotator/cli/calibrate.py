@@ -9,7 +9,6 @@ from annotator.calibration import Report, Scope, advice
 from annotator.calibration.judges import JudgeRow
 from annotator.calibration.people import PeopleRow
 from annotator.cli.options import note, with_project
-from annotator.errors import Refused
 from annotator.stats.intervals import Estimate, Rate
 from annotator.store import Project, runs
 
@@ -21,11 +20,7 @@ from annotator.store import Project, runs
 @with_project()
 def calibrate(project: Project, as_json: bool, run: str | None, guideline: int | None) -> None:
     """Say how far people agree, and on which tasks and slices each judge can be trusted."""
-    chosen = runs.named(project, run) if run else None
-    if run and not chosen:
-        known = ", ".join(each.name for each in runs.load(project).values()) or "none"
-        raise Refused(f"There is no run “{run}”. The runs are: {known}.")
-    report = calibration.report(project, Scope(chosen.key if chosen else None, guideline))
+    report = calibration.report(project, Scope(runs.required(project, run).key if run else None, guideline))
     if as_json:
         click.echo(json.dumps(report.as_json(), ensure_ascii=False, allow_nan=False, indent=2))
         return

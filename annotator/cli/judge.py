@@ -51,7 +51,7 @@ def judge(project: Project, name: str, task_names: tuple[str, ...], run: str | N
     """
     if not task_names and name.strip().casefold() != BASELINE:
         raise click.UsageError("Say which task to judge (--task).")
-    scope = Scope(_run_key(project, run), options["gold_only"], options["repeat"])
+    scope = Scope(runs.required(project, run).key if run else None, options["gold_only"], options["repeat"])
     chosen = [guidelines.named(project, task) for task in dict.fromkeys(task_names or baseline.USUAL_TASKS)]
     plans = [planning.plan(project, _version(project, name, task, options), scope) for task in chosen]
     for plan in plans:
@@ -68,13 +68,6 @@ def judge(project: Project, name: str, task_names: tuple[str, ...], run: str | N
         if plan.items:
             _follow(project, running.begin(project, plan, options["concurrency"]))
     return None
-
-
-def _run_key(project: Project, name: str | None) -> int | None:
-    known = {run.name: key for key, run in runs.load(project).items()}
-    if name is not None and name not in known:
-        raise Refused(f"There is no run “{name}”. The runs are: {', '.join(known) or 'none'}.")
-    return known.get(name or "")
 
 
 def _version(project: Project, name: str, task: Task, options: dict[str, Any]) -> Version:

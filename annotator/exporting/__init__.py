@@ -79,9 +79,7 @@ def _check_format(format: str, known: Iterable[str]) -> None:
 
 
 def _replies(project: Project, name: str, loaded: list[Dossier] | None) -> dict[str, Reply]:
-    from annotator.scoring import run_named
-
-    run = run_named(project, name)
+    run = runs.required(project, name)
     return {
         dossier.case.id: Reply(
             name, answer.text or "", [dossier.chunks[s] for s in answer.context if isinstance(s, int)]

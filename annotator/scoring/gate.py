@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from functools import cache
 from typing import Literal, NamedTuple, cast
 
+from annotator import guidelines
 from annotator.errors import Refused
 from annotator.gold import final_gold
 from annotator.key_points import working_list
@@ -78,10 +79,10 @@ class _Gate:
         return name and self._slices[name.strip().casefold()]
 
     def _trust(self, rule: Trust, slice: str | None) -> Result:
-        judge, task = self._scorer.judge_named(rule.name), rule.task.strip().casefold()
-        if task not in self._scorer.tasks:
-            known = ", ".join(self._scorer.tasks)
-            raise Refused(_("There is no task “%(name)s”. The tasks are: %(known)s.", name=task, known=known))
+        judge, task = (
+            self._scorer.judge_named(rule.name),
+            guidelines.named(self._scorer.project, rule.task).name,
+        )
         verdict = self._scorer.verdict(judge, task, slice)
         subject = f"{judge.name}: {task}" + (f" [{slice}]" if slice else "")
         return Result("passed" if verdict == "trusted" else "failed", f"{subject} = {verdict}")

@@ -31,14 +31,10 @@ _SCORED_TASKS = {task for metric in METRICS.values() for task in metric.tasks}
 
 def run_named(project: Project, name: str | None) -> Run:
     """The newest run, where none is named."""
-    known = {run.name: run for run in runs.load(project).values()}
+    known = runs.load(project)
     if not known:
         raise Refused(_("The project has no run yet. Import one first."))
-    if name is not None and name not in known:
-        raise Refused(
-            _("There is no run “%(name)s”. The runs are: %(known)s.", name=name, known=", ".join(known))
-        )
-    return max(known.values()) if name is None else known[name]
+    return max(known.values()) if name is None else runs.required(project, name)
 
 
 class Scorer:

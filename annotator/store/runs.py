@@ -4,6 +4,8 @@ import json
 from collections.abc import Iterable
 from typing import Any
 
+from annotator.errors import Refused
+from annotator.language import _
 from annotator.model import Answer, Claim, Hit, Run
 from annotator.store import Project, seats
 
@@ -17,6 +19,14 @@ def load(project: Project) -> dict[int, Run]:
 
 def named(project: Project, name: str) -> Run | None:
     return next((run for run in load(project).values() if run.name == name), None)
+
+
+def required(project: Project, name: str) -> Run:
+    run = named(project, name)
+    if run is None:
+        known = ", ".join(each.name for each in load(project).values()) or "–"
+        raise Refused(_("There is no run “%(name)s”. The runs are: %(known)s.", name=name, known=known))
+    return run
 
 
 def add(project: Project, name: str, corpus: int) -> Run:

@@ -11,7 +11,6 @@ import re
 import subprocess
 import tempfile
 import time
-from collections import defaultdict
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from itertools import count
@@ -27,15 +26,16 @@ from tests.routes import routes
 from tests.served import COMMAND, Server, Visitor
 
 NOT_PAGES = {"static", "access.sign_in", "access.switch_language"}
+AN_ITEM = ["answerable", 1, None, None, None, None]
 ids = count()
 
 
 class Timings:
     def __init__(self):
-        self.rows, self.column = defaultdict(dict), ""
+        self.rows = {}
 
     def record(self, name, text):
-        self.rows[name][self.column] = text
+        self.rows[name] = text
 
     @contextmanager
     def taking(self, samples):
@@ -51,19 +51,16 @@ class Timings:
         failed = f", exit {os.waitstatus_to_exitcode(status)}" if status else ""
         self.record(f"`{name}`", f"{taken[0] / 1000:.2f} s, {usage.ru_maxrss // 1024} MiB{failed}")
 
-    def __str__(self):
-        columns = list(dict.fromkeys(column for row in self.rows.values() for column in row))
-        lines = [["", *columns], ["---"] * (len(columns) + 1)]
-        lines += [[name, *(row.get(column, "") for column in columns)] for name, row in self.rows.items()]
-        return "\n".join(f"| {' | '.join(line)} |" for line in lines)
 
-
-def write_files(folder, size, corpus_size):
+def write_files(folder, size, corpus_size, people):
     writer = generated.Writer(seed=size)
     chunks = generated.corpus(writer, corpus_size)
     generated.write(folder / "corpus.jsonl", chunks)
     generated.write(folder / "run.jsonl", generated.run(writer, size, chunks))
-    for name, raters in {"people": {"a": 0.02, "b": 0.02}, "judges": {"j1": 0.1, "j2": 0.2}}.items():
+    for name, raters in {
+        "people": {f"p{n}": 0.02 for n in range(people)},
+        "judges": {"j1": 0.1, "j2": 0.2},
+    }.items():
         rows = (row for rater in raters.items() for row in generated.labels(size, corpus_size, *rater))
         generated.write(folder / f"{name}.jsonl", rows)
 
@@ -80,6 +77,8 @@ def time_commands(timings, project):
     for name, arguments in {
         "calibrate": ["calibrate", "--json"],
         "score": ["score", run, "--json"],
+        "check --init": ["check", "--init"],
+        "check": ["check"],
         "export gold": ["export", "gold"],
         "export labels": ["export", "labels"],
         "backup": ["backup", "backup.db"],
@@ -111,7 +110,7 @@ def time_labelling(timings, project, server):
 def time_many_saving(timings, project, server, people=20, each=100):
     def save(visitor):
         for _ in range(each):
-            visitor.save(str(next(ids)), ["answerable", 1, None, None, None, None], "yes")
+            visitor.save(str(next(ids)), AN_ITEM, "yes")
 
     visitors = [Visitor(server, team.invite(project, f"load-{n}")) for n in range(people)]
     with ThreadPoolExecutor(people) as pool, timings.taking(taken := []):
@@ -124,11 +123,12 @@ def time_pages(timings, project, server):
     for endpoint, _, address in routes(create_app(project), "GET"):
         taken = []
         while endpoint not in NOT_PAGES and len(taken) < 6 and sum(taken[1:]) < 2000:
+            lead.save(str(next(ids)), AN_ITEM, "yes")  # or a page could answer from what it kept
             lead.post_form("/reveal", page=address)
             with timings.taking(taken):
                 lead.get(address)
         if taken and lead.response.status == 200:
-            timings.record(address, f"{median(taken[1:]):.0f} ms")
+            timings.record(address, f"{median(taken[1:]):.0f} ms ({taken[0]:.0f})")
 
 
 def time_project(timings, database):
@@ -148,28 +148,51 @@ def time_project(timings, database):
             time_labelling(timings, project, server)
             time_many_saving(timings, project, server)
             time_pages(timings, project, server)
+    return timings
+
+
+def time_later_work(timings, database):
+    timings.command("judge baseline", database, "judge", "baseline", "--task", "support")
+    timings.command("import run, a second", database, "import", "run", "run.jsonl", "--name", "v2")
+    timings.command("score --against", database, "score", "v2", "--against", "v1")
+    timings.command("import corpus --version", database, "import", "corpus", "corpus.jsonl", "--version", "2")
+
+
+def apart(function, *arguments):
+    """In a process of its own: a command's peak memory includes that of the process that starts it."""
+    with ProcessPoolExecutor(1) as pool:
+        return pool.submit(function, *arguments).result()
+
+
+def column(source, chosen):
+    """The timings of one project: a real one's path, or the number of cases to generate."""
+    timings = Timings()
+    with tempfile.TemporaryDirectory() as folder:
+        database = Path(folder, "project.db")
+        if chosen.project:
+            Project(source).backup(database)
+            return apart(time_project, timings, database).rows
+        apart(write_files, database.parent, source, chosen.chunks, chosen.people)
+        build(timings, database)
+        timings = apart(time_project, timings, database)
+        time_later_work(timings, database)
+    return timings.rows
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--cases", type=int, nargs="+", default=[100, 1000, 10_000])
     parser.add_argument("--chunks", type=int, default=100_000)
+    parser.add_argument("--people", type=int, default=2)
     parser.add_argument("--project", type=Path, nargs="+")
-    chosen, timings = parser.parse_args(), Timings()
-    for source in chosen.project or chosen.cases:
-        with tempfile.TemporaryDirectory() as folder:
-            database = Path(folder, "project.db")
-            if chosen.project:
-                timings.column = source.stem
-                Project(source).backup(database)
-            else:
-                timings.column = f"{source:,} cases"
-                # In a process of its own: a command's peak memory would otherwise include this one's.
-                with ProcessPoolExecutor(1) as pool:
-                    pool.submit(write_files, database.parent, source, chosen.chunks).result()
-                build(timings, database)
-            time_project(timings, database)
-    print(timings)
+    chosen = parser.parse_args()
+    columns = {
+        getattr(source, "stem", source): column(source, chosen) for source in chosen.project or chosen.cases
+    }
+    print("| |", *(f"{heading} |" for heading in columns))
+    print("|---" * (len(columns) + 1) + "|")
+    for name in dict.fromkeys(name for rows in columns.values() for name in rows):
+        print(f"| {name} |", *(f"{rows.get(name, '')} |" for rows in columns.values()))
 
 
 if __name__ == "__main__":
