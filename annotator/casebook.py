@@ -21,6 +21,8 @@ STATES = {
     "waiting": N_("Waits for review"),
     "gold": N_("Gold"),
 }
+# Knowing that a case is disputed, a person could change labels until it is not, and seem to agree blind.
+ANNOTATORS_STATES = {"no_gold": STATES["no_gold"], "waiting": STATES["waiting"], "labelled": N_("Labelled")}
 GOAL = (30, 100)  # cases with gold: enough to start on, and enough for a first verdict on a judge
 THIN = 5  # a slice with fewer cases gets no interval
 # The slices that RAG systems usually fail on, each with the other names that teams give it.
@@ -101,7 +103,7 @@ def listed(
         for dossier in dossiers.load(project, keys[start : start + 101]):
             people = _people(dossier)
             if person is None or person in people:
-                its_state = _state(dossier, known_tasks)
+                its_state = _state(dossier, known_tasks, viewer)
                 if state in ("", its_state):
                     yield Progress(dossier.case, its_state, people, _own_part(dossier, known_tasks, viewer))
 
@@ -111,8 +113,16 @@ def _people(dossier: Dossier) -> set[int]:
     return imported | {rater for rater, _step in dossier.submissions}
 
 
-def _state(dossier: Dossier, known_tasks: Mapping[str, Task]) -> str:
-    return standing(dossier, final_gold(dossier, known_tasks))
+def states_for(viewer: Rater) -> dict[str, str]:
+    return STATES if viewer.lead else ANNOTATORS_STATES
+
+
+def _state(dossier: Dossier, known_tasks: Mapping[str, Task], viewer: Rater) -> str:
+    gold = final_gold(dossier, known_tasks)
+    state = standing(dossier, gold)
+    if viewer.lead or state == "waiting":
+        return state
+    return "labelled" if state != "no_gold" or gold.labels else state
 
 
 def _own_part(dossier: Dossier, known_tasks: Mapping[str, Task], viewer: Rater) -> str | None:
@@ -121,12 +131,12 @@ def _own_part(dossier: Dossier, known_tasks: Mapping[str, Task], viewer: Rater) 
     return None
 
 
-def overview(project: Project) -> Overview:
+def overview(project: Project, viewer: Rater) -> Overview:
     known_tasks, loaded = tasks.load(project), dossiers.load(project)
     every = [dossier.case for dossier in loaded]
     plain_slices = [{letters(name).casefold() for name in case.slices} for case in every]
     return Overview(
-        states=Counter(_state(dossier, known_tasks) for dossier in loaded),
+        states=Counter(_state(dossier, known_tasks, viewer) for dossier in loaded),
         slices=Counter(name for case in every for name in case.slices),
         usual_slices={
             name: sum(not slices.isdisjoint((letters(name), *other_names)) for slices in plain_slices)

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from annotator.model import Dossier, PointList, text_hash
+from annotator.model import Dossier, KeyPoint, PointList, text_hash
 
 _WORD_CHARACTER = re.compile(r"[^\W_]")
 
@@ -12,6 +12,19 @@ def point_id(text: str, lists: Iterable[PointList] = ()) -> str:
     """The same words are the same point. Other words are another, so a reworded point is asked again."""
     known = (point.id for points in lists for point in points.points if point.text == text)
     return next(known, f"p-{text_hash(text)[:8]}")
+
+
+def joined(points: Iterable[KeyPoint]) -> str:
+    """The expected answer as it starts out, until someone writes it."""
+    return "\n".join(point.text for point in points)
+
+
+def own_list(dossier: Dossier, person: int) -> PointList | None:
+    """The person's latest list, submitted or not."""
+    own = (
+        p for p in reversed(dossier.point_lists) if p.rater == person and p.state in ("draft", "submitted")
+    )
+    return next(own, None)
 
 
 def _last_merge(dossier: Dossier) -> PointList | None:
@@ -25,16 +38,16 @@ def _last_merge(dossier: Dossier) -> PointList | None:
 
 
 def _standing(dossier: Dossier) -> list[PointList]:
-    """The last merge and each author's latest list since, in the order in which they first came."""
+    """The last merge and each author's latest list since, in the order in which they first had points."""
     merge = _last_merge(dossier)
-    latest = {
-        points.rater: points
+    since = [
+        points
         for points in dossier.point_lists
         if points.state in ("submitted", "fallback") and (merge is None or points.key > merge.key)
-    }
-    lists = [
-        points for points in latest.values() if points.points or points.expected_answer or points.must_terms
     ]
+    latest = {points.rater: points for points in since}
+    authors = dict.fromkeys(points.rater for points in [*(p for p in since if p.points), *since])
+    lists = [p for p in map(latest.__getitem__, authors) if p.points or p.expected_answer or p.must_terms]
     # A list with key points goes before one that is only an expected answer.
     lists.sort(key=lambda points: not points.points)
     return [merge, *lists] if merge else lists

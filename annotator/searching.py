@@ -1,15 +1,20 @@
 """Finding passages that the retriever missed, and reading one in its document."""
 
+import re
 import time
 from contextlib import suppress
 from typing import NoReturn
 
 from annotator.model import Chunk
 from annotator.store import Project, StorageFault, chunks, search
+from annotator.terms import FUNCTION_WORD
 
 BATCH = 100  # chunks indexed in one transaction: few, so that a save never waits long
 SMALL_BACKLOG = 2000  # a search indexes this many itself rather than miss them
 NEIGHBOURS = 5
+_ASKING = re.compile(
+    r"[为是]?什么|怎么样?|如何|哪[些个里]|多少|是否|[吗呢]|(?i:\b(?:what|wh[oy]|when|where|which|how)\b)"
+)
 
 
 def keep_indexed(project: Project) -> NoReturn:
@@ -24,7 +29,9 @@ def keep_indexed(project: Project) -> NoReturn:
 def find(project: Project, query: str, most: int = 10) -> list[Chunk]:
     if 0 < search.backlog(project) <= SMALL_BACKLOG:
         search.index_some(project, SMALL_BACKLOG)
-    return search.find(project, query, most)
+    # Words that only ask would find every other question in the corpus.
+    words = (word for word in _ASKING.sub(" ", query).split() if not FUNCTION_WORD.fullmatch(word))
+    return search.find(project, " ".join(words) or query, most)
 
 
 def among_neighbours(project: Project, chunk: Chunk) -> list[Chunk]:

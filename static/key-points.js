@@ -79,6 +79,7 @@ export class KeyPoints {
   constructor(root, list, { remember }) {
     Object.assign(this, { root, remember });
     this.list = structuredClone(leftOver.findLast((change) => change.points && change.case === list.case) ?? list);
+    this.known = new Set();
     this.newPoint = root.querySelector("#new-point");
     this.expected = root.querySelector("#expected textarea");
     this.expected.addEventListener("typed", () => this.change((list) => (list.expected_answer = this.expected.value), false));
@@ -99,12 +100,20 @@ export class KeyPoints {
     if (before.expected_answer === joined && this.list.expected_answer === joined) {
       this.expected.value = this.list.expected_answer = this.joined;
     }
-    save(structuredClone(this.list));
+    this.store(before);
     if (redraw) this.draw();
     this.remember(() => {
-      save(structuredClone((this.list = before)));
+      const undone = this.list;
+      this.list = before;
+      this.store(undone);
       this.draw();
     });
+  }
+
+  // The server keeps what this page has never held: that was written in another tab.
+  store(before) {
+    for (const text of [before.expected_answer, ...before.points.map(({ text }) => text)]) this.known.add(text);
+    save({ ...structuredClone(this.list), known: [...this.known] });
   }
 
   add(text, evidence) {

@@ -5,11 +5,12 @@ import { failure, flush, leftOver, outbox, post } from "./outbox.js";
 import { Questions } from "./questions.js";
 
 const TYPING_PAUSE_MS = 400;
+const SEARCH_PAUSE_MS = 150;
 const root = document.querySelector("#step");
 const dialog = document.querySelector("#dialog");
 const find = (selector) => root.querySelector(selector);
 
-let questions, keyPoints, undoStack, busy, typing;
+let questions, keyPoints, undoStack, busy, typing, searching;
 
 function begin() {
   const address = find("[data-address]").dataset.address;
@@ -19,7 +20,10 @@ function begin() {
   questions = keyPoints = null;
   if (!find("#state")) return address;
 
-  root.style.setProperty("--head", `${find(".page-head").offsetHeight}px`);
+  // A question that would fill much of the window scrolls away with the page.
+  const head = find(".page-head").offsetHeight;
+  find(".page-head").classList.toggle("pinned", head < innerHeight / 4);
+  root.style.setProperty("--head", `${head < innerHeight / 4 ? head : 0}px`);
   const state = JSON.parse(find("#state").textContent);
   undoStack = [];
   const remember = (undo) => undoStack.push(undo);
@@ -66,20 +70,22 @@ outbox.addEventListener("state", ({ detail: { state, refusals } }) => {
 // Everything typed is saved first. The reply is the step to show next.
 async function act(address, body = {}) {
   if (busy) return;
-  busy = true;
   finishTyping();
   keyPoints?.addTyped();
+  busy = root.inert = true; // what was typed now would be lost with this step
+  say("saving");
   const saved = await flush();
   const response = saved && (await post(address, body).catch(() => null));
   const html = response && (await response.text().catch(() => null));
-  busy = false;
-  if (html && response.ok) show(html);
-  else if (html && response.status === 422) (dialog.open ? dialog.lastElementChild : find("#problem")).innerHTML = html;
-  else if (saved) say(failure(response) === "signed-out" ? "signed-out" : "unsent");
+  busy = root.inert = false;
+  if (html && response.ok) return show(html);
+  const refused = html && response.status === 422;
+  if (refused) (dialog.open ? dialog.lastElementChild : find("#problem")).innerHTML = html;
+  if (saved) say(refused ? "saved" : failure(response) === "signed-out" ? "signed-out" : "unsent");
 }
 
 function show(html) {
-  const search = find("#search");
+  const query = find("#search input")?.value;
   const before = find("[data-address]").dataset.address;
   leftOver.length = 0;
   dialog.close();
@@ -87,12 +93,10 @@ function show(html) {
   if (find("[data-address]").dataset.address !== before) {
     history.pushState(null, "", find("[data-address]").dataset.address);
     scrollTo(0, 0);
-  } else if (search) {
-    find("#search input").value = search.querySelector("input").value;
+  } else if (query) {
+    search(Object.assign(find("#search input"), { value: query }));
   }
   begin();
-  htmx.process(root);
-  if (find("#search input")?.value) htmx.trigger(find("#search input"), "search");
 }
 
 function submit() {
@@ -118,17 +122,37 @@ function goToDocument() {
   if (question) questions.focus(question);
 }
 
+function move(by) {
+  const hit = document.activeElement.closest("#hits .card");
+  if (!hit) return questions.step(by);
+  const next = by > 0 ? (hit.nextElementSibling ?? hit) : hit.previousElementSibling;
+  (next?.querySelector("button") ?? find("#search input")).focus();
+}
+
+async function search(field) {
+  await htmx.ajax("GET", `${field.dataset.search}?${new URLSearchParams({ q: field.value })}`, "#hits");
+  highlightShared("found", field.value, root.querySelectorAll("#hits .passage"));
+}
+
+async function goToHits(field) {
+  finishTyping();
+  await searching;
+  find("#hits button")?.focus();
+}
+
 function turnPage(direction) {
   const side = find(".beside");
   (side?.scrollHeight > side?.clientHeight ? side : window).scrollBy(0, direction * 0.6 * innerHeight);
 }
 
 const KEYS = {
-  ArrowDown: () => questions.step(1),
-  ArrowUp: () => questions.step(-1),
+  ArrowDown: () => move(1),
+  ArrowUp: () => move(-1),
   z: () => undoStack.pop()?.(),
   u: () => questions.current?.visible && questions.answer(questions.current, "unsure"),
-  n: () => questions.current && questions.noteField(questions.current).focus(),
+  Escape: () => questions.leaveDoc(),
+  n: () => questions.writeNote(),
+  w: () => find(".point:last-child textarea")?.focus(),
   x: () => questions.strike(),
   r: () => questions.restIrrelevant(),
   k: (shift) => keyPoints?.addSelected(shift ? -1 : null),
@@ -148,7 +172,7 @@ function keyInField(event) {
   if (key === "Escape") back();
   else if (key === "Enter" && target.matches("#new-point")) keyPoints.addTyped() || back();
   else if (key === "Enter" && target.matches(".note, .point *")) back();
-  else if (["Enter", "ArrowDown"].includes(key) && target.matches("#search input")) find("#hits button")?.focus();
+  else if (["Enter", "ArrowDown"].includes(key) && target.matches("#search input")) goToHits(target);
   else return;
   event.preventDefault();
 }
@@ -180,15 +204,17 @@ document.addEventListener("click", ({ target }) => {
   else if (button?.dataset.key) KEYS[button.dataset.key]();
   else if (button?.matches(".strike")) questions.strike(button.closest(".card"));
   else if (button?.matches("#submit")) submit();
-  else if (!target.closest("summary")) {
-    const clicked = questions.at(target) ?? questions.all.find(({ card, visible }) => visible && card.contains(target));
-    if (clicked && !target.matches("input")) questions.focus(clicked, { scroll: false });
-  }
+  else questions.notice(target);
 });
+root.addEventListener("focusin", ({ target }) => questions?.notice(target));
+root.addEventListener("htmx:error", () => say("unsent"));
 
 // Pressing a button must not drop the selection that it is about to use.
 document.addEventListener("mousedown", (event) => event.target.closest("#add-point, [name=quote], [data-key=k]") && event.preventDefault());
 
+dialog.addEventListener("keydown", ({ key, ctrlKey, metaKey, keyCode, target }) => {
+  if (key === "Enter" && (ctrlKey || metaKey) && keyCode !== 229) target.form?.requestSubmit();
+});
 dialog.addEventListener("submit", (event) => {
   if (!event.target.dataset.post) return;
   event.preventDefault();
@@ -205,11 +231,11 @@ function finishTyping() {
 }
 root.addEventListener("input", ({ target }) => {
   clearTimeout(typing?.timer);
-  typing = { field: target, timer: setTimeout(finishTyping, TYPING_PAUSE_MS) };
+  typing = { field: target, timer: setTimeout(finishTyping, target.dataset.search ? SEARCH_PAUSE_MS : TYPING_PAUSE_MS) };
 });
 root.addEventListener("focusout", finishTyping);
 root.addEventListener("pointerdown", finishTyping);
-root.addEventListener("htmx:after:swap", () => highlightShared("found", find("#search input")?.value ?? "", root.querySelectorAll("#hits .passage")));
+root.addEventListener("typed", ({ target }) => target.dataset.search && (searching = Promise.resolve(searching).then(() => search(target))), true);
 addEventListener("pagehide", () => {
   finishTyping();
   keyPoints?.addTyped();

@@ -23,9 +23,9 @@ export class Questions {
       const question = questions[row.dataset.place];
       return Object.assign(question, { row, task: question.item[0], card: row.closest(".card") });
     });
-    for (const { item, value, note } of leftOver.filter((change) => change.item)) {
+    for (const { item, ...change } of leftOver.filter((change) => change.item)) {
       const question = this.all.find((other) => keyOf(other.item) === keyOf(item));
-      if (question) Object.assign(question, { value, note });
+      if (question) Object.assign(question, change);
     }
     for (const question of this.all) if (question.note) this.noteField(question);
     this.draw();
@@ -33,6 +33,13 @@ export class Questions {
 
   at(element) {
     return this.all.find(({ row }) => row.contains(element));
+  }
+
+  // A click or the Tab key has gone there, so the digits must follow.
+  notice(element) {
+    const inCard = this.current?.card.contains(element) ? this.current : this.all.find(({ card, visible }) => visible && card.contains(element));
+    const question = this.at(element) ?? inCard;
+    if (question && question !== this.current && !element.closest("summary, input")) this.focus(question, { scroll: false });
   }
 
   get unanswered() {
@@ -67,7 +74,9 @@ export class Questions {
   }
 
   focus(question, { scroll = true } = {}) {
+    if (!this.current?.card.matches(".doc")) this.beforeDoc = this.current;
     this.current = question ?? null;
+    this.doubted = null;
     for (const element of this.root.querySelectorAll(".current")) element.classList.remove("current");
     if (!question) return this.root.querySelector("#submit").focus({ preventScroll: true });
     const { row, card } = question;
@@ -80,6 +89,10 @@ export class Questions {
     const tall = card.offsetHeight > innerHeight - 170;
     card.scrollIntoView({ block: tall ? "start" : "nearest" });
     if (!card.dataset.passage) row.scrollIntoView({ block: "nearest" });
+  }
+
+  leaveDoc() {
+    if (this.current?.card.matches(".doc")) this.focus(this.beforeDoc ?? this.unanswered[0]);
   }
 
   step(by) {
@@ -114,14 +127,21 @@ export class Questions {
   }
 
   store(question, change) {
-    const { item, value, note, guideline } = Object.assign(question, change);
-    save({ item, value, note, guideline });
+    const { item, guideline } = Object.assign(question, change);
+    save({ item, guideline, ...change });
   }
 
   answer(question, value) {
     this.current = question;
     this.set([question], value);
     this.goOn();
+    this.doubted = value === "unsure" ? question : null;
+  }
+
+  // Straight after "unsure", a note is about that question and not about the next.
+  writeNote() {
+    const question = this.doubted ?? this.current;
+    if (question) this.noteField(question).focus();
   }
 
   answerByDigit(digit) {

@@ -55,15 +55,16 @@ class Expert:
         items = self.items(task)
         versions = {question["item"][0]: question["guideline"] for question in self.questions}
         pairs = zip(items, values * len(items) if len(values) == 1 else values, strict=True)
-        changes = [
-            {"item": item, "value": value, "note": note, "guideline": versions[task]} for item, value in pairs
-        ]
+        changes = [{"item": item, "value": value, "guideline": versions[task]} for item, value in pairs]
+        changes += [{"item": item, "note": note} for item in items if note]
         assert self.send(*changes) == []
         return self
 
     def write_points(self, *texts, evidence=()):
         points = [{"text": text, "required": True, "terms": [], "evidence": list(evidence)} for text in texts]
-        assert self.send(self.points | {"points": points}) == []
+        known = [point["text"] for point in self.points["points"]]
+        self.points |= {"points": points}
+        assert self.send(self.points | {"known": known}) == []
         return self
 
     def act(self, address, **body):

@@ -62,6 +62,8 @@ class Visitor:
         assert self.response.status == 200, text
         return text
 
-    def save(self, id, item, value, note=""):
-        reply = self.post("/label/changes", changes=[{"id": id, "item": item, "value": value, "note": note}])
-        assert json.loads(reply) == {"refusals": []}
+    def send(self, *changes):
+        assert json.loads(self.post("/label/changes", changes=changes)) == {"refusals": []}
+
+    def save(self, id, item, value):
+        self.send({"id": id, "item": item, "value": value})

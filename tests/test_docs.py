@@ -15,7 +15,11 @@ def commands(command=main, name="annotator"):
         return [name]
     context = click.Context(command)
     children = command.list_commands(context)
-    return [found for child in children for found in commands(command.get_command(context, child), f"{name} {child}")]
+    return [
+        found
+        for child in children
+        for found in commands(command.get_command(context, child), f"{name} {child}")
+    ]
 
 
 def test_every_command_is_documented():
@@ -30,7 +34,9 @@ def test_links_lead_somewhere(page):
 
 
 def test_the_readmes_first_steps_end_in_gold(annotator, tmp_path):
-    steps = re.findall(r"^    annotator ((?:import|export) .*?)(?:  .*)?$", PAGES[0].read_text(encoding="utf-8"), re.M)
+    steps = re.findall(
+        r"^    annotator ((?:import|export) .*?)(?:  .*)?$", PAGES[0].read_text(encoding="utf-8"), re.M
+    )
     for step in steps:
         annotator(*(ROOT / word if word.startswith("annotator/") else word for word in step.split()))
     assert (tmp_path / "exports/gold.jsonl").read_text(encoding="utf-8").count("\n") > 20

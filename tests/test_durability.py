@@ -42,7 +42,11 @@ class Save(NamedTuple):
     value: str
 
     def send(self, visitor):
-        visitor.save(self.id, ["answerable", self.case, None, None, None, None], self.value, self.id)
+        item = ["answerable", self.case, None, None, None, None]
+        visitor.send(
+            {"id": self.id, "item": item, "value": self.value},
+            {"id": f"{self.id}+", "item": item, "note": self.id},
+        )
 
 
 class Crowd:
@@ -122,7 +126,8 @@ def verdicts_of(path, judge):
 def assert_sound(path, acknowledged):
     assert query(path, "pragma integrity_check") == [("ok",)]
     assert query(path, "pragma foreign_key_check") == []
-    stored = Counter(query(path, "select reason, rater, case_key, value from labels where origin = 'page'"))
+    rows = query(path, "select reason, rater, case_key, value from labels where origin = 'page' order by key")
+    stored = Counter(rows[1::2])  # each save adds the label, and then the same with its note
     assert [save for save in acknowledged if stored[save] != 1] == []
     sizes = query(path, "select count(*) from chunks where listed group by doc_id")
     assert set(sizes) <= {(CHUNKS,)}, "an import is there in part"

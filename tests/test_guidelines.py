@@ -69,3 +69,19 @@ def test_labels_record_their_guideline_and_older_ones_can_be_sent_back(project, 
         label.guideline for label in dossiers.one(project, 1).labels if label.item.task == "relevance"
     ]
     assert versions == [1, 1, 2, 2]
+
+
+def test_a_verdict_that_is_sent_back_is_asked_and_not_filled_in_over(lead, expert, gold_of):
+    a = expert("a").do_evidence().label("support", "contradicted").do_answer()
+    lead.post("/tasks/support/guideline", data={"text": "Stricter."})
+    lead.post("/tasks/support/send-back")
+    assert a.open().submit().address == "/label/1/1"
+    assert gold_of("support") == ["contradicted"]
+
+
+def test_a_task_that_is_turned_on_later_comes_back_even_where_it_is_filled_in(lead, expert, gold_of):
+    lead.post("/tasks/chosen", data={"task": ["relevance"]})
+    a = expert("a").label("relevance", "complete").submit()
+    lead.post("/tasks/chosen", data={"task": ["relevance", "answerable"]})
+    assert a.open().submit().questions == []
+    assert gold_of("answerable") == ["yes"]

@@ -57,3 +57,11 @@ def test_a_synthetic_case_offers_its_points_as_a_draft(project, load, expert):
     assert reader.points["points"][0]["text"] == "Five days"
     reader.label("answerable", "yes").submit()
     assert working_list(dossiers.one(project, 1)).points[0].text == "Five days"
+
+
+def test_a_list_that_was_first_submitted_empty_does_not_take_over(project, load, expert):
+    load("run", [trace()], "--name", "v1")
+    early = expert("a").write_points().do_evidence()
+    expert("b").write_points("First").do_evidence()
+    early.open("/label/1").write_points("Second").submit()
+    assert working_list(dossiers.one(project, 1)).points[0].text == "First"

@@ -174,7 +174,7 @@ class Life(RuleBasedStateMachine):
         assert saving.save(self.project, self.people[person], {str(next(self.numbers)): change}) == []
 
     def choose(self, person, item, value):
-        self.save(person, saving.Choice(self.key_of(item), value, "", 1))
+        self.save(person, saving.Choice(self.key_of(item), value, 1))
         self.model.labels.append((person, item, value, (person, step_of(item)) not in self.model.seen))
 
     def look(self, step, judge=False):
@@ -208,7 +208,10 @@ class Life(RuleBasedStateMachine):
                     self.choose(person, item, data.draw(st.sampled_from(grades(item))))
             if step == EVIDENCE and person not in self.model.authors and data.draw(st.booleans()):
                 texts = [f"{person} says {word}." for word in ("five days", "by March")]
-                self.save(person, PointList(1, 0, "draft", [KeyPoint("", text) for text in texts]))
+                self.save(
+                    person,
+                    saving.Points(PointList(1, 0, "draft", [KeyPoint("", text) for text in texts]), ()),
+                )
                 self.model.lists.append(texts)
                 self.model.authors.add(person)
             saving.submit(self.project, self.people[person], step)

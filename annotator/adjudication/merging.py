@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from annotator.adjudication import matching, rulings
 from annotator.errors import Refused
-from annotator.key_points import point_id, rival_lists, working_list
+from annotator.key_points import joined, point_id, rival_lists, working_list
 from annotator.language import _
 from annotator.model import Dossier, KeyPoint, PointList, Rater
 from annotator.store import Project, cases
@@ -74,8 +74,8 @@ def merge(project: Project, lead: Rater, case: int, chosen: Merge) -> None:
         points = _merged_points(seen, points_of(lists), chosen)
         expected_answer = chosen.expected_answer.replace("\r\n", "\n").strip()
         # One that only repeats a list's points, as the labelling page begins it, follows the merged ones.
-        if expected_answer and expected_answer in (_joined(each.points) for each in lists.values()):
-            expected_answer = _joined(points)
+        if expected_answer and expected_answer in (joined(each.points) for each in lists.values()):
+            expected_answer = joined(points)
         merged = PointList(
             case,
             lead.key,
@@ -90,10 +90,6 @@ def merge(project: Project, lead: Rater, case: int, chosen: Merge) -> None:
         if revision(dossier) != chosen.revision or len(lists) == 1:
             raise Refused(_("This case's key points changed while you were merging. Reload to see them."))
         cases.add_point_lists(project, [merged])
-
-
-def _joined(points: list[KeyPoint]) -> str:
-    return "\n".join(point.text for point in points)
 
 
 def _merged_points(dossier: Dossier, points: Mapping[str, KeyPoint], chosen: Merge) -> list[KeyPoint]:

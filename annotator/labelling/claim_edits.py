@@ -40,7 +40,8 @@ def split(project: Project, person: Rater, step: Step, key: int, lines: str) -> 
 
 def _part(answer: Answer, claim: Claim, start: int, end: int) -> Claim:
     text = claim.text[start:end]
-    citations = cited_by(text, answer.citations or answer.context) or claim.citations
+    marked = cited_by(text, answer.citations or answer.context)
+    citations = [source for source in marked if source in claim.citations] or claim.citations
     if claim.start is None:
         return Claim(0, text, None, None, citations)
     return Claim(0, text, claim.start + start, claim.start + end, citations)

@@ -1,12 +1,12 @@
 """Saving each choice as it is made, and submitting a step."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
 from annotator.errors import Refused
-from annotator.key_points import locate, point_id
+from annotator.key_points import joined, locate, own_list, point_id
 from annotator.labelling import pool
-from annotator.labelling.sheet import FILL_INS, Sheet
+from annotator.labelling.sheet import Sheet
 from annotator.language import _
 from annotator.model import Dossier, Item, KeyPoint, Label, PointList, Quote, Rater, Step
 from annotator.store import Project, cases, dossiers, labels, seats, tasks
@@ -27,15 +27,28 @@ _SHAPES: dict[str, list[tuple[type | None, ...]]] = {
 class Choice(NamedTuple):
     item: Item
     value: str | None  # None takes the label back
-    note: str
     guideline: int  # the version that the page showed
+
+
+class Note(NamedTuple):
+    item: Item
+    text: str
+
+
+class Points(NamedTuple):
+    typed: PointList
+    known: Collection[str]  # every point and expected answer that the page has held
+
+
+# A change names only what it changes, so that a page does not undo what was done in another tab.
+Change = Choice | Note | Points
 
 
 class Unfinished(Refused):
     """The step has questions that the person has not answered, perhaps because they are new."""
 
 
-def save(project: Project, person: Rater, changes: Mapping[str, Choice | PointList]) -> list[str]:
+def save(project: Project, person: Rater, changes: Mapping[str, Change]) -> list[str]:
     """Save changes in order, each id once. One that is refused does not hold up the rest: say why it was."""
     refusals = []
     with project.writing():
@@ -44,33 +57,44 @@ def save(project: Project, person: Rater, changes: Mapping[str, Choice | PointLi
             if not labels.is_new_change(project, id):
                 continue
             try:
-                if isinstance(change, Choice):
-                    _save_choice(project, person, known_tasks, change)
-                else:
+                if isinstance(change, Points):
                     _save_points(project, person, change)
+                else:
+                    _save_label(project, person, known_tasks, change)
             except Refused as refusal:
                 refusals.append(str(refusal))
     return refusals
 
 
-def _save_choice(project: Project, person: Rater, known_tasks: Mapping[str, Task], choice: Choice) -> None:
-    item, task = choice.item, known_tasks.get(choice.item.task)
+def _save_label(
+    project: Project, person: Rater, known_tasks: Mapping[str, Task], change: Choice | Note
+) -> None:
+    item, task = change.item, known_tasks.get(change.item.task)
     shape = tuple(None if part is None else type(part) for part in item[2:])
     # An item that was replaced while the page was open is still taken: it goes into the history.
     if task is None or shape not in _SHAPES[task.level] or not labels.parts_belong(project, item):
         raise Refused(_("A label was not saved: this project has no such item."))
-    if choice.value not in (*task.rulings, UNSURE, None):
-        raise Refused(_("A label was not saved: “%(value)s” is not one of its choices.", value=choice.value))
+    before = labels.latest(project, person.key, item) or Label(item, person.key, None, "page")
+    if isinstance(change, Note):
+        value, note, guideline = (
+            None if before.origin == "filled" else before.value,
+            change.text,
+            before.guideline,
+        )
+    elif change.value in (*task.rulings, UNSURE, None):
+        value, note, guideline = change.value, before.reason, min(change.guideline, task.guideline_version)
+    else:
+        raise Refused(_("A label was not saved: “%(value)s” is not one of its choices.", value=change.value))
     blind = not labels.has_seen(project, person.key, item.step)
-    guideline = min(choice.guideline, task.guideline_version)
-    labels.add(project, [Label(item, person.key, choice.value, "page", blind, choice.note, guideline)])
+    labels.add(project, [Label(item, person.key, value, "page", blind, note, guideline)])
     seats.take(project, person.key, [item.case])
 
 
-def _save_points(project: Project, person: Rater, typed: PointList) -> None:
-    dossier = dossiers.one(project, typed.case)
+def _save_points(project: Project, person: Rater, change: Points) -> None:
+    dossier = dossiers.one(project, change.typed.case)
     if dossier is None:
         raise Refused(_("Key points were not saved: this project has no such case."))
+    typed = _with_unseen(change, own_list(dossier, person.key))
     points: dict[str, KeyPoint] = {}
     for point in typed.points:
         if text := point.text.strip():
@@ -78,10 +102,22 @@ def _save_points(project: Project, person: Rater, typed: PointList) -> None:
             evidence = dict.fromkeys([*same.evidence, *(_placed(dossier, quote) for quote in point.evidence)])
             id = point_id(text, dossier.point_lists)
             points[text] = same._replace(id=id, text=text, evidence=tuple(evidence))
-    cases.add_point_lists(
-        project, [typed._replace(rater=person.key, state="draft", points=[*points.values()])]
-    )
+    cases.add_point_lists(project, [typed._replace(rater=person.key, points=[*points.values()])])
     seats.take(project, person.key, [typed.case])
+
+
+def _with_unseen(change: Points, stored: PointList | None) -> PointList:
+    """The page's list, with what the person has written elsewhere since it was opened."""
+    typed, known = change.typed, {text.strip() for text in change.known}
+    if stored is None:
+        return typed
+    points = typed.points + [point for point in stored.points if point.text not in known]
+    if typed.expected_answer != joined(typed.points):
+        return typed._replace(points=points)
+    written = stored.expected_answer.strip() not in {*known, joined(stored.points)}
+    return typed._replace(
+        points=points, expected_answer=stored.expected_answer if written else joined(points)
+    )
 
 
 def _placed(dossier: Dossier, quote: Quote) -> Quote:
@@ -107,23 +143,19 @@ def submit(project: Project, person: Rater, step: Step) -> None:
         if sheet.unanswered:
             raise Unfinished(_("There is more to answer. Some of it may be new since you opened the page."))
         blind = not labels.has_seen(project, person.key, step)
-        labels.add(project, _filled_in(sheet, blind))
+        labels.add(project, [_filled_in(sheet, item, blind) for item in sheet.to_fill])
         if sheet.points and sheet.points.state != "submitted":
             cases.add_point_lists(project, [sheet.points._replace(rater=person.key, state="submitted")])
         labels.add_submission(project, person.key, step)
         seats.take(project, person.key, [step.case])
 
 
-def _filled_in(sheet: Sheet, blind: bool) -> list[Label]:
-    filled = []
-    for item in (question.item for question in sheet.questions if question.item.task in FILL_INS):
-        value, before = sheet.values.get(item), sheet.own.get(item)
-        if item not in sheet.chosen and value != (before and before.value):
-            guideline = sheet.tasks[item.task].guideline_version
-            filled.append(
-                Label(item, sheet.rater, value, "filled", blind, before.reason if before else "", guideline)
-            )
-    return filled
+def _filled_in(sheet: Sheet, item: Item, blind: bool) -> Label:
+    note, guideline = (
+        sheet.own[item].reason if item in sheet.own else "",
+        sheet.tasks[item.task].guideline_version,
+    )
+    return Label(item, sheet.rater, sheet.values.get(item), "filled", blind, note, guideline)
 
 
 def open_sheet(project: Project, person: Rater, step: Step) -> Sheet:

@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from annotator.items import RULES, Rule, follows, items_of, wholes
+from annotator.key_points import own_list
 from annotator.model import Dossier, Item, Label, PointList, Step, text_hash
 from annotator.tasks import EVIDENCE_LEVELS, NOT_FACTUAL, UNSURE, Task
 
@@ -50,7 +51,9 @@ class Sheet:
         questions = []
         for item in items:
             question = Question(item, self._is_asked(item))
-            if item.task in RULES:
+            if item in self._sent_back:
+                pass  # it is asked again, and nothing may fill it in over what the person had said
+            elif item.task in RULES:
                 parts = tuple(part for part in parts_of.get(item, ()) if part in present)
                 question = question._replace(parts=parts, rules=RULES[item.task], waits=bool(item.answer))
             elif item.task in FILL_INS:
@@ -105,12 +108,17 @@ class Sheet:
         return label.guideline < self.tasks[label.item.task].oldest_guideline
 
     @cached_property
+    def _sent_back(self) -> set[Item]:
+        own = (label for label in self.own.values() if label.value and label.origin != "filled")
+        return {label.item for label in own if self.was_sent_back(label)}
+
+    @cached_property
     def chosen(self) -> dict[Item, str]:
         """What the person has chosen themselves and need not look at again."""
         return {
             item: label.value
             for item, label in self.own.items()
-            if label.value and label.origin != "filled" and not self.was_sent_back(label)
+            if label.value and label.origin != "filled" and item not in self._sent_back
         }
 
     @cached_property
@@ -121,6 +129,19 @@ class Sheet:
             if item not in values and (value := follows(rules, list(map(values.get, parts)))):
                 values[item] = value
         return values
+
+    @cached_property
+    def to_fill(self) -> list[Item]:
+        """Where what is filled in now is not what is stored, or what is stored was sent back."""
+
+        def is_stored(item: Item) -> bool:
+            label = self.own.get(item)
+            if label is None or label.value is None:
+                return item not in self.values
+            return label.value == self.values.get(item) and not self.was_sent_back(label)
+
+        fillable = (question.item for question in self.questions if question.item.task in FILL_INS)
+        return [item for item in fillable if item not in self.chosen and not is_stored(item)]
 
     @cached_property
     def unanswered(self) -> list[Item]:
@@ -137,9 +158,10 @@ class Sheet:
     @cached_property
     def points(self) -> PointList | None:
         """The person's own key points, or else the draft that a file suggests."""
-        lists = self.dossier.point_lists if self.step.answer is None else []
-        own = [p for p in lists if p.rater == self.rater and p.state in ("draft", "submitted")]
-        return next(reversed(own or [points for points in lists if points.state == "suggested"]), None)
+        if self.step.answer:
+            return None
+        suggested = (points for points in reversed(self.dossier.point_lists) if points.state == "suggested")
+        return own_list(self.dossier, self.rater) or next(suggested, None)
 
     @cached_property
     def suggestions(self) -> dict[Item, str]:
@@ -160,7 +182,7 @@ class Sheet:
 
     @property
     def is_open(self) -> bool:
-        if self.has_unsubmitted_work or self.unanswered:
+        if self.has_unsubmitted_work or self.unanswered or self.to_fill:
             return True
         takes_key_points = self.step.answer is None and self.tasks["coverage"].enabled
         return takes_key_points and not self.was_submitted

@@ -54,6 +54,15 @@ def has_seen(project: Project, rater: int, step: Step) -> bool:
     return bool(project.value(sql, [*step, rater]))
 
 
+def latest(project: Project, rater: int, item: Item) -> Label | None:
+    row = project.execute(
+        f"select {LABEL_COLUMNS}, key from labels where case_key = ? and rater = ?"
+        f" and ({ITEM_COLUMNS}) is (?, ?, ?, ?, ?, ?) order by key desc limit 1",
+        [item.case, rater, *item],
+    ).fetchone()
+    return Label(item, *row) if row else None
+
+
 def is_new_change(project: Project, id: str) -> bool:
     return project.execute("insert or ignore into changes values (?)", [id]).rowcount == 1
 

@@ -72,7 +72,9 @@ def release_idle(project: Project) -> None:
     project.execute(
         """delete from seats
            where rater in (select key from raters) and done = 0 and taken_at < strftime('%s') - ?
-           and not exists (select 1 from labels where case_key = seats.case_key and rater = seats.rater)""",
+           and not exists (select 1 from labels where case_key = seats.case_key and rater = seats.rater)
+           and not exists (select 1 from point_lists where case_key = seats.case_key and rater = seats.rater)
+        """,
         [IDLE_SECONDS],
     )
 

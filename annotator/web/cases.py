@@ -62,7 +62,10 @@ def home() -> ResponseReturnValue:
 @for_annotators
 def overview() -> str:
     return render_template(
-        "cases/overview.html", overview=casebook.overview(project()), casebook=casebook, sources=SOURCES
+        "cases/overview.html",
+        overview=casebook.overview(project(), person()),
+        casebook=casebook,
+        sources=SOURCES,
     )
 
 
@@ -79,7 +82,7 @@ def index() -> str:
         filtered=who or any(filters.values()),
         slices=cases.slices(project()),
         raters=raters.load(project()),
-        states=casebook.STATES,
+        states=casebook.states_for(person()),
     )
 
 

@@ -7,7 +7,7 @@ from flask.typing import ResponseReturnValue
 
 from annotator import searching
 from annotator.labelling import claim_edits, pool, saving, turns
-from annotator.labelling.saving import Choice
+from annotator.labelling.saving import Change, Choice, Note, Points
 from annotator.labelling.sheet import Question, Sheet
 from annotator.language import _
 from annotator.model import Item, KeyPoint, PointList, Quote, Step
@@ -113,11 +113,13 @@ def _text(value: object) -> str:
     return str(value).encode(errors="replace").decode()
 
 
-def _change(change: dict[str, Any]) -> Choice | PointList:
+def _change(change: dict[str, Any]) -> Change:
     if "item" in change:
         task, case, *parts = change["item"]
         item = Item(str(task), int(case), *parts)
-        return Choice(item, change["value"], _text(change.get("note", "")), int(change.get("guideline", 1)))
+        if "note" in change:
+            return Note(item, _text(change["note"]))
+        return Choice(item, change["value"], int(change.get("guideline", 1)))
     points = [
         KeyPoint(
             "",
@@ -132,7 +134,8 @@ def _change(change: dict[str, Any]) -> Choice | PointList:
         for point in change["points"]
     ]
     must_terms = tuple(map(_text, change["must_terms"]))
-    return PointList(int(change["case"]), 0, "draft", points, _text(change["expected_answer"]), must_terms)
+    typed = PointList(int(change["case"]), 0, "draft", points, _text(change["expected_answer"]), must_terms)
+    return Points(typed, list(map(_text, change["known"])))
 
 
 def _number(value: Any) -> int | None:

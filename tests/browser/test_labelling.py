@@ -235,3 +235,20 @@ def test_the_page_loads_in_100_kb_and_8_requests(load, visit, address):
     assert 5 <= len(requests) <= 8
     assert sum(r.sizes()["responseBodySize"] + r.sizes()["responseHeadersSize"] for r in requests) <= 100_000
     assert all(request.url.startswith(address) for request in requests)
+
+
+def test_a_note_straight_after_unsure_is_about_that_passage(project, load, visit):
+    load("run", [trace()], "--name", "v1")
+    page = visit("a")
+    page.keyboard.type("unWhy\n")
+    saved(page)
+    assert [(la.value, la.reason) for la in dossiers.one(project, 1).labels][-1] == ("unsure", "Why")
+
+
+def test_the_digits_follow_the_tab_key_and_escape_leaves_a_document(load, visit):
+    load("run", [trace()], "--name", "v1")
+    page = visit("a")
+    second = page.locator("[data-passage]").last
+    second.get_by_role("button").first.focus()
+    press(page, "d", "Escape", "3")
+    expect(second.locator("[aria-pressed=true]")).to_have_attribute("data-value", "partial")

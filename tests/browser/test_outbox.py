@@ -4,6 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from annotator import team
+from annotator.key_points import working_list
 from annotator.store import dossiers
 from tests.browser.keys import press, saved, submit
 from tests.experts import trace
@@ -21,9 +22,11 @@ def history(project):
 
 def test_a_choice_made_during_a_slow_save_shows_at_once_and_wins(project, page):
     held = []
-    page.route("**/changes", lambda route: held.append(route), times=1)
+    page.route("**/changes", lambda route: route.continue_() if held else held.append(route))
     press(page, "1", "ArrowUp", "2")
     expect(page.locator("[data-passage] [aria-pressed=true]")).to_have_attribute("data-value", "topical")
+    while not held:
+        page.wait_for_timeout(10)
     assert history(project) == []
     held[0].continue_()
     saved(page)
@@ -76,3 +79,16 @@ def test_in_two_tabs_the_later_change_wins_and_both_are_kept(project, page, gold
     submit(tab)
     assert history(project)[:2] == ["partial", "complete"]
     assert gold_of("relevance") == ["complete"]
+
+
+def test_a_second_tab_erases_neither_a_grade_nor_a_key_point(project, page, gold_of):
+    tab = page.context.new_page()
+    tab.goto(page.url)
+    page.keyboard.type("4kFirst\n")
+    saved(page)
+    tab.keyboard.type("nA note\nkSecond\n")
+    saved(tab)
+    submit(page)
+    working = working_list(dossiers.one(project, 1))
+    assert (gold_of("relevance"), working.expected_answer) == (["complete"], "Second\nFirst")
+    assert [point.text for point in working.points] == ["Second", "First"]

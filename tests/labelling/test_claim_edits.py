@@ -44,3 +44,9 @@ def test_after_a_submission_only_a_lead_edits_and_the_labels_are_asked_again(pro
     assert gold_of("support") == ["supported"]
     assert any(label.item.claim == 2 for label in dossiers.one(project, 1).labels)
     assert a.open().address == "/label/1/1"
+
+
+def test_a_split_keeps_to_what_the_claim_was_recited_to(project, a):
+    a.act("/label/1/1/claims/1/cite", cites=["1"])
+    a.act("/label/1/1/claims/3/split", lines=["It is 5 days [1]\nand it lapses [2]."])
+    assert [citations for _text, citations in claims(project)] == [[1], [1], []]

@@ -74,7 +74,7 @@ def test_a_backup_replaces_no_file(project, annotator):
 def test_a_full_disk_gets_a_plain_message_and_the_save_can_be_sent_again(project, load, expert):
     load("run", [trace()], "--name", "v1")
     a = expert("a")
-    change = {"id": "1", "item": a.items("answerable")[0], "value": "yes", "note": "long " * 9000}
+    change = {"id": "1", "item": a.items("answerable")[0], "note": "long " * 9000}
     project.execute("pragma max_page_count = 1")  # SQLite's own stand-in for a full disk
     response = a.post("/label/changes", changes=[change])
     assert (response.status_code, "is full" in response.text) == (503, True)

@@ -63,3 +63,9 @@ def test_a_trace_is_pasted_on_its_cases_page(load, lead):
         "Imported 1 answer."
         in lead.post("/cases/1/trace", data={"run": "v1", "trace": bare}, follow_redirects=True).text
     )
+
+
+def test_an_annotator_is_not_told_that_a_case_is_disputed(three_cases, sign_in):
+    b = sign_in("b")
+    assert "Disputed" not in b.read("/cases") + b.read("/overview")
+    assert "No case matches" in b.read("/cases?state=disputed")
