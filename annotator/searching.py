@@ -34,6 +34,14 @@ def find(project: Project, query: str, most: int = 10) -> list[Chunk]:
     return search.find(project, " ".join(words) or query, most)
 
 
+def best_in_doc(project: Project, corpus: int, doc_id: str, words: str) -> Chunk | None:
+    """Where to open a doc of which no passage was named: the one that has most in common with the words."""
+    from rapidfuzz import fuzz
+
+    doc = chunks.in_doc(project, corpus, doc_id)
+    return max(doc, key=lambda chunk: fuzz.partial_ratio(words, chunk.text or ""), default=None)
+
+
 def among_neighbours(project: Project, chunk: Chunk) -> list[Chunk]:
     """The chunk, with those before and after it in its document."""
     doc = chunks.in_doc(project, chunk.corpus, chunk.doc_id) if chunk.doc_id else []

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Callable
-from contextlib import closing
 from functools import wraps
 from pathlib import Path
 from typing import Any
@@ -23,8 +22,14 @@ def with_project(*, create: bool = False) -> Callable[[Callable[..., Any]], Call
             path = (
                 db or context.find_root().params.get("db") or os.environ.get("ANNOTATOR_DB") or "annotator.db"
             )
-            with closing(Project(Path(path), create=create)) as project:
+            new, project = not Path(path).exists(), Project(Path(path), create=create)
+            try:
                 return command(project=project, **arguments)
+            finally:
+                unused = new and project.is_unused  # a refused command leaves no file behind
+                project.close()
+                if unused:
+                    project.path.unlink()
 
         return run
 

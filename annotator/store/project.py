@@ -116,6 +116,7 @@ class Project:
         if target.exists():
             raise Refused(_("%(path)s exists already. Choose another name.", path=target))
         partial = target.with_name(target.name + ".partial")
+        target.parent.mkdir(parents=True, exist_ok=True)
         partial.touch(mode=0o600)
         try:
             with _plain_faults(target), closing(sqlite3.connect(partial)) as copy:
@@ -123,6 +124,12 @@ class Project:
             partial.rename(target)
         finally:
             partial.unlink(missing_ok=True)
+
+    @property
+    def is_unused(self) -> bool:
+        """Whether nothing at all has been put into it."""
+        tables = ("cases", "chunks", "raters", "tasks")
+        return not any(self.value(f"select 1 from {table}") for table in tables)
 
     def close(self) -> None:
         """Close this thread's connection."""

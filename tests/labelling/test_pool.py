@@ -65,3 +65,14 @@ def test_the_best_hits_are_shown_before_a_case_is_called_unanswerable(load, expe
     assert gold_of("answerable") == []
     a.label("relevance", "irrelevant").submit()
     assert gold_of("answerable") == ["no"]
+
+
+def test_a_doc_that_a_bare_trace_names_is_shown_at_its_likeliest_passage(load, expert):
+    bare = {"question": "Where do I park?", "retrieved_doc_ids": ["handbook"], "citations": ["handbook"]}
+    load("run", [bare | {"answer": "Parental leave is long."}], "--name", "v1")
+    a = expert("a")
+    assert "Park in lot B" in a.html
+    assert (
+        "Park in lot B" not in a.label("doc_relevance", "complete").label("answerable", "yes").submit().html
+    )
+    assert a.html.count("Parental leave is long") == 3  # the answer, twice, and the passage

@@ -55,6 +55,16 @@ def test_only_importing_and_serving_create_a_project(annotator, tmp_path):
     assert not (tmp_path / "typo.db").exists()
 
 
+def test_a_refused_command_leaves_no_new_file(annotator, tmp_path):
+    annotator("invite", " ", "--db", tmp_path / "new.db", fails=True)
+    assert list(tmp_path.glob("new.db*")) == []
+
+
+def test_a_backup_makes_its_folder(annotator, tmp_path):
+    annotator("backup", "backups/today.db")
+    assert cases.count(Project(tmp_path / "backups/today.db")) == 0
+
+
 def test_a_backup_is_made_before_a_migration(project, load, monkeypatch):
     load("cases", [{"question": "Leave?"}])
     later = Migrations("annotator")
