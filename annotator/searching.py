@@ -36,10 +36,9 @@ def find(project: Project, query: str, most: int = 10) -> list[Chunk]:
 
 def best_in_doc(project: Project, corpus: int, doc_id: str, words: str) -> Chunk | None:
     """Where to open a doc of which no passage was named: the one that has most in common with the words."""
-    from rapidfuzz import fuzz
-
+    wanted = {word for word in search.words_of(words) if not FUNCTION_WORD.fullmatch(word)}
     doc = chunks.in_doc(project, corpus, doc_id)
-    return max(doc, key=lambda chunk: fuzz.partial_ratio(words, chunk.text or ""), default=None)
+    return max(doc, key=lambda chunk: len(wanted & search.words_of(chunk.text or "")), default=None)
 
 
 def among_neighbours(project: Project, chunk: Chunk) -> list[Chunk]:

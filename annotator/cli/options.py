@@ -28,7 +28,7 @@ def with_project(*, create: bool = False) -> Callable[[Callable[..., Any]], Call
             finally:
                 unused = new and project.is_unused  # a refused command leaves no file behind
                 project.close()
-                if unused:
+                if unused and not Path(f"{path}-wal").exists():  # that file stays while another has it open
                     project.path.unlink()
 
         return run

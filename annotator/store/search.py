@@ -28,6 +28,10 @@ def _tokens(text: str) -> str:
     return _HAN_RUN.sub(lambda run: f" {' '.join(_pairs(run[0]))} {run[0][-1]} ", folded)
 
 
+def words_of(text: str) -> set[str]:
+    return set(re.findall(r"\w+", _tokens(text).casefold()))
+
+
 def backlog(project: Project) -> int:
     return int(project.value("select count(*) from unindexed"))
 
