@@ -9,6 +9,7 @@ from typing import Any, Literal, Self
 from annotator import exporting, formats, importing
 from annotator.errors import Refused
 from annotator.exporting import gold_lines, releases
+from annotator.formats import cells
 from annotator.formats.gold import GoldLine
 from annotator.formats.records import Kind
 from annotator.importing import ImportOptions, Summary, thresholds
@@ -74,6 +75,8 @@ class Annotator:
         corpus: str | None = None,
         columns: Columns = None,
     ) -> Summary:
+        role = role and cells.one_of("human", "judge")(role.casefold())
+        scale = scale and cells.one_of("trec", "binary")(scale.casefold())
         how = formats.ReadOptions(columns=columns or {}, task=task, scale=scale)
         return self._add(
             rows,

@@ -40,3 +40,12 @@ def test_bad_input_is_refused(tmp_path):
         api.open(tmp_path / "typo.db")
     with api.open(tmp_path / "new.db", create=True) as opened, pytest.raises(api.Refused, match="item 2"):
         opened.add_cases([{"question": "A?"}, {"id": "b"}])
+
+
+def test_a_role_is_read_in_any_letter_case_or_refused(project):
+    rows = [{"question": "Q?", "task": "correctness", "label": "correct", "rater": "j"}]
+    with api.open(project.path) as opened:
+        opened.add_run([{"question": "Q?", "answer": "A."}], name="v1")
+        with pytest.raises(api.Refused, match="human, judge"):
+            opened.add_labels(rows, role="llm")
+        assert opened.add_labels(rows, role="Judge").added["labels"] == 1

@@ -68,8 +68,8 @@ def score(
 
 
 def _notes(card: scoring.Scorecard) -> Iterator[str]:
-    if card.better_level:
-        yield "The gold names documents and no chunks. For ranking scores, use --level doc."
+    if card.graded_by_doc:
+        yield f"Cases whose gold names only documents, ranked only at --level doc: {card.graded_by_doc}."
     if card.unjudged:
         yield f"Unjudged results in the top {card.k}, counted as not relevant: {sum(card.unjudged.values())}."
     if card.held:
@@ -88,7 +88,8 @@ def _scored(shown: Slice) -> Iterator[str]:
             yield f"\n{title}"
         for name, figure in figures.items():
             basis = _judges(figure.judges) or figure.rests_on
-            yield f"  {name:<22}{_interval(figure.name, figure.estimate):<26}{figure.cases:>5} cases  {basis}"
+            cases = f"{figure.cases:>5} {'case' if figure.cases == 1 else 'cases':<5}"
+            yield f"  {name:<22}{_interval(figure.name, figure.estimate):<26}{cases}  {basis}"
     if shown.diagnoses:
         yield "\nDiagnoses"
     for name, count in shown.diagnoses.most_common():

@@ -49,6 +49,22 @@ def gold(
             else _("The project has no run, so the answers are left empty for you to fill in.")
         )
     replies = _replies(project, run, loaded) if run else {}
+    offered, lines = len(lines), [line for line in lines if target.holds(line, replies.get(line["id"]))]
+    if len(lines) < offered:
+        notes.append(
+            _(
+                "Cases left out, since this format holds none of their labels: %(count)d.",
+                count=offered - len(lines),
+            )
+        )
+    if run and (unanswered := sum(line["id"] not in replies for line in lines)):
+        notes.append(
+            _(
+                "Cases with an empty answer, since “%(run)s” did not answer them: %(count)d.",
+                run=run,
+                count=unanswered,
+            )
+        )
     material = Material(lines, replies, _corpus(project, lines) if format == "beir" else [])
     content = frozen_bytes if frozen_bytes and format == "jsonl" else target.write(material)
     if target.note:

@@ -4,19 +4,19 @@ A file is loaded as a table (`tables`), its columns are given our names (`unders
 and one reader turns the rows into records (`reader`).
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from annotator.formats import documents, gold, history, reader, tables, trec
-from annotator.formats.fields import Row
+from annotator.formats import cells, documents, gold, history, reader, tables, trec
+from annotator.formats.fields import Row, with_strings_whole
 from annotator.formats.json_rows import as_line
-from annotator.formats.lines import Table, at, at_item, refusal
+from annotator.formats.lines import Table, at, at_item, digest_of, refusal
 from annotator.formats.options import DEFAULTS, ReadOptions, counted
 from annotator.formats.records import Kind, Records
 from annotator.formats.understanding import has_field, is_qrels, understand
-from annotator.language import _
+from annotator.language import _, ngettext
 
 __all__ = ["ReadOptions", "read", "read_rows", "read_text"]
 
@@ -32,7 +32,8 @@ def read(path: Path, kind: Kind, options: ReadOptions = DEFAULTS) -> Records:
     if (path / "corpus.jsonl").is_file() or (path / "queries.jsonl").is_file():
         return _read_benchmark(path, kind, replace(options, name=None))
     if kind == "corpus" and documents.holds_documents(path, options):
-        return documents.read_documents(path, options)
+        records = documents.read_documents(path, options)
+        return replace(records, digest=digest_of(records.chunks))
     return read_table(tables.load(path, kind, options), kind, options)
 
 
@@ -42,25 +43,34 @@ def read_rows(rows: Iterable[Mapping[str, Any]], kind: Kind, options: ReadOption
         as_line(at_item(name, n), {str(k): v for k, v in row.items()} if isinstance(row, Mapping) else row)
         for n, row in enumerate(rows, 1)
     ]
-    return read_table(Table(name, lines), kind, options)
+    digest = digest_of([cells.plain(line.values) for line in lines])
+    return read_table(Table(name, lines, digest=digest, has_lists=True), kind, options)
 
 
 def read_text(text: str, kind: Kind, options: ReadOptions = DEFAULTS) -> Records:
     """What a user has pasted."""
-    return read_table(tables.parse(text, options.name or _("the text"), options), kind, options)
+    table = tables.parse(text, options.name or _("the text"), options)
+    return read_table(replace(table, digest=digest_of(text)), kind, options)
 
 
 def read_table(table: Table, kind: Kind, options: ReadOptions) -> Records:
     if not table.lines:
         raise refusal(table.name, _("There are no rows to import."))
-    if gold.is_exported(table.lines[0].values):
-        return _read_export(table, kind, options)
+    records = (_read_export if gold.is_exported(table.lines[0].values) else _read_plain)(table, kind, options)
+    records.digest = digest_of(table.digest, kind, replace(options, name=None, progress=None))
+    return records
+
+
+def _read_plain(table: Table, kind: Kind, options: ReadOptions) -> Records:
     ours = understand(table, kind, options)
     if kind == "labels" and not has_field(ours, "label", "score"):
         raise refusal(table.name, _("No row has a “label” or a “score”."))
     records = Records(notes=ours.notes, escaped_ids="Q0" in table.lines[0].values)
+    doubtful: list[str] = []
     for where, values in counted(ours.lines, options.progress):
         with at(where):
+            if table.has_lists and kind in ("cases", "run"):
+                values = with_strings_whole(kind, values, doubtful)
             _READERS[kind](records, where, Row(kind, values), options)
     if kind == "labels":
         trec.settle_scale(records.labels, table.name, options, is_qrels(table))
@@ -69,11 +79,24 @@ def read_table(table: Table, kind: Kind, options: ReadOptions) -> Records:
             table.name,
             _("No row has an answer or retrieved passages. Map those columns, or import it as cases."),
         )
-    if unknown := _unknown_fields(records):
-        records.notes.append(
-            _("These are no known fields, and are kept as metadata: %(names).300s.", names=", ".join(unknown))
-        )
+    records.notes += _notes(records, doubtful)
     return records
+
+
+def _notes(records: Records, doubtful: list[str]) -> Iterator[str]:
+    if unknown := _unknown_fields(records):
+        yield _(
+            "These are no known fields, and are kept as metadata: %(names).300s.", names=", ".join(unknown)
+        )
+    if doubtful:
+        yield _("A string such as “%(text).80s” is one item. For several, write a list.", text=doubtful[0])
+    if odd := [label.where for label in records.labels if label.odd_confidence]:
+        yield ngettext(
+            "%(num)d confidence is no number, so its label is kept without one (%(where)s).",
+            "%(num)d confidences are no numbers, so their labels are kept without one (first at %(where)s).",
+            len(odd),
+            where=odd[0],
+        )
 
 
 def _unknown_fields(records: Records) -> list[str]:
@@ -127,14 +150,14 @@ def _read_benchmark(folder: Path, kind: Kind, options: ReadOptions) -> Records:
         replace(options, scale=options.scale or ("trec" if graded_above_2 else "binary")),
         True,
     )
+    records.digest += options.scale or ""
     records.notes.append(_("The grades were read from %(file)s.", file=qrels.relative_to(folder)))
     if kind == "cases":
         judged = {label.case.id for label in records.labels}
-        records.cases = [
-            case for case in read(folder / "queries.jsonl", kind, options).cases if case.id in judged
-        ]
-        if (folder / "corpus.jsonl").is_file():
-            records.chunks = read(folder / "corpus.jsonl", "corpus", options).chunks
+        queries, file = read(folder / "queries.jsonl", kind, options), folder / "corpus.jsonl"
+        corpus = read(file, "corpus", options) if file.is_file() else Records()
+        records.cases, records.chunks = [case for case in queries.cases if case.id in judged], corpus.chunks
+        records.digest += queries.digest + corpus.digest
         for label in records.labels:
             label.role = "fallback"
     return records

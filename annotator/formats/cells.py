@@ -21,6 +21,20 @@ _BULLET = re.compile(r"^(?:[-*]\s+|[•·]\s*|\d{1,2}[.)]\s+|\d{1,2}[、）]\s*|
 _LOOKS_STRUCTURED = re.compile(r"""\[\s*(?:["'{\]]|\w+\(|[-\d.,\s]+\]$)|\{\s*["'}]""")
 
 
+class _Spelled(float):
+    """A number that Python would print otherwise. As an id, 3.10 is not 3.1."""
+
+    written: str
+
+
+def json_float(written: str) -> float:
+    value = float(written)
+    if repr(value) != written or "e" in written:
+        value = _Spelled(written)
+        value.written = written
+    return value
+
+
 def is_blank(value: object) -> bool:
     if isinstance(value, str):
         return not value or value.isspace()
@@ -30,6 +44,8 @@ def is_blank(value: object) -> bool:
 def text(value: object) -> str:
     if isinstance(value, str):
         return value
+    if isinstance(value, _Spelled) and abs(value) < 1e15:
+        return value.written
     if isinstance(value, bool):
         return str(value).lower()
     if isinstance(value, float) and value.is_integer():
@@ -47,6 +63,7 @@ def name(value: object) -> str:
 
 def keyword(value: object) -> str:
     """A task or a label, perhaps typed in full-width letters or with a full stop."""
+    value = float(value) if isinstance(value, _Spelled) else value
     return unicodedata.normalize("NFKC", name(value)).rstrip(".。") or name(value)
 
 
@@ -106,7 +123,7 @@ def structured(value: Any) -> Any:
     if not _LOOKS_STRUCTURED.match(written):
         return value
     try:
-        return json.loads(written, parse_constant=lambda _constant: None)
+        return json.loads(written, parse_float=json_float, parse_constant=lambda _constant: None)
     except (ValueError, RecursionError):
         pass
     try:
@@ -118,9 +135,14 @@ def structured(value: Any) -> Any:
 def _with_commas(written: str) -> str:
     """NumPy prints no commas between items, and Python would join such strings into one."""
     parts: list[str] = []
-    item_ended = False
+    item_ended, end = False, (0, 0)
     for token in tokenize.generate_tokens(io.StringIO(written).readline):
         if token.string.strip():
+            if token.type == tokenize.NUMBER and (
+                (item_ended and token.start == end) or token.string[:2] == "00"
+            ):
+                raise ValueError("007 and 1.2.3 are ids, which Python would cut into numbers")
+            end = token.end
             is_atom = token.type in (tokenize.STRING, tokenize.NUMBER)
             parts.append(
                 "," + token.string if item_ended and (is_atom or token.string == "{") else token.string
@@ -160,15 +182,30 @@ def _typed_list(value: object, separators: str) -> list[Any]:
     return [part.strip() for part in re.split(separators, value) if part.strip()]
 
 
-def short_items(value: object) -> list[Any]:
+def short_items(value: object, comma: str = "[,，]") -> list[Any]:
     """Ids, tags or terms, which people part with whatever comes to hand."""
     if isinstance(value, str) and re.fullmatch(r"\s*\[[^][]*\]\s*", value) and structured(value) is value:
-        return [part.strip("'\"“”‘’") for part in _typed_list(value.strip()[1:-1], r"[,，]")]
-    return _typed_list(value, r"[\n,;|，；、｜]")
+        inner = value.strip()[1:-1]
+        separator = r"\s" if re.fullmatch(r"[\d\s]+", inner) else comma
+        return [part.strip("'\"“”‘’") for part in _typed_list(inner, separator)]
+    return _typed_list(value, rf"[\n;|；、｜]|{comma}")
 
 
 def names(value: object) -> list[str]:
     return [name(item) for item in short_items(value)]
+
+
+def terms(value: object) -> list[str]:
+    """The comma in 1,000 parts nothing."""
+    return [name(item) for item in short_items(value, r"(?<!\d)[,，]|[,，](?!\d{3}(?!\d))")]
+
+
+def unparted(value: object) -> object:
+    """Where a list could have been written, a plain string is one item, or one a line."""
+    is_plain = isinstance(value, str) and not (
+        value.lstrip().startswith("[") and value.rstrip().endswith("]")
+    )
+    return str(value).splitlines() if is_plain and not _LOOKS_STRUCTURED.match(str(value)) else value
 
 
 def numbers(value: object) -> list[float | None]:

@@ -11,7 +11,7 @@ from annotator.formats.lines import Line, at_item, at_line, refusal
 from annotator.formats.options import MAX_LINE_MB, MB
 from annotator.language import _
 
-_DECODER = json.JSONDecoder(parse_constant=lambda _constant: None)
+_DECODER = json.JSONDecoder(parse_float=cells.json_float, parse_constant=lambda _constant: None)
 _NEXT_VALUE = re.compile(r"(?:#|//).*|[^\s,\ufeff]")
 _SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
 _WRAPPERS = ("testRunData", "testCases", "results", "data", "examples", "cases", "rows")

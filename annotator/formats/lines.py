@@ -5,6 +5,7 @@ import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from hashlib import sha256
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -25,6 +26,12 @@ class Table:
     name: str
     lines: list[Line]
     notes: list[str] = field(default_factory=list)
+    digest: str = ""  # of what it was read from
+    has_lists: bool = False  # JSON and Python can write a list, so a string there is not one
+
+
+def digest_of(*parts: object) -> str:
+    return sha256(ascii(parts).encode()).hexdigest()
 
 
 def at_line(name: str, number: int) -> str:

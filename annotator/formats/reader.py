@@ -101,7 +101,7 @@ def bare_case(where: str, row: Row, ref: CaseRef) -> CaseRecord:
         asker=row.take("asker", cells.name),
         key_points=row.take("key_points", lambda value: list(map(key_point, cells.sentences(value)))) or [],
         expected_answer=row.take("expected_answer", cells.name) or "",
-        must_terms=row.take("must_terms", cells.names) or [],
+        must_terms=row.take("must_terms", cells.terms) or [],
     )
 
 
@@ -136,7 +136,7 @@ def key_point(value: object) -> PointRecord:
         row.need("text", cells.name),
         row.take("id", cells.name),
         row.take("required", cells.yes_no) is not False,
-        tuple(row.take("terms", cells.names) or ()),
+        tuple(row.take("terms", lambda value: cells.terms(cells.unparted(value))) or ()),
         tuple(row.take("evidence", lambda quotes: [_quote(quote) for quote in cells.items(quotes)]) or ()),
     )
 
@@ -206,7 +206,7 @@ def _clean_hit(value: Mapping[str, Any]) -> SourceRecord | None:
         (type(chunk_id) is str and chunk_id and chunk_id == chunk_id.strip())
         and (type(text) is str and text and not text.isspace())
         and (doc_id is None or (type(doc_id) is str and doc_id and doc_id == doc_id.strip()))
-        and (score is None or (type(score) is float and score - score == 0))
+        and (score is None or (isinstance(score, float) and score - score == 0))
     )
     return SourceRecord(chunk_id, text, doc_id, score) if clean else None
 
@@ -283,7 +283,6 @@ def label(where: str, row: Row, case: CaseRef, options: ReadOptions) -> LabelRec
         answer_text=row.take("_answer", cells.text),
         key_point=row.take("key_point", cells.name),
         reason=row.take("reason", cells.text) or "",
-        confidence=row.take("confidence", cells.number),
         blind=row.take("blind", cells.yes_no) is not False,
         threshold=row.take("threshold", cells.number),
         lower_is_better=row.take("lower_is_better", cells.yes_no),
@@ -294,5 +293,10 @@ def label(where: str, row: Row, case: CaseRef, options: ReadOptions) -> LabelRec
             record.score = cells.number(score)
         except Refused:
             record.label = record.label or cells.name(score)  # a word such as "pass", or a judge's error
+    confidence = row.take("confidence", cells.plain)
     record.detail = row.rest() or None
+    try:
+        record.confidence = None if confidence is None else cells.number(confidence)
+    except Refused:
+        record.odd_confidence = True
     return record

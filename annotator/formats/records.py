@@ -140,6 +140,7 @@ class LabelRecord:
     key_point: str | None = None
     reason: str = ""
     confidence: float | None = None
+    odd_confidence: bool = False  # it gave one that is no number
     blind: bool = True
     threshold: float | None = None  # these two only where the file settles them
     lower_is_better: bool | None = None
@@ -158,6 +159,7 @@ class Records:
     tasks: dict[str, TaskRecord] = field(default_factory=dict)  # a project's own, as exports bring them
     point_lists: list[ListRecord] = field(default_factory=list)
     edited_claims: list[AnswerRecord] = field(default_factory=list)
+    digest: str = ""  # the same for the same content read in the same way, whatever the file is called
     gold_corpus: str | None = None  # the corpus version that exported gold was labelled on
     escaped_ids: bool = False  # TREC's files cannot hold a space, so an id may spell one %20
     notes: list[str] = field(default_factory=list)  # for the user: what was recognised, or left out

@@ -1,6 +1,8 @@
 """A file as rows of named values, whatever it was saved as. Its content decides, not its name."""
 
 import re
+from dataclasses import replace
+from hashlib import sha256
 from pathlib import Path
 
 from annotator.formats import sheets, trec
@@ -18,8 +20,9 @@ _OTHER_FORMATS = {b"PAR1": "Parquet", b"%PDF": "PDF", b"\x1f\x8b": "gzip", b"SQL
 def load(path: Path, kind: Kind, options: ReadOptions) -> Table:
     name = options.name or path.name
     data = read_bytes(path, name)
+    digest = sha256(data).hexdigest()
     if data.startswith(_WORKBOOK):
-        return sheets.workbook_table(path, name, kind, options)
+        return replace(sheets.workbook_table(path, name, kind, options), digest=digest)
     for signature, format_name in _OTHER_FORMATS.items():
         if data.startswith(signature):
             raise refusal(
@@ -27,15 +30,14 @@ def load(path: Path, kind: Kind, options: ReadOptions) -> Table:
             )
     text, notes = decode(data, name, options.encoding)
     table = parse(text, name, options)
-    table.notes += notes
-    return table
+    return replace(table, notes=notes, digest=digest)
 
 
 def parse(text: str, name: str, options: ReadOptions) -> Table:
     if fenced := _FENCED.fullmatch(text):  # as pasted from a chat
         text = f"\n{fenced[1]}"
     if name.lower().endswith((".json", ".jsonl")) or re.match(r'\s*(?:\[\s*[\[\]{]|\{\s*["}])', text):
-        return Table(name, json_lines(text, name))
+        return Table(name, json_lines(text, name), has_lists=True)
     if trec.is_trec(text):
         return Table(name, trec.trec_lines(text, name))
     return Table(name, sheets.csv_lines(text, name, options))

@@ -51,6 +51,9 @@ class Target(NamedTuple):
     write: Callable[[Material], bytes | dict[str, bytes]]
     note: str = ""
     needs_run: bool = False
+    holds: Callable[[GoldLine, Reply | None], object] = lambda _line, _reply: (
+        True
+    )  # whether it writes the case
 
 
 def _relevant(line: GoldLine) -> list[dict[str, Any]]:
@@ -185,8 +188,8 @@ def _ares_rows(line: GoldLine, reply: Reply | None) -> Iterator[dict[str, Any]]:
             }
 
 
-def _graded(line: GoldLine) -> list[dict[str, Any]]:
-    return [chunk for chunk in line["chunks"] if "relevance" in chunk["labels"]]
+def _graded(line: GoldLine, sources: str = "chunks", task: str = "relevance") -> list[dict[str, Any]]:
+    return [source for source in line[sources] if task in source["labels"]]
 
 
 def _namer(chunks: list[dict[str, Any]]) -> Callable[[dict[str, Any]], str]:
@@ -218,12 +221,8 @@ def _qrels(material: Material) -> bytes:
 
 
 def _doc_qrels(material: Material) -> bytes:
-    docs = ((line["id"], doc) for line in material.lines for doc in line["docs"])
-    return _trec(
-        (id, doc["id"], doc["labels"]["doc_relevance"])
-        for id, doc in docs
-        if "doc_relevance" in doc["labels"]
-    )
+    docs = ((line["id"], doc) for line in material.lines for doc in _graded(line, "docs", "doc_relevance"))
+    return _trec((id, doc["id"], doc["labels"]["doc_relevance"]) for id, doc in docs)
 
 
 def _trec(grades: Iterator[tuple[str, str, str]]) -> bytes:
@@ -248,8 +247,18 @@ TARGETS = {
     ),
     "phoenix": Target("Phoenix", "gold.phoenix.jsonl", lambda m: jsonl(_examples(m, "input", "output"))),
     "ragchecker": Target("RAGChecker", "gold.ragchecker.json", _ragchecker, needs_run=True),
-    "ares": Target("ARES", "gold.ares.tsv", _ares, needs_run=True),
+    "ares": Target(
+        "ARES", "gold.ares.tsv", _ares, needs_run=True, holds=lambda *case: any(_ares_rows(*case))
+    ),
     "beir": Target("BEIR", "gold.beir", _beir),
-    "qrels": Target(N_("TREC qrels of chunks"), "gold.qrels", _qrels, _FROM_2),
-    "doc-qrels": Target(N_("TREC qrels of documents"), "gold.docs.qrels", _doc_qrels, _FROM_2),
+    "qrels": Target(
+        N_("TREC qrels of chunks"), "gold.qrels", _qrels, _FROM_2, holds=lambda line, _reply: _graded(line)
+    ),
+    "doc-qrels": Target(
+        N_("TREC qrels of documents"),
+        "gold.docs.qrels",
+        _doc_qrels,
+        _FROM_2,
+        holds=lambda line, _reply: _graded(line, "docs", "doc_relevance"),
+    ),
 }

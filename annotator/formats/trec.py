@@ -40,8 +40,8 @@ def settle_scale(labels: list[LabelRecord], name: str, options: ReadOptions, qre
         raise refusal(
             name,
             _(
-                "No grade is above 2, so the scale is unclear. Give --scale binary if 1 means relevant, "
-                "or --scale trec if it means on topic only."
+                "No grade is above 2, so the scale is unclear. Say which it is (--scale): binary, where 1 "
+                "means relevant, or trec, where it means on topic only."
             ),
         )
     if options.scale == "binary":

@@ -37,8 +37,12 @@ class Summary:
     added: Counter[str] = field(default_factory=Counter)
     notes: list[str] = field(default_factory=list)
     waiting: int = 0  # pieces of evidence that did not follow into a new corpus version
+    left_out: int = 0  # labels whose claim or key point the project lacks, so that a repeat may bring them
+    is_repeat: bool = False
 
     def __str__(self) -> str:
+        if self.is_repeat:
+            return _("Nothing new: this was already imported. Whatever has changed since then stays.")
         added = self.added
         parts = {
             "cases": ngettext("%(num)d case", "%(num)d cases", added["cases"]),

@@ -1,23 +1,24 @@
 """Importing cases, with the key points and expected answers that their file gives."""
 
+from dataclasses import replace
+
 from annotator.errors import Refused
-from annotator.formats.lines import at
+from annotator.formats.lines import at, refusal
 from annotator.formats.records import CaseRecord, CaseRef, PointRecord, QuoteRecord
 from annotator.importing.batch import Batch, same_words
 from annotator.key_points import locate, point_id
 from annotator.language import _
 from annotator.model import Case, Dossier, KeyPoint, PointList, Quote, text_hash
-from annotator.store import cases, raters
+from annotator.store import cases, imports, raters
 
 
-def add(batch: Batch, records: list[CaseRecord]) -> None:
+def add(batch: Batch, records: list[CaseRecord], of_run: bool) -> None:
     if not records:
         return
     batch.match_by_question(records)
     first_new = key = cases.next_key(batch.project)
-    spellings = {name.casefold(): name for name in cases.slices(batch.project)}
-    imported_slices = cases.imported_slices(batch.project)
-    changed: dict[int, Case] = {}
+    before = dict(batch.by_id)
+    given: dict[str, list[str]] = {}
     for record in records:
         with at(record.where):
             known = batch.find(CaseRef(record.id, record.question))
@@ -28,22 +29,37 @@ def add(batch: Batch, records: list[CaseRecord]) -> None:
             case, key = Case(key, id, record.question, [], None, None, {}), key + 1
         else:
             case = known
-        seen = imported_slices.setdefault(case.key, [])
-        slices = (spellings.setdefault(name.casefold(), name) for name in record.slices)
-        new_slices = [name for name in dict.fromkeys(slices) if name not in seen]
-        seen += new_slices
-        case = case._replace(
-            slices=list(dict.fromkeys(case.slices + new_slices)),
-            source=record.source or case.source,
-            asker=record.asker or case.asker,
-            metadata=case.metadata | record.metadata,
+        given.setdefault(case.id, []).extend(record.slices)
+        batch.remember(
+            case._replace(
+                source=record.source or case.source,
+                asker=record.asker or case.asker,
+                metadata=case.metadata | record.metadata,
+            )
         )
-        if case != known or new_slices:
-            batch.remember(case)
-            changed[case.key] = case
-    cases.save(batch.project, changed.values())
-    cases.save_imported_slices(batch.project, {key: imported_slices[key] for key in changed})
+    slices = _give_slices(batch, given, of_run)
+    changed = [batch.by_id[id] for id in given if batch.by_id[id] != before.get(id)]
+    cases.save(batch.project, changed)
+    imports.save_slices(batch.project, slices)
     batch.summary.added.update(cases=key - first_new, changed=len(changed) - (key - first_new))
+
+
+def _give_slices(batch: Batch, given: dict[str, list[str]], of_run: bool) -> imports.Slices:
+    """A run only adds slices, and a file of cases replaces those of the last one. People's edits stay."""
+    spellings = {name.casefold(): name for name in cases.slices(batch.project)}
+    earlier, now = imports.slices(batch.project), {}
+    for id in filter(given.get, given):
+        case = batch.by_id[id]
+        names, seen = [spellings.setdefault(name.casefold(), name) for name in given[id]], earlier[case.key]
+        dropped = [] if of_run else [name for name in seen if seen[name] and name not in names]
+        new = [name for name in dict.fromkeys(names) if name not in seen and name not in case.slices]
+        batch.remember(case._replace(slices=[name for name in case.slices + new if name not in dropped]))
+        now[case.key] = {
+            name: seen.get(name) or (not of_run and name in names)
+            for name in (*seen, *new)
+            if name not in dropped
+        }
+    return now
 
 
 def add_key_points(batch: Batch, records: list[CaseRecord]) -> None:
@@ -54,8 +70,12 @@ def add_key_points(batch: Batch, records: list[CaseRecord]) -> None:
         return
     batch.open(CaseRef(record.id, record.question) for record in records)
     rater = raters.ensure(batch.project, raters.CASE_FILE, "file").key
-    lists = []
+    rows: dict[int, list[CaseRecord]] = {}
     for record in records:
+        with at(record.where):
+            rows.setdefault(batch.dossier(CaseRef(record.id, record.question)).case.key, []).append(record)
+    lists = []
+    for record in map(_joined, rows.values()):
         with at(record.where):
             dossier = batch.dossier(CaseRef(record.id, record.question))
             listed = point_list(batch, dossier, record, rater)
@@ -67,13 +87,37 @@ def add_key_points(batch: Batch, records: list[CaseRecord]) -> None:
     batch.summary.added["lists"] += len(lists)
 
 
+def _joined(rows: list[CaseRecord]) -> CaseRecord:
+    """People give a case one row for each key point."""
+    said: dict[str | None, tuple[str, str]] = {}
+    for row in rows:
+        for field, text in [
+            ("expected_answer", row.expected_answer),
+            *((p.id, p.text) for p in row.key_points),
+        ]:
+            first, where = said.setdefault(field, (text, row.where)) if field and text else (text, "")
+            if first != text and same_words(first) != same_words(text):
+                cause = _("The same case has another “%(field)s” at %(where)s.", field=field, where=where)
+                raise refusal(row.where, cause)
+    return replace(
+        rows[0],
+        key_points=[point for row in rows for point in row.key_points],
+        expected_answer=said.get("expected_answer", ("",))[0],
+        must_terms=list(dict.fromkeys(term for row in rows for term in row.must_terms)),
+        suggested=any(row.suggested for row in rows),
+    )
+
+
 def point_list(batch: Batch, dossier: Dossier, record: CaseRecord, rater: int) -> PointList:
-    points = [_point(batch, dossier, point) for point in record.key_points]
+    points: dict[str, KeyPoint] = {}
+    for point in (_point(batch, dossier, given) for given in record.key_points):
+        first = points.get(point.id, point)
+        points[point.id] = first._replace(evidence=tuple(dict.fromkeys(first.evidence + point.evidence)))
     return PointList(
         dossier.case.key,
         rater,
         "suggested" if record.suggested else "fallback",
-        list({point.id: point for point in points}.values()),
+        list(points.values()),
         record.expected_answer,
         tuple(record.must_terms),
     )

@@ -1,10 +1,10 @@
 """Importing a corpus: its chunks, and the text of chunks that were known only by id."""
 
 from annotator import rechunking
-from annotator.errors import Refused
-from annotator.formats.records import SourceRecord
+from annotator.formats.lines import refusal
+from annotator.formats.records import Records, SourceRecord
 from annotator.importing.batch import Summary
-from annotator.importing.sources import filled, hash_of, may_be, new_chunk
+from annotator.importing.sources import Sources, filled, hash_of, may_be, new_chunk
 from annotator.language import _
 from annotator.model import Chunk
 from annotator.store import Project, chunks
@@ -15,22 +15,54 @@ def add(project: Project, records: list[SourceRecord], version: str | None, summ
         return
     keys = {name: key for key, name in chunks.versions(project).items()}
     corpus = keys.get(version) or chunks.start_version(project, version) if version else max(keys.values())
-    _add_chunks(project, records, corpus, summary)
+    if not version and len(keys) > 1:
+        _check_not_replaced(project, records)
+    summary.added["chunks"] += _add_chunks(project, records, corpus)
     *earlier, current = chunks.versions(project)
     if earlier and corpus == current and summary.added["chunks"]:
-        report = rechunking.carry_over(project, earlier[-1], current)
+        carry_from(project, earlier[-1], summary)
+
+
+def carry_from(project: Project, corpus: int, summary: Summary) -> None:
+    if corpus != (current := chunks.current_corpus(project)):
+        report = rechunking.carry_over(project, corpus, current)
         summary.notes += report.notes()
         summary.waiting = report.waiting
 
 
-def name_version(project: Project, version: str) -> None:
-    """Gold that is imported before any corpus lends the project the name of its version."""
-    listed = chunks.listed_keys(project, chunks.current_corpus(project))
-    if not listed and version not in chunks.versions(project).values():
-        chunks.start_version(project, version)
+def _check_not_replaced(project: Project, records: list[SourceRecord]) -> None:
+    """Old text that joined the current version would pass for today's, and close its reviews."""
+    replaced = chunks.replaced_texts(project)
+    for record in records:
+        if version := replaced.get(hash_of(record)):
+            cause = _(
+                "This text is of the corpus version “%(old)s”, and not of the current one, “%(current)s”. "
+                "Name the version that the file belongs to (--version).",
+                old=version,
+                current=chunks.versions(project)[chunks.current_corpus(project)],
+            )
+            raise refusal(record.where, cause)
 
 
-def _add_chunks(project: Project, records: list[SourceRecord], corpus: int, summary: Summary) -> None:
+def version_of_gold(project: Project, records: Records) -> str | None:
+    """The newest version with all of exported gold's evidence. If there is none, the gold brings its own."""
+    versions, name = chunks.versions(project), records.gold_corpus or ""
+    if not chunks.listed_keys(project, max(versions)):
+        if name not in versions.values():  # before any corpus, it lends the project its version's name
+            chunks.start_version(project, name)
+        return None
+    named = [label.source for label in records.labels if not label.run]
+    named += [quote.source for case in records.cases for point in case.key_points for quote in point.evidence]
+    evidence, sources = {s.id: s for s in named if s and s.text}.values(), Sources(project)
+    for key in reversed(versions):
+        if all(sources.shared(source, hash_of(source), key) for source in evidence):
+            return versions[key]
+    name = f"{name} (gold {records.digest[:6]})"
+    _add_chunks(project, list(evidence), chunks.add_former_version(project, name))
+    return name
+
+
+def _add_chunks(project: Project, records: list[SourceRecord], corpus: int) -> int:
     listed_keys, key = chunks.listed_keys(project, corpus), chunks.next_key(project)
     listed: dict[str, Chunk] = {}
     from_runs: dict[str, list[Chunk]] = {}
@@ -55,7 +87,7 @@ def _add_chunks(project: Project, records: list[SourceRecord], corpus: int, summ
         key += 1
     chunks.save(project, added, listed=True)
     chunks.save(project, twins, listed=False)
-    summary.added["chunks"] += len(added)
+    return len(added)
 
 
 def _check_same(chunk: Chunk, record: SourceRecord, hash: str | None) -> None:
@@ -65,4 +97,4 @@ def _check_same(chunk: Chunk, record: SourceRecord, hash: str | None) -> None:
             "changed, import all of it under a new version (--version).",
             id=chunk.id,
         )
-        raise Refused(f"{record.where}: {cause}")
+        raise refusal(record.where, cause)

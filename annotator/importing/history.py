@@ -81,6 +81,7 @@ def add(batch: Batch, records: list[LabelRecord]) -> None:
     for rater, case in {(label.rater, label.item.case) for label in new_labels if label.origin == "imported"}:
         seats.take(batch.project, rater, [case], done=True)
     batch.summary.added.update(labels=len(new_labels), rulings=len(new) - len(new_labels))
+    batch.summary.left_out += orphans
     batch.summary.notes += _notes(orphans, tuned)
 
 

@@ -55,6 +55,7 @@ def add(batch: Batch, records: list[LabelRecord]) -> None:
     for rater, case in {(label.rater, label.item.case) for label in new if label.origin == "imported"}:
         seats.take(batch.project, rater, [case], done=True)
     batch.summary.added["labels"] += len(new)
+    batch.summary.left_out += unmatched
     batch.summary.notes += reader.notes([label for label, _where in read.values()], unmatched)
 
 

@@ -1,12 +1,13 @@
-"""Which chunk a file means. Users' ids get reused, so the same id with other text is another chunk."""
+"""Which chunk a file means. Users' ids get reused, so the same id with other words is another chunk."""
 
 from collections.abc import Collection
 from typing import Any
 
 from annotator.errors import Refused
 from annotator.formats.records import SourceRecord
-from annotator.language import _
+from annotator.language import _, ngettext
 from annotator.model import Chunk, Dossier, Source, text_hash
+from annotator.rechunking.matching import squeezed
 from annotator.store import Project, cases, chunks
 
 
@@ -24,8 +25,14 @@ def may_be(chunk: Chunk, record: SourceRecord, hash: str | None) -> bool:
     if record.id is None or (hash and f"text-{hash}" in (chunk.id, record.id)):
         same = chunk.hash == hash
     else:
-        same = chunk.id == record.id and (None in (chunk.hash, hash) or chunk.hash == hash)
+        same = chunk.id == record.id and (
+            None in (chunk.hash, hash) or chunk.hash == hash or _reads_alike(chunk.text, record.text)
+        )
     return same and (None in (chunk.doc_id, record.doc_id) or chunk.doc_id == record.doc_id)
+
+
+def _reads_alike(one: str | None, other: str | None) -> bool:
+    return bool(one and other and squeezed(one) == squeezed(other))
 
 
 def filled(chunk: Chunk, record: SourceRecord, hash: str | None) -> Chunk:
@@ -52,6 +59,7 @@ class Sources:
         self._new_by_hash: dict[str, list[Chunk]] = {}
         self._by_case: dict[int, dict[str | None, list[int]]] = {}
         self._pool: dict[tuple[int, Source], bool] = {}
+        self.unlike_corpus: list[str] = []  # ids that came with other text than the corpus gives them
 
     def resolve(
         self, dossier: Dossier, record: SourceRecord, corpus: int, prefer: Collection[Source] = ()
@@ -63,8 +71,10 @@ class Sources:
             source = record.doc_id or ""
             self._pool.setdefault((dossier.case.key, source), False)
             return source
-        chunk = self._own(dossier, record, hash, corpus, prefer) or self._shared(record, hash, corpus)
+        chunk = self._own(dossier, record, hash, corpus, prefer) or self.shared(record, hash, corpus)
         if chunk is None:
+            if listed := self._listed(record, corpus):
+                self.unlike_corpus.append(listed.id)
             chunk = new_chunk(self._next_key, corpus, record, hash)
             self._next_key += 1
             self._unsaved[chunk.key] = (chunk, record.metadata)
@@ -137,12 +147,25 @@ class Sources:
                 raise Refused(message)
         return found[0] if found else None
 
-    def _shared(self, record: SourceRecord, hash: str | None, corpus: int) -> Chunk | None:
-        if hash is None:
-            listed = self._any_stored and chunks.listed(self._project, corpus, record.id or "")
-            known = [listed] if listed else []
-        else:
-            known = chunks.with_hash(self._project, corpus, hash) if self._any_stored else []
-            known += self._new_by_hash.get(hash, ())
-            known = [self._unsaved[c.key][0] if c.key in self._unsaved else c for c in known]
-        return next((c for c in known if c.corpus == corpus and may_be(c, record, hash)), None)
+    def shared(self, record: SourceRecord, hash: str | None, corpus: int) -> Chunk | None:
+        """The chunk as the corpus or another case has it."""
+        known = chunks.with_hash(self._project, corpus, hash) if hash and self._any_stored else []
+        known += self._new_by_hash.get(hash or "", ())
+        known = [self._unsaved[c.key][0] if c.key in self._unsaved else c for c in known]
+        found = next((c for c in known if c.corpus == corpus and may_be(c, record, hash)), None)
+        found = found or self._listed(record, corpus)
+        return found if found and may_be(found, record, hash) else None
+
+    def _listed(self, record: SourceRecord, corpus: int) -> Chunk | None:
+        return chunks.listed(self._project, corpus, record.id) if record.id and self._any_stored else None
+
+    def notes(self) -> list[str]:
+        note = ngettext(
+            "%(num)d chunk has an id of the corpus but another text or doc, so it counts as another chunk: "
+            "%(ids).200s.",
+            "%(num)d chunks have an id of the corpus but another text or doc, so they count as other chunks: "
+            "%(ids).200s.",
+            len(self.unlike_corpus),
+            ids=", ".join(dict.fromkeys(self.unlike_corpus)),
+        )
+        return [note] if self.unlike_corpus else []

@@ -11,7 +11,7 @@ from functools import cache
 from annotator.gold import Gold, final_gold
 from annotator.key_points import rival_lists, working_list
 from annotator.model import Chunk, Dossier, Item, Label, Quote, Source
-from annotator.rechunking.matching import Passages, Place
+from annotator.rechunking.matching import Passages, Place, amounts
 from annotator.rechunking.quotes import anchored, repointed
 from annotator.rechunking.report import Outcome, Report
 from annotator.store import Project, cases, chunks, dossiers, evidence, labels, raters, tasks
@@ -106,11 +106,24 @@ class _Carrier:
                 found.append(self._outcome(chunk, None, fate, []))
             elif all(quoted):  # otherwise its lost quotes wait in its place
                 holders = list(dict.fromkeys(place.chunk for places in quoted for place in places))
-                found.append(self._outcome(chunk, None, "by_quote", holders))
+                if self._loses_a_number(chunk, holders):
+                    found.append(
+                        self._outcome(chunk, None, self.new.around(chunk).fate(chunk.text or ""), [])
+                    )
+                else:
+                    found.append(self._outcome(chunk, None, "by_quote", holders))
         disputed = (item.source for item in self.gold.disputed if item.task == "relevance")
         sources = (self.dossier.chunks[key] for key in disputed if isinstance(key, int))
         found += [self._outcome(chunk, None, "disputed", []) for chunk in sources]
         return found + [self._outcome(chunk, None, "doc_removed", []) for chunk in self._lost_docs()]
+
+    def _loses_a_number(self, chunk: Chunk, holders: list[Chunk]) -> bool:
+        """One point's quote does not vouch for another point that rests on the same chunk without one."""
+        gone = amounts(chunk.text or "")
+        for holder in holders:
+            gone -= amounts(holder.text or "")
+        unquoted = (point for point in working_list(self.dossier).points if not self.by_point[point.id])
+        return any(gone & amounts(point.text) for point in unquoted)
 
     def _lost_docs(self) -> list[Chunk]:
         """The first chunk of each doc that gold asks for as a whole, and that the new version lacks."""

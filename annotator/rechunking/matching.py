@@ -2,6 +2,7 @@
 
 import re
 from bisect import bisect_right
+from collections import Counter
 from collections.abc import Iterator
 from functools import cached_property
 from itertools import accumulate, pairwise, takewhile
@@ -12,6 +13,7 @@ from annotator.model import Chunk, Quote
 from annotator.rechunking.substrings import Substrings
 from annotator.store.evidence import Fate
 from annotator.store.search import HAN
+from annotator.terms import HAN_NUMBER, NUMBER_WORDS, han_value
 
 CONTEXT = 200  # characters on each side that tell two places with the same words apart
 LEAST_OVERLAP = 4  # neighbouring chunks that share less than this do so by chance
@@ -19,7 +21,19 @@ PROBES = 8
 
 NUMBER = r"(?:(?<!\w)[-−])?\d+(?:[.,:]\d+)*|[〇零一二两兩三四五六七八九十百千万萬亿億半]+"
 WORD = rf"[^\W\d_{HAN}]+"
-_NUMBERS, _NUMBERS_AND_WORDS = re.compile(NUMBER), re.compile(f"{NUMBER}|{WORD}")
+_SPELLED = (
+    "|".join(NUMBER_WORDS)
+    + "|(?:thir|four|fif|six|seven|eigh|nine)teen|(?:twen|thir|for|fif|six|seven|eigh|nine)ty"
+)
+_SIZE = "hundred|thousand|[mb]illion|trillion|dozen"
+_PART = rf"(?:{NUMBER}|(?<![a-z])(?:{_SPELLED}|{_SIZE})(?![a-z]))"
+# A number with all that changes its worth: twenty-five, 3-5, 1 500, 100 million, 5万, 5%.
+_AMOUNT = (
+    rf"{_PART}(?:(?: ?[-–—~～/至到] ?|\s+(?:to|or)\s+|(?<=[a-z])\s+(?:and\s+)?(?=[a-z])){_PART}"
+    rf"|\s*(?:{_SIZE}|and a half)(?![a-z])|\s*[十百千万萬亿億%％‰]|[^\S\n]\d{{3}}(?!\d)|(?:k|m|bn)(?![a-z]))*"
+)
+_NUMBERS, _AMOUNTS = re.compile(NUMBER), re.compile(_AMOUNT, re.I)
+_AMOUNTS_AND_WORDS = re.compile(f"{_AMOUNT}|{WORD}", re.I)
 _KEPT = re.compile(r"\S|(?<=\d)\s+(?=\d)")
 
 
@@ -28,6 +42,12 @@ def squeezed(text: str) -> str:
     words = text.split()
     spaced = (f" {b}" if a[-1].isdecimal() and b[0].isdecimal() else b for a, b in pairwise(words))
     return "".join([*words[:1], *spaced])
+
+
+def amounts(text: str) -> Counter[str]:
+    """The text's numbers, with 5, five and 五 as one."""
+    found = (squeezed(amount).casefold().replace(",", "") for amount in _AMOUNTS.findall(text))
+    return Counter(han_value(n) if re.fullmatch(HAN_NUMBER, n) else NUMBER_WORDS.get(n, n) for n in found)
 
 
 class Place(NamedTuple):
@@ -47,7 +67,7 @@ class Place(NamedTuple):
                 before = text[token.start() : self.start]
             if token.start() < self.end < token.end():
                 after = text[self.end : token.end()]
-        return before, after
+        return squeezed(before), squeezed(after)
 
     def surroundings(self) -> tuple[str, str]:
         """The text on each side, read outwards."""
@@ -95,18 +115,18 @@ class Passages:
             offsets = [kept.start() for kept in _KEPT.finditer(chunk.text or "")]
             yield Place(chunk, offsets[first], offsets[first + len(wanted) - 1] + 1)
 
-    def holding(self, text: str) -> list[Chunk]:
+    def holding(self, text: str, numbers: re.Pattern[str] = _AMOUNTS) -> list[Chunk]:
         """The chunks with this whole text. It may begin or end within a word, but not within a number."""
-        return list(dict.fromkeys(p.chunk for p in self.places(text) if not any(p.cuts(_NUMBERS))))
+        return list(dict.fromkeys(p.chunk for p in self.places(text) if not any(p.cuts(numbers))))
 
     def follow(self, quote: str, source: Chunk, former: "Passages") -> list[Place]:
         """Where a quote from `source`, one of the `former` passages, stands now: once for each chunk.
 
         Its words may stand elsewhere in the doc as well. Such a place is not the quote's.
         """
-        there = sorted(Passages([source]).places(quote), key=lambda place: place.cuts(_NUMBERS_AND_WORDS))
+        there = sorted(Passages([source]).places(quote), key=lambda place: place.cuts(_AMOUNTS_AND_WORDS))
         own = there[0] if there else Place(source._replace(text=quote), 0, len(quote))
-        places = [p for p in self.places(quote) if p.cuts(_NUMBERS_AND_WORDS) == own.cuts(_NUMBERS_AND_WORDS)]
+        places = [p for p in self.places(quote) if p.cuts(_AMOUNTS_AND_WORDS) == own.cuts(_AMOUNTS_AND_WORDS)]
         others = [p for p in former.places(quote) if not _may_coincide(p, own)] if places else []
         found: dict[int, Place] = {}
         for place in places:
@@ -142,4 +162,6 @@ def has_term(text: str, term: str) -> bool:
     wanted, folded = squeezed(term.casefold()), text.casefold()
     if wanted not in squeezed(folded):
         return False
-    return bool(Passages([Chunk(0, 0, "", folded, None, None, None, None, None, None)]).holding(wanted))
+    return bool(
+        Passages([Chunk(0, 0, "", folded, None, None, None, None, None, None)]).holding(wanted, _NUMBERS)
+    )

@@ -11,12 +11,12 @@ LATE = 3  # evidence that first comes after this rank is one new document away f
 
 # Each layer, with the conclusion where most faults begin in it.
 LAYERS = {
-    "permissions": (N_("Permissions"), N_("Permissions break most often: %(faults)d of %(cases)d cases.")),
-    "retrieval": (N_("Retrieval"), N_("Retrieval breaks most often: %(faults)d of %(cases)d cases.")),
-    "context": (N_("Ranking"), N_("Ranking breaks most often: %(faults)d of %(cases)d cases.")),
-    "corpus": (N_("Corpus"), N_("Bad evidence misleads most often: %(faults)d of %(cases)d cases.")),
-    "generation": (N_("Generation"), N_("Generation breaks most often: %(faults)d of %(cases)d cases.")),
-    "citation": (N_("Citation"), N_("Citations break most often: %(faults)d of %(cases)d cases.")),
+    "permissions": (N_("Permissions"), N_("Permissions break most often")),
+    "retrieval": (N_("Retrieval"), N_("Retrieval breaks most often")),
+    "context": (N_("Ranking"), N_("Ranking breaks most often")),
+    "corpus": (N_("Corpus"), N_("Bad evidence misleads most often")),
+    "generation": (N_("Generation"), N_("Generation breaks most often")),
+    "citation": (N_("Citation"), N_("Citations break most often")),
 }
 
 

@@ -178,7 +178,7 @@ def _at_fault(score: CaseScore, name: metrics.Name) -> list[Source]:
         top = attempt.at(attempt.level, stages.get(name.stage, answer.context))[: name.k]
         wanted = attempt.relevant[attempt.level] or [h for need in attempt.needs for h in need.holders]
         return [source for source in wanted if source not in top] or wanted
-    if name.metric.group not in metrics.QUALITY:
+    if name.is_of_trace:
         return []
     blamed = list(dict.fromkeys(source for finding in score.findings for source in finding.sources))
     return blamed or answer.cited

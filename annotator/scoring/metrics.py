@@ -15,7 +15,6 @@ GROUPS: dict[Group, str] = {
     "cost": N_("Cost"),
     "feedback": N_("Users' feedback"),
 }
-QUALITY = ("retrieval", "answer", "citations")
 ROUNDING = 1e-9  # values that differ by less are the same
 STAGES = ("retrieved", "context")  # beside the final ranking, as in `retrieved/recall@10`
 _NAME = re.compile(rf"(?:({'|'.join(STAGES)})/)?([a-z_]+)(?:@([1-9]\d{{0,5}}))?")
@@ -50,6 +49,7 @@ METRICS = {
     "context_recall": Metric("answer", N_("Context recall"), _EVIDENCE),
     "right_refusals": Metric("answer", N_("Right refusals"), ("answerable", "answered"), yes_no=True),
     "wrong_refusals": Metric("answer", N_("Wrong refusals"), ("answerable", "answered"), True, True),
+    "empty_answer": Metric("answer", N_("Empty answers"), (), True, True),
     "context_utilisation": Metric("answer", N_("Context utilisation"), ("coverage",)),
     "noise_sensitivity": Metric("answer", N_("Noise sensitivity"), _CLAIMS, lower_is_better=True),
     "hallucination": Metric("answer", N_("Hallucination"), _CLAIMS, lower_is_better=True),
@@ -72,7 +72,6 @@ METRICS = {
     "follow_up": Metric("feedback", N_("Asked again"), (), True, True),
     "escalation": Metric("feedback", N_("Escalated"), (), True, True),
     "resolution": Metric("feedback", N_("Resolved"), yes_no=True),
-    "empty_answer": Metric("feedback", N_("Empty answers"), (), True, True),
 }
 AT_K = (*Ranking._fields, "key_point_recall")
 # What a page shows before it is asked for more.
@@ -101,9 +100,14 @@ class Name(NamedTuple):
         return translate(self.metric.title) + (f"@{self.k}" if self.k else "")
 
     @property
+    def is_of_trace(self) -> bool:
+        """Whether it needs no gold."""
+        return self.metric.group in ("cost", "feedback") or self.base == "empty_answer"
+
+    @property
     def is_quality(self) -> bool:
         """Whether a change in it makes a run better or worse, rather than better known or cheaper."""
-        return self.metric.group in QUALITY and not self.stage and self.base != "judged"
+        return not self.is_of_trace and not self.stage and self.base != "judged"
 
     @property
     def is_main(self) -> bool:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from annotator.language import _, translate
+from annotator.language import _, ngettext, translate
 from annotator.model import Case, Rater, Run
 from annotator.scoring import metrics
 from annotator.scoring.attempt import Attempt, Level
@@ -57,7 +57,7 @@ class Figure(NamedTuple):
 
     @property
     def rests_on(self) -> str:
-        if self.name.metric.group not in metrics.QUALITY:
+        if self.name.is_of_trace:
             return "trace"
         return "judge" if self.judges else "human"
 
@@ -141,6 +141,17 @@ class Slice:
         if not self.diagnosed:
             return Conclusion(_("No case here has gold yet."), _("Have its cases labelled, or run a judge."))
         if not self.layers:
+            for name in (f"hit@{self.card.k}", "citation_precision"):
+                if zeros := sum(score.metrics.get(name) == 0 for score in self.scores):
+                    finding = ngettext(
+                        "%(metric)s is 0 in %(num)d case, though no label names a fault.",
+                        "%(metric)s is 0 in %(num)d cases, though no label names a fault.",
+                        zeros,
+                        metric=metrics.parse(name).title,
+                    )
+                    return Conclusion(
+                        finding, _("Read those traces, and have their passages and citations graded.")
+                    )
             finding = _("No fault was found. Cases with labels: %(cases)d.", cases=self.diagnosed)
             if any(score.attempt.answer.text and not score.attempt.is_labelled for score in self.scores):
                 return Conclusion(finding, _("Have the remaining answers labelled."))
@@ -148,7 +159,19 @@ class Slice:
         layer = max(LAYERS, key=self.layers.__getitem__)
         first = Counter(score.findings[0].name for score in self.scores if score.findings)
         name = max((name for name, d in DIAGNOSES.items() if d.layer == layer), key=first.__getitem__)
-        finding = _(LAYERS[layer][1], faults=self.layers[layer], cases=self.diagnosed)
+        tied = [translate(LAYERS[each][0]) for each in LAYERS if self.layers[each] == self.layers[layer]]
+        where = (
+            _("Faults begin equally often in %(layers)s", layers=_(", ").join(tied))
+            if tied[1:]
+            else translate(LAYERS[layer][1])
+        )
+        finding = ngettext(
+            "%(where)s: %(faults)d of %(num)d case.",
+            "%(where)s: %(faults)d of %(num)d cases.",
+            self.diagnosed,
+            where=where,
+            faults=self.layers[layer] * len(tied),
+        )
         return Conclusion(finding, translate(DIAGNOSES[name].check), name)
 
     def as_json(self) -> dict[str, Any]:
@@ -210,11 +233,16 @@ class Scorecard:
         return sum(score.attempt.held for score in self.scores)
 
     @property
+    def graded_by_doc(self) -> int:
+        """The cases that have no ranking scores at chunk level, since their gold names docs alone."""
+        relevant = (score.attempt.relevant for score in self.scores)
+        return sum(bool(r["doc"]) and not r["chunk"] for r in relevant) if self.level == "chunk" else 0
+
+    @property
     def better_level(self) -> Level | None:
         """The doc level, where gold names docs alone and so leaves the chunk level empty."""
-        relevant = [score.attempt.relevant for score in self.scores]
-        docs_only = any(r["doc"] for r in relevant) and not any(r["chunk"] for r in relevant)
-        return "doc" if docs_only and self.level == "chunk" else None
+        by_chunk = any(score.attempt.relevant["chunk"] for score in self.scores)
+        return "doc" if self.graded_by_doc and not by_chunk else None
 
     def as_json(self) -> dict[str, Any]:
         return {

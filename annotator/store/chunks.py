@@ -28,6 +28,22 @@ def start_version(project: Project, version: str) -> int:
     return current_corpus(project)
 
 
+def add_former_version(project: Project, version: str) -> int:
+    """One that comes before all others. Its key is negative, since no key is 0."""
+    key = min(0, *versions(project)) - 1
+    project.execute("insert into corpora values (?, ?)", [key, version])
+    return key
+
+
+def replaced_texts(project: Project) -> dict[str | None, str]:
+    """By hash, the version of each text that an earlier one has and the current one lacks."""
+    sql = (
+        "select hash, version from chunks join corpora on corpora.key = corpus where listed and corpus > 0"
+        " and hash not in (select hash from chunks where corpus = ? and listed) order by corpus"
+    )
+    return dict(project.execute(sql, [current_corpus(project)]))
+
+
 def select(project: Project, clauses: str, parameters: list[Any]) -> list[Chunk]:
     return list(map(Chunk._make, project.execute(f"select {COLUMNS} from chunks {clauses}", parameters)))
 

@@ -92,3 +92,11 @@ def test_ares_judges_the_answer_against_its_whole_context(annotator):
         "Text | c3": ("1", ""),
         "Text | c 1\n\nText | c2": ("", "0"),
     }
+
+
+def test_an_export_says_which_cases_it_has_no_answer_or_row_for(load, annotator):
+    load("cases", [{"id": "bare", "question": "Cake?", "expected_answer": "Yes."}])
+    assert "“v1” did not answer them: 1." in annotator("export", "gold", "--format", "ragchecker").stderr
+    for format in ("ares", "qrels", "doc-qrels"):
+        told = annotator("export", "gold", "--format", format).stderr
+        assert "Exported 1 case " in told and "none of their labels: 1." in told

@@ -202,3 +202,32 @@ def test_importing_again_after_a_new_corpus_version_changes_nothing(load):
         load(*file)
     load("corpus", corpus, "--version", "2")
     assert ["Nothing new" in load(*file).stderr for file in files] == [True, True]
+
+
+def test_rows_of_one_case_are_joined(load, annotator):
+    rows = [{"id": "q", "question": "Q?", "key_points": p, "must_terms": p, "slice": p} for p in "ab"]
+    told = load("cases", [row | {"expected_answer": row["slice"]} for row in rows], fails=True).stderr
+    assert "line 1" in told and "line 2" in told
+    load("cases", [rows[0], rows[1] | {"expected_answer": "Both."}])
+    (line,) = gold(annotator)
+    assert (
+        [point["text"] for point in line["key_points"]] == line["must_terms"] == line["slice"] == ["a", "b"]
+    )
+    assert line["expected_answer"] == "Both."
+
+
+def test_white_space_makes_no_other_chunk_and_other_words_are_counted(load, project):
+    load("corpus", [{"id": "a", "text": "Ten days."}, {"id": "b", "text": "Paid."}])
+    retrieved = [{"id": "a", "text": "Ten  days.\n"}, {"id": "b", "text": "Unpaid."}]
+    told = load("run", [{"question": "Q?", "retrieved": retrieved}], "--name", "v1").stderr
+    assert "1 chunk has an id of the corpus" in told and "chunk: b." in told
+    assert [chunk.text for chunk in dossiers.load(project)[0].chunks.values()] == ["Ten days.", "Unpaid."]
+
+
+def test_a_confidence_in_words_costs_no_label(load, project):
+    load("run", [TRACE], "--name", "v1")
+    rows = [{"case_id": "q1", "task": "correctness", "label": "correct", "confidence": "high"}]
+    assert "1 confidence is no number" in load("labels", rows, *HUMAN).stderr
+    assert [(label.value, label.confidence) for label in dossiers.load(project)[0].labels] == [
+        ("correct", None)
+    ]

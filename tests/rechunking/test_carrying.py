@@ -55,6 +55,13 @@ def test_other_evidence_waits_and_holds_its_case_out_of_the_export(
         ("年假为五天。", "五天", "年假为十五天。"),
         ("Rate: 1 25 today.", "1 25", "Rate: 12 5 today."),
         ("Interns are eligible now.", "eligible now", "Interns are ineligible now."),
+        ("Wait five days.", "five days", "Wait twenty-five days."),
+        ("Wait five days.", "five days", "Wait a hundred and five days."),
+        ("上限为5", "上限为5", "上限为5万元"),
+        ("5 days notice.", "5 days", "3-5 days notice."),
+        ("5 days notice.", "5 days", "3 to 5 days notice."),
+        ("The cap is 100 dollars.", "cap is 100", "The cap is 100 million dollars."),
+        ("Limit 500 yuan", "500 yuan", "Limit 1 500 yuan"),
         ("It is 5 here.", "5 here", "It is -5 here."),
         ("Leave is 5 days. Notice is 5 days too.", "5 days", "Leave is 9 days. Notice is 5 days too."),
     ],
@@ -64,6 +71,15 @@ def test_an_edit_is_never_taken_for_the_quote(version, case, state, old, quote, 
     case({"a": "complete"}, [("a", quote)])
     version("v2", a=new)
     assert state() == ({}, [], 1)
+
+
+@pytest.mark.parametrize(("carried", "waiting"), [("Five", 0), ("Three", 1)])
+def test_one_points_quote_does_not_vouch_for_anothers_number(version, case, state, carried, waiting):
+    version("v1", a=LEAVE)
+    points = [{"text": "15 days", "evidence": [{"chunk_id": "a", "quote": "15 days"}]}, "5 carry over"]
+    case({"a": "complete"}, key_points=points)
+    version("v2", a=f"Staff get 15 days of leave. {carried} may carry over.")
+    assert state()[2] == waiting
 
 
 def test_an_open_dispute_is_not_lost(version, case, load, state):

@@ -77,3 +77,9 @@ def test_downloading_gold_asks_first_and_is_the_commands_file(lead, load, annota
         in zipfile.ZipFile(io.BytesIO(lead.get("/data/gold?format=beir").data)).namelist()
     )
     assert lead.get("/data/gold?format=nonsense").status_code == 422
+
+
+def test_the_page_names_no_option_of_the_command(lead, load):
+    load("cases", [{"id": "q1", "question": "Why?"}])
+    page = run_import(lead, upload(lead, labels_csv=b"case_id,task,label\nq1,answerable,yes"), kind="labels")
+    assert "Say whether these labels" in page and "--as" not in page

@@ -44,7 +44,6 @@ create table cases (
     source text,
     asker text,
     metadata text not null,
-    imported_slices text not null default '[]', -- so that importing again does not undo a person's edit
     priority integer not null default 0
 );
 create index cases_in_turn on cases (priority desc, key);

@@ -1,5 +1,6 @@
 """Importing from the page: upload, a preview with the column mapping, then progress."""
 
+import re
 from collections import Counter
 from pathlib import Path
 from typing import Any, get_args
@@ -30,6 +31,7 @@ blueprint.record_once(lambda state: state.app.extensions.update(uploads=Uploads(
 
 KINDS = {"cases": N_("Cases"), "run": N_("A run"), "corpus": N_("A corpus"), "labels": N_("Labels")}
 NOT_USED = "\t"  # the choice that leaves a field unfilled; no column is called so
+_FLAG = re.compile(r" ?[(（]--[a-z]+[)）]")  # a refusal names the option; here the form shows that field
 _MAIN_FIELDS = {
     "cases": ("id", "question", "slice", "expected_answer"),
     "run": ("case_id", "question", "answer", "retrieved"),
@@ -161,7 +163,7 @@ def preview(token: str) -> ResponseReturnValue:
         records=records,
         # Totals alone: a lead who also labels must not see what a rater said of one case.
         label_counts=Counter((label.rater, label.task) for label in records.labels).most_common(20),
-        problem=problem or refusal,
+        problem=_FLAG.sub("", problem or refusal),
         readable=not problem,
     )
 

@@ -1,0 +1,85 @@
+"""A repeat changes nothing whatever came between, and a corrected file corrects."""
+
+import json
+
+import pytest
+
+from annotator import api
+from annotator.store import cases, raters
+
+OLD = {"id": "k", "doc_id": "d", "text": "Leave is 10 days. Ask HR."}
+CASE = {"id": "q", "question": "Leave?"}
+
+
+@pytest.fixture
+def opened(project):
+    with api.open(project.path) as opened:
+        opened.add_corpus([OLD])
+        opened.add_cases([CASE | {"relevant_chunk_ids": ["k"]}])
+        opened.add_run([{"case_id": "q", "answer": "Ten."}], name="r")
+        yield opened
+
+
+def test_an_old_corpus_does_not_join_the_new_version(opened):
+    opened.add_corpus([OLD | {"id": "n", "text": "Leave is 15 days. Ask HR."}], version="2")
+    assert "already imported" in str(opened.add_corpus([OLD]))
+    with pytest.raises(api.Refused, match="--version"):
+        opened.add_corpus([OLD | {"title": "Saved anew"}])
+    assert opened.left_out() == {"waiting": ["q"]}
+    opened.add_corpus([OLD], version="2")
+    assert opened.left_out() == {}
+
+
+def test_an_earlier_file_does_not_undo_a_later_one_under_any_name(opened, annotator, tmp_path):
+    for name, label in (("a.csv", "wrong"), ("b.csv", "correct"), ("copy.csv", "wrong")):
+        (tmp_path / name).write_text(f"case_id,task,label\nq,correctness,{label}\n")
+        told = annotator("import", "labels", name, "--as", "human", "--rater", "a").stderr
+    assert "already imported" in told
+    assert opened.gold()[0]["answers"][0]["labels"] == {"correctness": "correct"}
+    assert "1 label" in annotator("import", "labels", "b.csv", "--as", "human", "--rater", "b").stderr
+
+
+def test_a_threshold_makes_it_another_import(opened, project):
+    rows, judge = [{"case_id": "q", "score": 0.6}], {"role": "judge", "rater": "j", "task": "correctness"}
+    told = [opened.add_labels(rows, threshold=value, **judge).is_repeat for value in (None, 0.5, 0.5)]
+    assert (told, list(raters.thresholds(project).values())) == ([False, False, True], [(0.5, False)])
+
+
+def test_a_repeat_brings_labels_that_had_to_be_left_out(opened):
+    opened.add_cases([CASE | {"key_points": ["Paid"]}])
+    tool = [{"case_id": "q", "task": "coverage", "key_point": "Ten", "score": 1, "_role": "judge"}]
+    assert opened.add_labels(tool, rater="j").left_out == 1
+    opened.add_cases([CASE | {"key_points": ["Ten"]}])
+    assert opened.add_labels(tool, rater="j").added["labels"] == 1
+
+
+def test_a_file_of_cases_corrects_its_own_slices_alone(opened, project):
+    opened.add_cases([CASE | {"slice": ["x", "unwanted"]}])
+    opened.add_run([CASE | {"answer": "A.", "slice": "of-run"}], name="other")
+    (case,) = cases.load(project)
+    assert case.slices == ["x", "unwanted", "of-run"]
+    with project.writing():
+        cases.save(project, [case._replace(slices=["x", "of-run", "by-hand"])])
+    opened.add_cases([CASE | {"slice": ["y", "unwanted"]}])
+    opened.add_cases([CASE | {"slice": ["x", "unwanted"]}])
+    assert cases.load(project)[0].slices == ["of-run", "by-hand", "y"]
+
+
+@pytest.mark.parametrize(("days", "followed"), [(10, True), (15, False)])
+def test_gold_follows_its_text_into_a_corpus_that_was_cut_anew(opened, annotator, tmp_path, days, followed):
+    opened.add_cases([CASE | {"key_points": [{"text": "Ten", "evidence": ["10 days"]}]}])
+    opened.add_labels([{"case_id": "q", "task": "correctness", "label": "correct"}], role="human", rater="a")
+    path = opened.export(tmp_path)
+    with api.open(tmp_path / "ci.db", create=True) as ci:
+        ci.add_corpus([OLD | {"text": f"Policy. Leave is {days} days. Ask HR."}])
+        assert bool(ci.add_cases(path).waiting) != followed
+        assert ci.add_cases(path).is_repeat
+        ci.add_run([{"case_id": "q", "retrieved_chunk_ids": ["k"]}], name="candidate")
+        assert ci.left_out() == ({} if followed else {"waiting": ["q"]})
+    annotator("check", "--run", "candidate", "--db", "ci.db", fails=not followed)
+    found = json.loads(annotator("score", "candidate", "--json", "--db", "ci.db").stdout)["cases"][0][
+        "metrics"
+    ]
+    assert (found.get("recall@10"), found.get("key_point_recall@10")) == (
+        (1, 1) if followed else (None, None)
+    )
