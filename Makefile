@@ -22,7 +22,8 @@ benchmark: $(VENV)/installed-dev
 # The neighbouring tools are large, so their loaders get an environment of their own.
 test-loaders:
 	$(PYTHON) -m venv .venv-loaders
-	.venv-loaders/bin/pip install --quiet -e '.[dev]' -r tests/loaders/requirements.txt
+	.venv-loaders/bin/pip install --quiet -r tests/loaders/requirements.txt
+	.venv-loaders/bin/pip install --quiet -e .
 	.venv-loaders/bin/pip install --quiet --no-deps beir==2.2.0  # its loader needs no torch
 	.venv-loaders/bin/pytest tests/loaders
 
