@@ -22,7 +22,6 @@ Origin = Literal[
 ]
 Queue = Literal["people", "judge", "low_confidence", "spot_check"]
 Cause = Literal["slip", "judge_error", "unclear_guideline", "outdated_evidence"]
-CASE_SOURCES = ("log", "expert", "failure", "synthetic")
 
 
 def text_hash(text: str) -> str:

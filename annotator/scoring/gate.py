@@ -111,6 +111,9 @@ def _limit(rule: Limit, subject: str, chosen: Slice | None, left_out: list[Case]
         faults += _capped([_fault(score, rule.metric) for score in missed])
     unanswered = (_("case %(id)s: it has gold, and this run did not answer it", id=c.id) for c in left_out)
     faults += _capped(list(unanswered))
+    # Their evidence is not scored meanwhile, so the run would pass on the rest alone.
+    waiting = (s.case for s in chosen.scores if s.attempt.dossier.waiting and not rule.partial)
+    faults += _capped([_("case %(id)s: its evidence waits for review", id=case.id) for case in waiting])
     return Result("failed" if breach or faults else "passed", summary, tuple(faults))
 
 

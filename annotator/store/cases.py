@@ -28,11 +28,6 @@ def next_key(project: Project) -> int:
     return int(project.value("select coalesce(max(key), 0) + 1 from cases"))
 
 
-def key_of(project: Project, id: str) -> int | None:
-    key: int | None = project.value("select key from cases where id = ?", [id])
-    return key
-
-
 def slices(project: Project) -> list[str]:
     rows = project.execute("select distinct value from cases, json_each(slices) order by 1")
     return [name for (name,) in rows]
@@ -45,17 +40,6 @@ def save(project: Project, cases: Iterable[Case]) -> None:
         " asker = excluded.asker, metadata = excluded.metadata",
         ((*c[:3], json.dumps(c.slices), c.source, c.asker, json.dumps(c.metadata)) for c in cases),
     )
-
-
-def imported_slices(project: Project) -> dict[int, list[str]]:
-    return {
-        key: json.loads(names) for key, names in project.execute("select key, imported_slices from cases")
-    }
-
-
-def save_imported_slices(project: Project, by_case: dict[int, list[str]]) -> None:
-    rows = ((json.dumps(names), key) for key, names in by_case.items())
-    project.execute_many("update cases set imported_slices = ? where key = ?", rows)
 
 
 def put_first(project: Project, cases: Iterable[int]) -> None:

@@ -111,3 +111,17 @@ def test_the_starting_file_applies_until_there_is_one(runs, annotator):
 )
 def test_a_slip_in_the_file_is_named(runs, check, text, message):
     assert message in check(text, fails=True)
+
+
+def test_a_case_that_waits_for_review_does_not_let_the_rest_pass(load, annotator, tmp_path):
+    load("corpus", [{"id": id, "doc_id": id, "text": f"The fee of {id} is 5."} for id in "ab"])
+    load("cases", [{"id": id, "question": f"{id}?", "relevant_chunk_ids": [id]} for id in "ab"])
+    load(
+        "corpus",
+        [{"id": id, "doc_id": id, "text": f"The fee of {id} is {n}."} for id, n in ("a5", "b6")],
+        "--version",
+        "2",
+    )
+    load("run", [{"case_id": id, "retrieved_chunk_ids": ["a"]} for id in "ab"], "--name", "v2")
+    annotator("check", "--init")
+    assert "case b: its evidence waits for review" in annotator("check", fails=True).output
