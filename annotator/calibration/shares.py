@@ -1,9 +1,9 @@
 """Shares that evaluation libraries give as one score for a whole answer, worked out from blind gold."""
 
 from annotator.calibration.values import CaseValues
+from annotator.measuring.attempt import Attempt
+from annotator.measuring.measures import SHARES
 from annotator.model import Item
-from annotator.scoring.attempt import Attempt
-from annotator.scoring.measuring import SHARES
 
 
 def of(case: CaseValues, item: Item) -> float | None:

@@ -9,8 +9,9 @@ import click
 from annotator import scoring
 from annotator.cli.options import note, with_project
 from annotator.errors import Refused
-from annotator.scoring import gate, limits, metrics
-from annotator.scoring.attempt import Level
+from annotator.measuring import metrics
+from annotator.measuring.attempt import Level
+from annotator.scoring import gate, limits
 from annotator.scoring.diagnosis import DIAGNOSES
 from annotator.scoring.scorecard import Reliance, Slice
 from annotator.stats.intervals import Estimate

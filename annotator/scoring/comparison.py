@@ -5,9 +5,9 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from annotator.language import _, translate
+from annotator.measuring import metrics
+from annotator.measuring.attempt import Level
 from annotator.model import Run
-from annotator.scoring import metrics
-from annotator.scoring.attempt import Level
 from annotator.scoring.diagnosis import Finding
 from annotator.scoring.scorecard import CaseScore, Conclusion, Reliance, Scorecard, interval_json
 from annotator.scoring.scorer import Scorer

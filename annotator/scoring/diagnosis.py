@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from annotator.language import N_
+from annotator.measuring.attempt import Attempt, Need
 from annotator.model import Source
-from annotator.scoring.attempt import Attempt, Need
 
 LATE = 3  # evidence that first comes after this rank is one new document away from being cut
 

@@ -9,9 +9,9 @@ from annotator.errors import Refused
 from annotator.gold import final_gold
 from annotator.key_points import working_list
 from annotator.language import _
+from annotator.measuring import metrics
+from annotator.measuring.attempt import Level
 from annotator.model import Case, Dossier, Run, Source
-from annotator.scoring import metrics
-from annotator.scoring.attempt import Level
 from annotator.scoring.comparison import Comparison, compare
 from annotator.scoring.limits import Limit, Regression, Rule, Trust
 from annotator.scoring.scorecard import CaseScore, Reliance, Slice

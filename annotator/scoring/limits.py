@@ -8,8 +8,8 @@ from typing import Any, Literal, get_args
 
 from annotator.errors import Refused
 from annotator.language import _
-from annotator.scoring import metrics
-from annotator.scoring.attempt import Level
+from annotator.measuring import metrics
+from annotator.measuring.attempt import Level
 
 STARTING_FILE = Path(__file__).with_name("gate.toml")
 

@@ -7,9 +7,9 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from annotator.language import _, ngettext, translate
+from annotator.measuring import metrics
+from annotator.measuring.attempt import Attempt, Level
 from annotator.model import Case, Rater, Run
-from annotator.scoring import metrics
-from annotator.scoring.attempt import Attempt, Level
 from annotator.scoring.diagnosis import DIAGNOSES, LAYERS, Finding, is_diagnosable
 from annotator.scoring.usage import VERSIONS
 from annotator.stats.intervals import Estimate, mean, rate

@@ -14,12 +14,12 @@ from annotator.gold import final_gold, judge_values
 from annotator.judging import BASELINE
 from annotator.judging.staleness import Staleness
 from annotator.language import _
+from annotator.measuring.attempt import Attempt, Level
+from annotator.measuring.measures import measure
+from annotator.measuring.metrics import METRICS
 from annotator.model import Item, Rater, Run
 from annotator.scoring import usage
-from annotator.scoring.attempt import Attempt, Level
 from annotator.scoring.diagnosis import diagnose
-from annotator.scoring.measuring import measure
-from annotator.scoring.metrics import METRICS
 from annotator.scoring.scorecard import CaseScore, Scorecard
 from annotator.stats.verdict import Verdict
 from annotator.store import Project, chunks, dossiers, evidence, raters, runs, tasks

@@ -9,9 +9,10 @@ from werkzeug import Response
 from annotator import scoring
 from annotator.judging.holdout import hidden_cases
 from annotator.language import ngettext
+from annotator.measuring import metrics
+from annotator.measuring.attempt import Level
 from annotator.model import Run, Step
-from annotator.scoring import diagnosis, follow_up, limits, metrics, usage
-from annotator.scoring.attempt import Level
+from annotator.scoring import diagnosis, follow_up, limits, usage
 from annotator.scoring.scorecard import CaseScore, Slice
 from annotator.stats.intervals import MIN_CASES
 from annotator.store import evidence, raters, run_sizes, runs

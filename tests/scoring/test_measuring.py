@@ -1,6 +1,6 @@
 import pytest
 
-from annotator.scoring import metrics
+from annotator.measuring import metrics
 
 QUESTION = {"id": "q", "question": "What carries over?"}
 POINTS = [

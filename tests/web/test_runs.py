@@ -14,7 +14,7 @@ def test_an_unlabelled_run_asks_for_labels_and_puts_its_cases_first(project, loa
     assert "No case here has gold yet" in page and "1 top result has no grade" in page
     assert "Some text." in lead.read("/runs/1/cases/2")
     lead.post("/runs/1/unjudged")
-    assert seats.first_free(project, lead.person) == cases.key_of(project, "late")
+    assert seats.first_free(project, lead.person) == 2
 
 
 def test_disliked_answers_become_failure_cases_once(project, load, lead):

@@ -9,9 +9,9 @@ from typing import Literal, NamedTuple
 from annotator.gold import Gold
 from annotator.items import wholes
 from annotator.key_points import working_list
+from annotator.measuring.metrics import Name
 from annotator.model import Answer, Dossier, Item, KeyPoint, Quote, Source
 from annotator.rechunking.matching import has_term
-from annotator.scoring.metrics import Name
 from annotator.tasks import EVIDENCE_LEVELS, FAIL, PASS, Task
 
 Level = Literal["chunk", "doc"]

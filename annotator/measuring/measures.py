@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Iterator
 
 from annotator.key_points import working_list
+from annotator.measuring.attempt import RELEVANT, Attempt, Level
 from annotator.model import Source
 from annotator.rechunking.matching import has_term
-from annotator.scoring.attempt import RELEVANT, Attempt, Level
 from annotator.stats import ranking
 
 _Values = Iterator[tuple[str, float | None]]

@@ -1,0 +1,1 @@
+"""One answer against gold: the metrics that runs are scored by, and that judges' shares are held to."""
