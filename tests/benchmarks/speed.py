@@ -146,8 +146,8 @@ def time_project(timings, database):
             memory = subprocess.check_output(["ps", "-o", "rss=", "-p", str(server.process.pid)])
             timings.record("Start to first page", f"{taken[0] / 1000:.2f} s, {int(memory) // 1024} MiB")
             time_labelling(timings, project, server)
-            time_many_saving(timings, project, server)
             time_pages(timings, project, server)
+            time_many_saving(timings, project, server)
     return timings
 
 
