@@ -4,7 +4,7 @@ import gzip
 
 from flask import Flask, Response, render_template, request
 from flask_wtf.csrf import CSRFError
-from werkzeug.exceptions import HTTPException
+from werkzeug.exceptions import HTTPException, NotFound
 
 from annotator.blindness import StillYours
 from annotator.errors import Refused
@@ -34,6 +34,7 @@ def install(app: Flask) -> None:
     app.register_error_handler(StillYours, _ask_first)
     app.register_error_handler(Refused, _refused)
     app.register_error_handler(HTTPException, _failed)
+    app.register_error_handler(OverflowError, _no_such_key)
     app.after_request(_finish)
 
 
@@ -53,6 +54,11 @@ def _failed(error: HTTPException) -> tuple[str, int]:
     status = error.code or 500
     message = _STALE if isinstance(error, CSRFError) else _MESSAGES.get(status, error.description or "")
     return _error(translate(message), status)
+
+
+def _no_such_key(error: OverflowError) -> tuple[str, int]:
+    """SQLite raises this for a number that is too long to be one of its keys."""
+    return _failed(NotFound())
 
 
 def _ask_first(error: StillYours) -> tuple[str, int]:

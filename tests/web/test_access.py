@@ -105,3 +105,10 @@ def test_the_command_prints_a_link_that_opens_the_next_case(app, annotator):
         "How long is the leave"
         in app.test_client().get(link[link.index("/in/") :], follow_redirects=True).text
     )
+
+
+@pytest.mark.parametrize("key", ["99", "9" * 30])
+def test_a_key_that_names_nothing_breaks_no_route(app, lead, key):
+    for endpoint, method, address in routes(app):
+        if not endpoint.startswith("access."):
+            assert lead.open(address.replace("/1", f"/{key}"), method=method).status_code < 500, address
