@@ -1,6 +1,7 @@
 """Nothing is lost when the network, the server or the sign-in fails."""
 
 import pytest
+from flask import abort
 from playwright.sync_api import expect
 
 from annotator import team
@@ -33,9 +34,12 @@ def test_a_choice_made_during_a_slow_save_shows_at_once_and_wins(project, page):
     assert history(project) == ["irrelevant", "topical"]
 
 
-@pytest.mark.parametrize("fault", [lambda route: route.abort(), lambda route: route.fulfill(status=500)])
-def test_work_outlasts_a_failing_server_and_a_reload(project, page, gold_of, fault):
-    page.route("**/changes", fault)
+@pytest.mark.parametrize("reachable", [True, False])
+def test_work_outlasts_a_failing_server_and_a_reload(project, page, gold_of, monkeypatch, reachable):
+    # The server fails in both: a request that is under way during the reload can slip past the route.
+    monkeypatch.setattr("annotator.labelling.saving.save", lambda *_: abort(500))
+    if not reachable:
+        page.route("**/changes", lambda route: route.abort())
     press(page, "4", "k")
     page.keyboard.type("One day\n")
     press(page, "Control+Enter")
@@ -47,6 +51,7 @@ def test_work_outlasts_a_failing_server_and_a_reload(project, page, gold_of, fau
     expect(page.locator(".point [name=text]")).to_have_value("One day")
     assert history(project) == []
 
+    monkeypatch.undo()
     page.unroute("**/changes")
     saved(page)
     submit(page)
