@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from annotator.model import Dossier, KeyPoint, PointList, text_hash
+from annotator.model import Chunk, Dossier, KeyPoint, PointList, Quote, text_hash
 
 _WORD_CHARACTER = re.compile(r"[^\W_]")
 
@@ -89,12 +89,19 @@ def letters(text: str) -> str:
     return "".join(_WORD_CHARACTER.findall(text))
 
 
-def locate(text: str, quote: str, before: str | int = "") -> tuple[int, int] | None:
-    """A quote's offsets in code points. It may be rendered text, after `before` or so many letters."""
+def placed(chunk: Chunk, quote: str, letters_before: int) -> Quote:
+    """The quote as it stands in the chunk's text, or without offsets where it is not there."""
+    text = chunk.text or ""
+    span = locate(text, quote, letters_before)
+    return Quote(text[slice(*span)], chunk.key, *span) if span else Quote(quote, chunk.key)
+
+
+def locate(text: str, quote: str, letters_before: int = 0) -> tuple[int, int] | None:
+    """A quote's offsets in code points. It may be rendered text, so its place is counted in letters."""
     quote, wanted = quote.strip(), letters(quote)
     places = [match.start() for match in _WORD_CHARACTER.finditer(text)]
     haystack = letters(text)
-    first = haystack.find(wanted, before if isinstance(before, int) else len(letters(before)))
+    first = haystack.find(wanted, letters_before)
     if first < 0:
         first = haystack.find(wanted)
     if first < 0 or not wanted:

@@ -89,6 +89,11 @@ class Answer(NamedTuple):
     trace: dict[str, Any]  # all else: rewritten_query, prompt, model, latency_ms, metadata, ...
 
     @property
+    def numbered(self) -> list[Source]:
+        """What its markers count: `[1]` is the first of these."""
+        return self.citations or self.context
+
+    @property
     def cited_as_whole(self) -> list[Source]:
         """Sources in the run's list that no claim cites."""
         by_claims = {source for claim in self.claims for source in claim.citations}

@@ -12,7 +12,7 @@ def test_a_selection_is_found_where_it_was_made(text, data):
     quote = text[start : data.draw(st.integers(start + 1, len(text)))]
     start += len(quote) - len(quote.lstrip())
     expected = (start, start + len(quote.strip())) if letters(quote) else None
-    assert locate(text, quote, text[:start]) == expected
+    assert locate(text, quote, len(letters(text[:start]))) == expected
 
 
 def test_a_selection_from_rendered_markdown_is_found_in_its_source():

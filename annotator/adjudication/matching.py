@@ -6,8 +6,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from annotator.model import KeyPoint
-from annotator.store.search import HAN
-from annotator.terms import FUNCTION_WORD, HAN_NUMBER, NUMBER_WORDS, han_value
+from annotator.terms import FUNCTION_WORD, HAN, HAN_NUMBER, NUMBER_WORDS, han_value
 
 ALIKE = 60  # of 100
 SHARED_QUOTE_BONUS = 15

@@ -108,6 +108,6 @@ def _replies(project: Project, name: str, loaded: list[Dossier] | None) -> dict[
 
 def _corpus(project: Project, lines: list[GoldLine]) -> list[Chunk]:
     """The whole of the version that the gold is for, since a retriever is tried on more than was graded."""
-    keys = {version: key for key, version in chunks.versions(project).items()}
+    keys = chunks.keys_by_version(project)
     key = keys.get(lines[0]["corpus_version"]) if lines else None
     return [chunk for chunk in chunks.in_corpus(project, key or min(keys.values())) if chunk.text]

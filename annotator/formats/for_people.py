@@ -10,7 +10,7 @@ from annotator.formats.gold import GoldLine
 from annotator.formats.records import Kind
 from annotator.formats.saving import excerpt, grid, xlsx
 
-_LISTS = (
+LIST_FIELDS = (
     "must_terms",
     "relevant_chunk_ids",
     "relevant_doc_ids",
@@ -103,7 +103,7 @@ def _case(line: GoldLine) -> dict[str, Any]:
         "should_refuse": {True: "yes", False: "no"}.get(line["should_refuse"]),
         "expected_answer": line["expected_answer"],
         "key_points": _listed(points, cells.sentences),
-        **{field: _listed(line[field], cells.names) for field in _LISTS},
+        **{field: _listed(line[field], cells.names) for field in LIST_FIELDS},
     }
 
 

@@ -14,19 +14,7 @@ from annotator.language import N_
 from annotator.model import Chunk, text_hash
 from annotator.tasks import BUILT_IN
 
-_CASE_FIELDS = (
-    "slice",
-    "source",
-    "asker",
-    "should_refuse",
-    "key_points",
-    "must_terms",
-    "relevant_chunk_ids",
-    "relevant_doc_ids",
-    "must_cite",
-    "forbidden_doc_ids",
-    "outdated_doc_ids",
-)
+_CASE_FIELDS = ("slice", "source", "asker", "should_refuse", "key_points", *for_people.LIST_FIELDS)
 _TREC_GRADES = {grade: rank for rank, grade in enumerate(BUILT_IN["relevance"].scale)}
 _BEIR_GRADES = {"irrelevant": 0, "topical": 0, "partial": 1, "complete": 2}  # BEIR counts 1 as relevant
 
@@ -216,8 +204,10 @@ def _beir(material: Material) -> dict[str, bytes]:
 
 
 def _qrels(material: Material) -> bytes:
-    graded = ((line, chunk, _namer(_graded(line))) for line in material.lines for chunk in _graded(line))
-    return _trec((line["id"], name(chunk), chunk["labels"]["relevance"]) for line, chunk, name in graded)
+    named = ((line, _namer(_graded(line))) for line in material.lines)
+    return _trec(
+        (line["id"], name(c), c["labels"]["relevance"]) for line, name in named for c in _graded(line)
+    )
 
 
 def _doc_qrels(material: Material) -> bytes:

@@ -100,11 +100,12 @@ def _answer(
     else:
         context = list(map(resolve, record.context))
     citations = list(map(resolve, record.citations))
+    answer = Answer(key, run, record.text, retrieved, reranked, context, citations, [], record.trace)
 
     def cited(claim: ClaimRecord) -> list[Source]:
         if claim.citations is None:
-            return cited_by(claim.text, citations or context)
+            return cited_by(claim.text, answer.numbered)
         return list(dict.fromkeys(map(resolve, claim.citations)))
 
     tied = [Claim(0, c.text, c.start, c.end, cited(c), position) for position, c in enumerate(claims, 1)]
-    return Answer(key, run, record.text, retrieved, reranked, context, citations, tied, record.trace)
+    return answer._replace(claims=tied)

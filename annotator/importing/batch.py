@@ -121,7 +121,7 @@ class Batch:
         return self._dossiers[case.key]
 
     def _chosen_corpus(self) -> int:
-        keys = {version: key for key, version in chunks.versions(self.project).items()}
+        keys = chunks.keys_by_version(self.project)
         if self.options.corpus is None:
             return max(keys.values())
         if self.options.corpus not in keys:

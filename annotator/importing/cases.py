@@ -6,7 +6,7 @@ from annotator.errors import Refused
 from annotator.formats.lines import at, refusal
 from annotator.formats.records import CaseRecord, CaseRef, PointRecord, QuoteRecord
 from annotator.importing.batch import Batch, same_words
-from annotator.key_points import locate, point_id
+from annotator.key_points import letters, placed, point_id
 from annotator.language import _
 from annotator.model import Case, Dossier, KeyPoint, PointList, Quote, text_hash
 from annotator.store import cases, imports, raters
@@ -147,5 +147,4 @@ def _quote(batch: Batch, dossier: Dossier, record: QuoteRecord) -> Quote:
     text = dossier.chunks[key].text or ""
     if record.start is not None and text.startswith(record.text, record.start):
         return Quote(record.text, key, record.start, record.start + len(record.text))
-    span = locate(text, record.text, text[: record.start or 0])
-    return Quote(text[slice(*span)], key, *span) if span else Quote(record.text, key)
+    return placed(dossier.chunks[key], record.text, len(letters(text[: record.start or 0])))

@@ -13,7 +13,7 @@ from annotator.store import Project, chunks
 def add(project: Project, records: list[SourceRecord], version: str | None, summary: Summary) -> None:
     if not records:
         return
-    keys = {name: key for key, name in chunks.versions(project).items()}
+    keys = chunks.keys_by_version(project)
     corpus = keys.get(version) or chunks.start_version(project, version) if version else max(keys.values())
     if not version and len(keys) > 1:
         _check_not_replaced(project, records)

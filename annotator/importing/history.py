@@ -10,11 +10,11 @@ from annotator.formats.lines import at
 from annotator.formats.records import AnswerRecord, CaseRef, History, LabelRecord, ListRecord
 from annotator.importing import cases as imported_cases
 from annotator.importing.batch import Batch, same_words
-from annotator.importing.labels import Reader, grade
+from annotator.importing.labels import Reader, grade, seat_their_people
 from annotator.importing.targets import NoSuchPart, answer_of, item_for
 from annotator.language import _, ngettext
 from annotator.model import Claim, Decision, Dossier, Label, PointList
-from annotator.store import cases, labels, runs, seats
+from annotator.store import cases, labels, runs
 from annotator.tasks import Task
 
 _Said = Label | Decision | PointList
@@ -78,8 +78,7 @@ def add(batch: Batch, records: list[LabelRecord]) -> None:
     batch.sources.flush()
     labels.add(batch.project, new_labels)
     labels.add_decisions(batch.project, (said for said in new if isinstance(said, Decision)))
-    for rater, case in {(label.rater, label.item.case) for label in new_labels if label.origin == "imported"}:
-        seats.take(batch.project, rater, [case], done=True)
+    seat_their_people(batch, new_labels)
     batch.summary.added.update(labels=len(new_labels), rulings=len(new) - len(new_labels))
     batch.summary.left_out += orphans
     batch.summary.notes += _notes(orphans, tuned)

@@ -52,11 +52,16 @@ def add(batch: Batch, records: list[LabelRecord]) -> None:
     new = [label for key, (label, _where) in read.items() if key not in stored or _differ(label, stored[key])]
     batch.sources.flush()
     labels.add(batch.project, _withdrawn(stored, read) + new)
-    for rater, case in {(label.rater, label.item.case) for label in new if label.origin == "imported"}:
-        seats.take(batch.project, rater, [case], done=True)
+    seat_their_people(batch, new)
     batch.summary.added["labels"] += len(new)
     batch.summary.left_out += unmatched
     batch.summary.notes += reader.notes([label for label, _where in read.values()], unmatched)
+
+
+def seat_their_people(batch: Batch, new: list[Label]) -> None:
+    """A person's imported labels count toward a case's overlap."""
+    for rater, case in {(label.rater, label.item.case) for label in new if label.origin == "imported"}:
+        seats.take(batch.project, rater, [case], done=True)
 
 
 def _check_one_threshold_fits(batch: Batch, records: list[LabelRecord]) -> None:

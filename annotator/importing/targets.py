@@ -61,7 +61,7 @@ def _corpus_meant(batch: Batch, dossier: Dossier, record: LabelRecord, given: So
     """An id from before the corpus changed must not be taken for today's chunk of that id."""
     if batch.options.corpus or batch.corpus == 1:
         return batch.corpus
-    versions = {version: key for key, version in chunks.versions(batch.project).items()}
+    versions = chunks.keys_by_version(batch.project)
     if record.history and record.history.corpus in versions:
         return versions[record.history.corpus]
     hash = hash_of(given)

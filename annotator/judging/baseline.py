@@ -12,9 +12,8 @@ from annotator.claims import MARKER, sentences
 from annotator.judging.material import Material
 from annotator.judging.replies import Verdict
 from annotator.language import _
-from annotator.store.search import HAN
 from annotator.tasks import FAIL, PASS
-from annotator.terms import FUNCTION_WORD, HAN_NUMBER, NUMBER_WORDS, han_value
+from annotator.terms import FUNCTION_WORD, HAN, HAN_NUMBER, NUMBER_WORDS, han_value
 
 ALL_BACKED, PARTLY_BACKED = 0.7, 0.4  # shares of the terms
 

@@ -40,7 +40,7 @@ def split(project: Project, person: Rater, step: Step, key: int, lines: str) -> 
 
 def _part(answer: Answer, claim: Claim, start: int, end: int) -> Claim:
     text = claim.text[start:end]
-    marked = cited_by(text, answer.citations or answer.context)
+    marked = cited_by(text, answer.numbered)
     citations = [source for source in marked if source in claim.citations] or claim.citations
     if claim.start is None:
         return Claim(0, text, None, None, citations)

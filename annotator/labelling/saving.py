@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
 from annotator.errors import Refused
-from annotator.key_points import joined, locate, own_list, point_id
+from annotator.key_points import joined, own_list, placed, point_id
 from annotator.labelling import pool
 from annotator.labelling.sheet import Sheet
 from annotator.language import _
@@ -127,8 +127,7 @@ def _placed(dossier: Dossier, quote: Quote) -> Quote:
     text = dossier.chunks[quote.chunk].text or ""
     if quote.end is not None and text[quote.start : quote.end] == quote.text:
         return quote
-    span = locate(text, quote.text, quote.start or 0)
-    return Quote(text[slice(*span)], quote.chunk, *span) if span else Quote(quote.text, quote.chunk)
+    return placed(dossier.chunks[quote.chunk], quote.text, quote.start or 0)
 
 
 def submit(project: Project, person: Rater, step: Step) -> None:

@@ -12,8 +12,7 @@ from typing import NamedTuple
 from annotator.model import Chunk, Quote
 from annotator.rechunking.substrings import Substrings
 from annotator.store.evidence import Fate
-from annotator.store.search import HAN
-from annotator.terms import HAN_NUMBER, NUMBER_WORDS, han_value
+from annotator.terms import HAN, HAN_NUMBER, NUMBER_WORDS, han_value
 
 CONTEXT = 200  # characters on each side that tell two places with the same words apart
 LEAST_OVERLAP = 4  # neighbouring chunks that share less than this do so by chance

@@ -14,6 +14,10 @@ def versions(project: Project) -> dict[int, str]:
     return dict(project.execute("select key, version from corpora order by key"))
 
 
+def keys_by_version(project: Project) -> dict[str, int]:
+    return {version: key for key, version in versions(project).items()}
+
+
 def current_corpus(project: Project) -> int:
     return int(project.value("select max(key) from corpora"))
 

@@ -9,8 +9,8 @@ from operator import add
 
 from annotator.model import Chunk
 from annotator.store import Project, chunks
+from annotator.terms import HAN
 
-HAN = "\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003134f"
 _HAN_RUN = re.compile(f"[{HAN}]+")
 _TERM = re.compile(rf"[{HAN}]+|[^\s{HAN}]+")
 MOST_TERMS = 60
