@@ -1,7 +1,8 @@
 // The labelling page: keys and clicks, saying whether work is saved, and going from step to step.
 
 import { highlightShared, KeyPoints, selectNextSentence } from "./key-points.js";
-import { failure, flush, leftOver, outbox, post } from "./outbox.js";
+import { digitOf, isCommand, isComposing, isField } from "./keys.js";
+import { failure, flush, get, leftOver, outbox, post } from "./outbox.js";
 import { Questions } from "./questions.js";
 
 const TYPING_PAUSE_MS = 400;
@@ -106,12 +107,17 @@ function submit() {
   say("unanswered");
 }
 
+// Shows the server's reply or its refusal, and says whether one came.
+async function fill(element, address) {
+  const html = await get(address).catch(() => null);
+  if (html === null) say("unsent");
+  else element.innerHTML = html;
+  return html !== null;
+}
+
 async function open(button) {
-  if (!button) return;
+  if (!button || !(await fill(document.querySelector("#dialog-content"), button.dataset.open))) return;
   dialog.lastElementChild.replaceChildren();
-  document.querySelector("#dialog-content").replaceChildren();
-  await htmx.ajax("GET", button.dataset.open, "#dialog-content");
-  if (!document.querySelector("#dialog-content").children.length) return say("unsent");
   dialog.showModal();
   dialog.querySelector(".opened")?.scrollIntoView({ block: "center" });
 }
@@ -130,7 +136,8 @@ function move(by) {
 }
 
 async function search(field) {
-  await htmx.ajax("GET", `${field.dataset.search}?${new URLSearchParams({ q: field.value })}`, "#hits");
+  if (!field.isConnected) return; // its step was left while this search waited for the one before
+  await fill(find("#hits"), `${field.dataset.search}?${new URLSearchParams({ q: field.value })}`);
   highlightShared("found", field.value, root.querySelectorAll("#hits .passage"));
 }
 
@@ -178,18 +185,17 @@ function keyInField(event) {
 }
 
 document.addEventListener("keydown", (event) => {
-  // 229 is an input method at work: its Enter confirms a word, and its digits choose one.
-  if (event.isComposing || event.keyCode === 229 || !questions || document.querySelector("dialog[open]")) return;
-  const command = event.ctrlKey || event.metaKey;
+  if (isComposing(event) || !questions || document.querySelector("dialog[open]")) return;
+  const command = isCommand(event);
   if (command && event.key === "Enter") {
     event.preventDefault();
     if (!event.repeat) submit();
     return;
   }
-  if (event.target.matches("textarea, input:not([type=checkbox])")) return keyInField(event);
+  if (isField(event.target)) return keyInField(event);
   if (busy || event.altKey || (command && event.key !== "z")) return;
-  const digit = !event.shiftKey && /^(?:Digit|Numpad)([1-9])$/.exec(event.code);
-  const action = digit ? () => questions.answerByDigit(digit[1]) : (KEYS[event.key] ?? KEYS[event.key.toLowerCase()]);
+  const digit = !event.shiftKey && digitOf(event);
+  const action = digit ? () => questions.answerByDigit(digit) : (KEYS[event.key] ?? KEYS[event.key.toLowerCase()]);
   if (!action) return;
   event.preventDefault();
   if (!event.repeat || event.key.startsWith("Arrow")) action(event.shiftKey);
@@ -207,13 +213,12 @@ document.addEventListener("click", ({ target }) => {
   else questions.notice(target);
 });
 root.addEventListener("focusin", ({ target }) => questions?.notice(target));
-root.addEventListener("htmx:error", () => say("unsent"));
 
 // Pressing a button must not drop the selection that it is about to use.
 document.addEventListener("mousedown", (event) => event.target.closest("#add-point, [name=quote], [data-key=k]") && event.preventDefault());
 
-dialog.addEventListener("keydown", ({ key, ctrlKey, metaKey, keyCode, target }) => {
-  if (key === "Enter" && (ctrlKey || metaKey) && keyCode !== 229) target.form?.requestSubmit();
+dialog.addEventListener("keydown", (event) => {
+  if (event.key === "Enter" && isCommand(event) && !isComposing(event)) event.target.form?.requestSubmit();
 });
 dialog.addEventListener("submit", (event) => {
   if (!event.target.dataset.post) return;

@@ -3,9 +3,10 @@
 
 const { project, person, csrf, changes: address } = document.body.dataset;
 const prefix = `outbox ${project} ${person} `;
-const RETRY_MS = 1500;
+export const RETRY_MS = 1500;
 const TIMEOUT_MS = 15000;
 const BATCH = 200;
+const FRAGMENT = { "HX-Request-Type": "partial" };
 
 const mine = new Map(); // this page's own changes, which go out even if storage is full or switched off
 let lastTime = 0;
@@ -40,14 +41,18 @@ export function save(change) {
   flush();
 }
 
+export const inTime = () => AbortSignal.timeout(TIMEOUT_MS);
+
+export const get = (url) => fetch(url, { headers: FRAGMENT, signal: inTime() }).then((response) => response.text());
+
 export function post(url, body) {
   // The newest page's token: it is the one that works after signing in again in another tab.
   const token = stored((storage) => storage.getItem(`csrf ${project}`)) ?? csrf;
   return fetch(url, {
     method: "POST",
-    headers: { "Content-Type": "application/json", "X-CSRFToken": token, "HX-Request-Type": "partial" },
+    headers: { "Content-Type": "application/json", "X-CSRFToken": token, ...FRAGMENT },
     body: JSON.stringify({ person: Number(person), ...body }),
-    signal: AbortSignal.timeout(TIMEOUT_MS),
+    signal: inTime(),
   });
 }
 

@@ -1,20 +1,14 @@
 // Works the review pages by keyboard, and sends their form without leaving the page, so that a ruling
 // which fails to save can say so and try again. The server draws every state.
 
-const RETRY_MS = 1500;
-const TIMEOUT_MS = 15000;
+import { digitOf, isCommand, isComposing, isField } from "./keys.js";
+import { failure, inTime, RETRY_MS } from "./outbox.js";
 
 const byId = (id) => document.getElementById(id);
 const pressed = []; // keys of the controls that were used during a save; they follow it in order
 let busy = false;
 let retry = null;
 let unsaved = null; // the button whose request the server has yet to take
-
-function keyOf(event) {
-  // By position, so that the number pad and keyboards whose digits need Shift work alike.
-  const digit = /^(?:Digit|Numpad)(\d)$/.exec(event.code);
-  return digit ? digit[1] : event.key.toLowerCase();
-}
 
 const control = (key) => document.querySelector(`[data-key="${CSS.escape(key)}"]`);
 
@@ -26,16 +20,15 @@ function use(element) {
 }
 
 document.addEventListener("keydown", (event) => {
-  if (event.isComposing || event.keyCode === 229 || event.altKey) return;
-  const key = keyOf(event);
+  if (isComposing(event) || event.altKey) return;
+  const key = digitOf(event) ?? event.key.toLowerCase();
   const { target } = event;
-  const inField = target.matches("textarea, select, input:not([type=checkbox])");
-  if (event.ctrlKey || event.metaKey) {
+  if (isCommand(event)) {
     if (key !== "enter") return;
   } else if (key === "enter") {
     const ownMeaning = target.matches("textarea, a, button, summary") || (target.form && target.form.id !== "review");
     if (ownMeaning) return;
-  } else if (inField) {
+  } else if (isField(target)) {
     if (key !== "escape") return;
     target.blur();
   }
@@ -80,7 +73,7 @@ async function send(form, button) {
   const reason = byId("reason")?.value;
   const { response, page } = await post(form, button);
   busy = false;
-  if (!response?.redirected) return fail(form, button, response?.status, page);
+  if (!response?.redirected) return fail(form, button, response, page);
   unsaved = null;
   if (response.url !== location.href || !page.getElementById("review")) {
     pressed.length = 0; // they were meant for this item
@@ -95,7 +88,7 @@ async function post(form, button) {
     const response = await fetch(button.getAttribute("formaction") ?? form.action, {
       method: "POST",
       body: new URLSearchParams(new FormData(form, button)),
-      signal: AbortSignal.timeout(TIMEOUT_MS),
+      signal: inTime(),
     });
     return { response, page: new DOMParser().parseFromString(await response.text(), "text/html") };
   } catch {
@@ -103,10 +96,11 @@ async function post(form, button) {
   }
 }
 
-function fail(form, button, status, page) {
+function fail(form, button, response, page) {
+  const status = response?.status;
   const { refused, signedOut, unreachable } = form.dataset;
   const cause = page?.querySelector("main [role=alert]")?.textContent;
-  let message = [400, 401, 403].includes(status) ? signedOut : unreachable;
+  let message = failure(response) === "signed-out" ? signedOut : unreachable;
   if (cause && (status === 422 || status === 503)) message = `${refused} ${cause}`;
   Object.assign(byId("failure"), { textContent: message, hidden: false });
   byId("status").textContent = "";

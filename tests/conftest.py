@@ -20,6 +20,7 @@ from annotator.gold import final_gold
 from annotator.language import language
 from annotator.store import Project, dossiers, tasks
 from annotator.web import create_app
+from tests.browser.network import Network
 from tests.experts import Expert
 
 settings.register_profile(
@@ -134,9 +135,14 @@ def browser():
 
 
 @pytest.fixture
-def address(project):
+def network(project):
+    return Network(create_app(project))
+
+
+@pytest.fixture
+def address(network):
     """The project, served on loopback under a path prefix, so that every browser test holds links to it."""
-    server = create_server(create_app(project), host="127.0.0.1", port=0, url_prefix="/tools/gold")
+    server = create_server(network, host="127.0.0.1", port=0, url_prefix="/tools/gold")
     thread = threading.Thread(target=server.run, daemon=True)
     thread.start()
     yield f"http://127.0.0.1:{server.effective_port}/tools/gold"

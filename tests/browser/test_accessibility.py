@@ -1,8 +1,8 @@
 """axe-core on every page of the demo. Between them, the two passes cover both themes and both languages."""
 
 import pytest
-from axe_playwright_python.sync_playwright import Axe
 
+from tests.browser.axe import faults
 from tests.routes import routes
 
 SETTINGS = {
@@ -17,19 +17,11 @@ SETTINGS = {
 
 @pytest.mark.parametrize("setting", SETTINGS)
 def test_no_page_has_a_serious_fault_or_runs_off_the_screen(demo, app, lead, visit, address, setting):
-    page, axe, faults = visit("lead", lead=True, **SETTINGS[setting]), Axe(), {}
-
-    def check(name):
-        found = axe.run(page, options={"resultTypes": ["violations"]}).response["violations"]
-        serious = [
-            (f["id"], f["nodes"][0]["html"][:150]) for f in found if f["impact"] in ("serious", "critical")
-        ]
-        if serious or page.evaluate("document.documentElement.scrollWidth > innerWidth"):
-            faults[name] = serious or "wider than the screen"
+    page, found = visit("lead", lead=True, **SETTINGS[setting]), {}
 
     page.goto(f"{address}/label/")
     page.keyboard.type("4skr2")
-    check("evidence")
+    found["evidence"] = faults(page)
     with page.expect_response(f"{address}/label/1"):
         page.keyboard.press("Control+Enter")
     for endpoint, _, path in routes(app, "GET"):
@@ -39,5 +31,5 @@ def test_no_page_has_a_serious_fault_or_runs_off_the_screen(demo, app, lead, vis
             if page.locator("form[action$='/reveal']").count():
                 page.click("form[action$='/reveal'] button")
                 page.wait_for_load_state()
-            check(path)
-    assert faults == {}
+            found[path] = faults(page)
+    assert {name: each for name, each in found.items() if each} == {}

@@ -1,10 +1,6 @@
-from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
-
-def serious_faults(page):
-    faults = Axe().run(page).response["violations"]
-    return [(f["id"], f["nodes"][0]["html"]) for f in faults if f["impact"] in ("serious", "critical")]
+from tests.browser.axe import faults
 
 
 def test_a_lead_goes_from_the_verdict_to_the_judges_reasons(demo, visit):
@@ -15,7 +11,7 @@ def test_a_lead_goes_from_the_verdict_to_the_judges_reasons(demo, visit):
     page.get_by_role("button", name="What does “Verdict” mean?").first.click()
     expect(page.get_by_text("both kinds of error are within the limit")).to_be_visible()
     page.keyboard.press("Escape")
-    assert serious_faults(page) == []
+    assert faults(page) == []
 
     page.get_by_role("row", name="Passage relevance").first.locator(".gauge").first.click()
     page.get_by_role("button", name="Show all mistakes").click()

@@ -1,9 +1,9 @@
 from pathlib import Path
 
-from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 from annotator.store import cases, raters
+from tests.browser.axe import faults
 
 RESULTS = Path(__file__).parents[1] / "formats" / "samples" / "ragas" / "results.csv"
 DROP = """text => {
@@ -11,14 +11,6 @@ DROP = """text => {
     dataTransfer.items.add(new File([text], "fragen.csv"));
     document.body.dispatchEvent(new DragEvent("drop", { dataTransfer, bubbles: true }));
 }"""
-
-
-def serious(page):
-    return [
-        fault["id"]
-        for fault in Axe().run(page).response["violations"]
-        if fault["impact"] in ("serious", "critical")
-    ]
 
 
 def test_drop_map_import_freeze_and_download(visit, project):
@@ -33,7 +25,7 @@ def test_drop_map_import_freeze_and_download(visit, project):
     page.get_by_text("More fields").click()
     page.select_option("#cases-should_refuse", "Ablehnen")
     expect(page.get_by_role("heading", name="2 labels")).to_be_visible()
-    assert serious(page) == []
+    assert faults(page) == []
     page.get_by_role("button", name="Import").click()
     expect(page.get_by_text("Imported 2 cases, 2 labels.")).to_be_visible()
     assert [case.id for case in cases.load(project)] == ["007", "7"]
@@ -57,7 +49,7 @@ def test_a_tools_scores_wait_for_their_threshold(visit, project):
     page.get_by_role("button", name="Import").click()
     page.get_by_role("link", name="Back to Data").click()
     expect(page.get_by_label("Which way the scores point")).to_have_value("")
-    assert serious(page) == []
+    assert faults(page) == []
     page.get_by_label("Which way the scores point").select_option("higher")
     page.get_by_label("Threshold").fill("0.8")
     page.get_by_role("button", name="Count them").click()

@@ -2,9 +2,9 @@
 
 import threading
 
-from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
+from tests.browser.axe import faults
 from tests.judging.scripted import rightly, says
 
 pytest_plugins = ["tests.judging.scripted"]
@@ -13,8 +13,7 @@ pytest_plugins = ["tests.judging.scripted"]
 def assert_accessible(page):
     for scheme in ("light", "dark"):
         page.emulate_media(color_scheme=scheme)
-        violations = Axe().run(page).response["violations"]
-        assert [found["id"] for found in violations if found["impact"] in ("serious", "critical")] == []
+        assert faults(page) == []
 
 
 def test_run_read_the_mistakes_edit_and_compare(visit, answers, server):

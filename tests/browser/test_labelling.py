@@ -183,12 +183,22 @@ def test_a_missed_passage_is_found_read_in_its_document_and_added_by_keyboard(lo
     press(page, "Enter", "Enter")
     expect(page.locator(".card.current")).to_contain_text("十五天")
     press(page, "o")
-    expect(page.locator("#dialog")).to_contain_text("总则")
+    expect(page.locator("#dialog[open]")).to_contain_text("总则")
     press(page, "Escape", "4", "ArrowUp", "ArrowUp", "ArrowUp")
     page.locator("[data-passage]", has_text="十五天").locator(".passage").click()
     press(page, "d", "ArrowDown", "2")
     submit(page)
     assert (gold_of("relevance"), gold_of("must_cite")) == (["complete", "irrelevant"], ["yes"])
+
+
+def test_a_document_opens_while_a_search_is_under_way(load, visit, network):
+    load("run", [trace(chunks=1)], "--name", "v1")
+    page = visit("a")
+    with network.holding("/search"):
+        with page.expect_request("**/search?*"):
+            page.keyboard.type("/leave")
+        press(page, "Escape", "o")
+        expect(page.locator("#dialog[open]")).to_contain_text("leave lasts")
 
 
 def test_a_claim_is_split_on_the_page(load, visit):

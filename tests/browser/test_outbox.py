@@ -1,7 +1,6 @@
 """Nothing is lost when the network, the server or the sign-in fails."""
 
 import pytest
-from flask import abort
 from playwright.sync_api import expect
 
 from annotator import team
@@ -21,38 +20,28 @@ def history(project):
     return [label.value for label in dossiers.one(project, 1).labels]
 
 
-def test_a_choice_made_during_a_slow_save_shows_at_once_and_wins(project, page):
-    held = []
-    page.route("**/changes", lambda route: route.continue_() if held else held.append(route))
-    press(page, "1", "ArrowUp", "2")
-    expect(page.locator("[data-passage] [aria-pressed=true]")).to_have_attribute("data-value", "topical")
-    while not held:
-        page.wait_for_timeout(10)
-    assert history(project) == []
-    held[0].continue_()
+def test_a_choice_made_during_a_slow_save_shows_at_once_and_wins(project, page, network):
+    with network.holding("/changes"):
+        press(page, "1", "ArrowUp", "2")
+        expect(page.locator("[data-passage] [aria-pressed=true]")).to_have_attribute("data-value", "topical")
+        assert history(project) == []
     saved(page)
     assert history(project) == ["irrelevant", "topical"]
 
 
-@pytest.mark.parametrize("reachable", [True, False])
-def test_work_outlasts_a_failing_server_and_a_reload(project, page, gold_of, monkeypatch, reachable):
-    # The server fails in both: a request that is under way during the reload can slip past the route.
-    monkeypatch.setattr("annotator.labelling.saving.save", lambda *_: abort(500))
-    if not reachable:
-        page.route("**/changes", lambda route: route.abort())
-    press(page, "4", "k")
-    page.keyboard.type("One day\n")
-    press(page, "Control+Enter")
-    expect(page.locator("#status")).to_contain_text("Not saved")
+@pytest.mark.parametrize("status", [None, 500])
+def test_work_outlasts_a_failing_server_and_a_reload(project, page, network, gold_of, status):
+    with network.failing("/changes", status):
+        press(page, "4", "k")
+        page.keyboard.type("One day\n")
+        press(page, "Control+Enter")
+        expect(page.locator("#status")).to_contain_text("Not saved")
 
-    page.reload()
-    expect(page.locator("#status")).to_contain_text("Not saved")
-    expect(page.locator("[data-passage] [aria-pressed=true]")).to_have_attribute("data-value", "complete")
-    expect(page.locator(".point [name=text]")).to_have_value("One day")
-    assert history(project) == []
-
-    monkeypatch.undo()
-    page.unroute("**/changes")
+        page.reload()
+        expect(page.locator("#status")).to_contain_text("Not saved")
+        expect(page.locator("[data-passage] [aria-pressed=true]")).to_have_attribute("data-value", "complete")
+        expect(page.locator(".point [name=text]")).to_have_value("One day")
+        assert history(project) == []
     saved(page)
     submit(page)
     assert gold_of("relevance") == ["complete"]

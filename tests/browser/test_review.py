@@ -1,10 +1,11 @@
 import pytest
-from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 from annotator.key_points import working_list
 from annotator.model import KeyPoint
 from tests.adjudication.scene import Scene
+from tests.browser.axe import faults
+from tests.browser.keys import press
 
 
 @pytest.fixture
@@ -66,14 +67,9 @@ def test_a_queue_is_worked_by_keyboard_alone(scene, visit):
     expect(page.get_by_text("All settled.")).to_be_visible()
 
 
-def test_keys_typed_during_a_slow_save_count_for_that_item_only(scene, page):
-    held = []
-    page.route("**/rule?*", lambda route: held.append(route), times=1)
-    with page.expect_request("**/rule?*"):
-        page.keyboard.press("1")
-    for key in ("3", "Enter", "2"):
-        page.keyboard.press(key)
-    held[0].continue_()
+def test_keys_typed_during_a_slow_save_count_for_that_item_only(scene, page, network):
+    with network.holding("/rule"):
+        press(page, "1", "3", "Enter", "2")
     expect(page.locator("h1")).to_have_text("年假能结转几天？")
     page.wait_for_load_state("networkidle")
     assert scene.golds() == ("correct", "correct")
@@ -81,17 +77,16 @@ def test_keys_typed_during_a_slow_save_count_for_that_item_only(scene, page):
 
 
 @pytest.mark.parametrize("status", [None, 500, 401])
-def test_a_ruling_that_fails_says_so_and_is_saved_when_it_can_be(scene, page, status):
+def test_a_ruling_that_fails_says_so_and_is_saved_when_it_can_be(scene, page, network, status):
     page.keyboard.press("1")
     is_chosen(page, "Wrong")
-    page.route("**/rule?*", lambda route: route.fulfill(status=status) if status else route.abort())
-    page.fill("#reason", "kept")
-    page.get_by_role("button", name="3 Right").click()
-    expect(page.get_by_role("alert")).to_contain_text("signed out" if status == 401 else "Not saved")
-    with page.expect_request("**/rule?*"):
-        page.get_by_role("button", name="Next").click()
-    assert scene.golds() == ("wrong", "wrong")
-    page.unroute("**/rule?*")
+    with network.failing("/rule", status):
+        page.fill("#reason", "kept")
+        page.get_by_role("button", name="3 Right").click()
+        expect(page.get_by_role("alert")).to_contain_text("signed out" if status == 401 else "Not saved")
+        with page.expect_request("**/rule?*"):
+            page.get_by_role("button", name="Next").click()
+        assert scene.golds() == ("wrong", "wrong")
     page.wait_for_selector("#failure", state="hidden")
     assert scene.golds() == ("correct", "correct")
     assert scene.dossier().decisions[-1].reason == "kept"
@@ -128,20 +123,14 @@ def test_the_pages_work_by_touch_and_are_accessible(scene, visit, address, schem
     scene.write_points("bob", [KeyPoint("k2", "Ten days carry over.")])
     tablet = {"viewport": {"width": 768, "height": 1024}, "has_touch": True, "color_scheme": scheme}
     page = open_merge(visit, **tablet)
-
-    def check():
-        found = Axe().run(page).response["violations"]
-        assert [each["id"] for each in found if each["impact"] in ("serious", "critical")] == []
-        assert page.evaluate("document.documentElement.scrollWidth") <= 768
-
-    check()
+    assert faults(page) == []
     with page.expect_navigation():
         page.get_by_role("link", name="Skip").tap()
     page.get_by_role("button", name="Show the labels").tap()
     page.get_by_role("button", name="Wrong").tap()
     page.get_by_role("button", name="Annotator's slip").tap()
     is_chosen(page, "Annotator's slip")
-    check()
+    assert faults(page) == []
     for path in ("/review/", "/review/history"):
         page.goto(address + path)
-        check()
+        assert faults(page) == []

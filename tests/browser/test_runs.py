@@ -1,13 +1,6 @@
-from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
-
-def assert_accessible(page):
-    violations = Axe().run(page).response["violations"]
-    assert [
-        (v["id"], v["nodes"][0]["html"]) for v in violations if v["impact"] in ("serious", "critical")
-    ] == []
-    assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+from tests.browser.axe import faults
 
 
 def follow(page, name):
@@ -21,16 +14,16 @@ def follow(page, name):
 def test_from_the_conclusion_to_a_trace_and_a_comparison(demo, visit):
     page = visit("lead", "/runs/1", lead=True, viewport={"width": 820, "height": 1100})
     expect(page.locator("h1")).to_contain_text("most often")
-    assert_accessible(page)
+    assert faults(page) == []
     follow(page, "Evidence never retrieved")
     follow(page, "VPN-4031")
     expect(page.locator("tr", has_text="never retrieved")).to_contain_text("certificate has expired")
     page.emulate_media(color_scheme="dark")
-    assert_accessible(page)
+    assert faults(page) == []
     follow(page, "Runs")
     follow(page, "with baseline")
     expect(page.locator("h1")).to_contain_text("Clearly better")
-    assert_accessible(page)
+    assert faults(page) == []
     follow(page, "that got worse")
     expect(page.locator("article").first).to_contain_text("→")
 
@@ -45,6 +38,6 @@ def test_split_evidence_is_tied_to_both_its_parts(load, visit):
     expect(page.get_by_role("checkbox")).to_have_count(2)
     for box in page.get_by_role("checkbox").all():
         box.check()
-    assert_accessible(page)
+    assert faults(page) == []
     page.get_by_role("button", name="Keep the ticked passages").click()
     expect(page.locator("h1")).to_have_text("No evidence waits for review.")
