@@ -6,6 +6,8 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from annotator.errors import Refused
 from annotator.gold import final_gold, standing
 from annotator.key_points import letters
@@ -73,7 +75,7 @@ def write(project: Project, question: str, slices: str, source: str, asker: str)
 
 def save_slices(project: Project, case: Case, slices: str) -> None:
     with project.writing():
-        cases.save(project, [case._replace(slices=_slices(project, slices))])
+        cases.save(project, [replace(case, slices=_slices(project, slices))])
 
 
 def _slices(project: Project, typed: str) -> list[str]:

@@ -50,12 +50,7 @@ def standing(dossier: Dossier, gold: Gold) -> Standing:
         return "waiting"
     if any(item.answer is None for item in gold.disputed) or rival_lists(dossier):
         return "disputed"
-    working = working_list(dossier)
-    return (
-        "gold"
-        if gold.values or working.points or working.expected_answer or working.must_terms
-        else "no_gold"
-    )
+    return "gold" if gold.values or not working_list(dossier).is_empty else "no_gold"
 
 
 def _settle(dossier: Dossier, tasks: Mapping[str, Task], *, blind: bool, corpus: int | None) -> Gold:
@@ -119,7 +114,7 @@ def submitted_labels(dossier: Dossier, *, blind: bool = False) -> list[Label]:
     """Each person's last submitted word on each item, or their last blind one."""
     latest = {}
     for label in dossier.labels:
-        item, rater, _, origin = label[:4]
+        item, rater, origin = label.item, label.rater, label.origin
         if origin in ("page", "filled"):
             counts = label.key <= dossier.submissions.get((rater, item.step), 0)
         else:

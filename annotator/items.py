@@ -3,6 +3,8 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from annotator.key_points import working_list
 from annotator.model import Answer, Dossier, Item, Source
 from annotator.tasks import EVIDENCE_LEVELS, FAIL, NOT_FACTUAL, PASS, Task
@@ -108,15 +110,15 @@ def _answer_items(dossier: Dossier, answer: Answer, task: Task) -> Iterator[Item
     if task.level == "answer":
         yield whole
     elif task.level == "point":
-        yield from (whole._replace(point=point.id) for point in working_list(dossier).points)
+        yield from (replace(whole, point=point.id) for point in working_list(dossier).points)
     elif task.level == "claim":
         claims = (claim for claim in answer.claims if claim.citations or task.name != "sufficiency")
-        yield from (whole._replace(claim=claim.key) for claim in claims)
+        yield from (replace(whole, claim=claim.key) for claim in claims)
     else:
         cited = [(claim.key, source) for claim in answer.claims for source in claim.citations]
         for claim, source in [*cited, *((None, source) for source in answer.cited_as_whole)]:
             if task.name != "location" or _has_place(dossier, source):
-                yield whole._replace(claim=claim, source=source)
+                yield replace(whole, claim=claim, source=source)
 
 
 def _has_place(dossier: Dossier, source: Source) -> bool:

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterable
 
+from msgspec.structs import replace
+
 from annotator.model import Chunk, Dossier, KeyPoint, PointList, Quote, text_hash
 
 _WORD_CHARACTER = re.compile(r"[^\W_]")
@@ -47,7 +49,7 @@ def _standing(dossier: Dossier) -> list[PointList]:
     ]
     latest = {points.rater: points for points in since}
     authors = dict.fromkeys(points.rater for points in [*(p for p in since if p.points), *since])
-    lists = [p for p in map(latest.__getitem__, authors) if p.points or p.expected_answer or p.must_terms]
+    lists = [p for p in map(latest.__getitem__, authors) if not p.is_empty]
     # A list with key points goes before one that is only an expected answer.
     lists.sort(key=lambda points: not points.points)
     return [merge, *lists] if merge else lists
@@ -62,7 +64,8 @@ def working_list(dossier: Dossier) -> PointList:
         return lists[0]
     # What its author left blank, a list without key points may supply.
     lists = [lists[0], *(points for points in lists[1:] if not points.points)]
-    return lists[0]._replace(
+    return replace(
+        lists[0],
         expected_answer=next((points.expected_answer for points in lists if points.expected_answer), ""),
         must_terms=next((points.must_terms for points in lists if points.must_terms), ()),
     )

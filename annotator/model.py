@@ -4,12 +4,15 @@ A `key` is our own row number. An `id` is the user's, kept exactly as written.
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 from hashlib import sha256
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal
+
+from msgspec import Struct
 
 # What can be retrieved, graded or cited: a chunk by its key, or a whole doc by its id.
 Source = int | str
+# Where in its case an item is: the answer, claim, source and key point.
+Place = tuple[int | None, int | None, Source | None, str | None]
 
 Origin = Literal[
     "page",  # chosen in the browser; it counts once the step is submitted
@@ -28,7 +31,11 @@ def text_hash(text: str) -> str:
     return sha256(text.encode()).hexdigest()[:16]
 
 
-class Case(NamedTuple):
+class Noun(Struct, frozen=True, order=True, array_like=True, gc=False):
+    """A value that never changes. Reports make millions, several times as fast as named tuples."""
+
+
+class Case(Noun, frozen=True):
     key: int
     id: str
     question: str
@@ -38,7 +45,7 @@ class Case(NamedTuple):
     metadata: dict[str, Any]
 
 
-class Chunk(NamedTuple):
+class Chunk(Noun, frozen=True):
     """A passage in one corpus version. The same id with other text is another chunk."""
 
     key: int
@@ -57,13 +64,13 @@ class Chunk(NamedTuple):
         return self.title or self.doc_id or self.id
 
 
-class Run(NamedTuple):
+class Run(Noun, frozen=True):
     key: int
     name: str
     corpus: int
 
 
-class Claim(NamedTuple):
+class Claim(Noun, frozen=True):
     key: int
     text: str
     start: int | None  # in code points of the answer; None where the claim is no quote of it
@@ -72,12 +79,12 @@ class Claim(NamedTuple):
     position: int | None = None  # as imported, from 1; None for a claim that a person made
 
 
-class Hit(NamedTuple):
+class Hit(Noun, frozen=True):
     source: Source
     score: float | None = None
 
 
-class Answer(NamedTuple):
+class Answer(Noun, frozen=True):
     key: int
     run: Run
     text: str | None  # None for a run that only retrieves
@@ -105,7 +112,7 @@ class Answer(NamedTuple):
         return list(dict.fromkeys([*by_claims, *self.citations]))
 
 
-class Quote(NamedTuple):
+class Quote(Noun, frozen=True):
     """Evidence for a key point. Where it has offsets, `chunk.text[start:end] == text`."""
 
     text: str
@@ -114,7 +121,7 @@ class Quote(NamedTuple):
     end: int | None = None
 
 
-class KeyPoint(NamedTuple):
+class KeyPoint(Noun, frozen=True):
     id: str
     text: str
     required: bool = True
@@ -122,7 +129,7 @@ class KeyPoint(NamedTuple):
     evidence: tuple[Quote, ...] = ()
 
 
-class PointList(NamedTuple):
+class PointList(Noun, frozen=True):
     """One version of somebody's key points for a case. Versions are only ever added."""
 
     case: int
@@ -134,22 +141,26 @@ class PointList(NamedTuple):
     reason: str = ""
     key: int = 0
 
+    @property
+    def is_empty(self) -> bool:
+        return not (self.points or self.expected_answer or self.must_terms)
 
-class Rater(NamedTuple):
+
+class Rater(Noun, frozen=True):
     key: int
     name: str
     kind: Literal["person", "judge", "file"]
     lead: bool
 
 
-class Step(NamedTuple):
+class Step(Noun, frozen=True):
     """What a person submits at once: a case's evidence, or one answer to it."""
 
     case: int
     answer: int | None = None
 
 
-class Item(NamedTuple):
+class Item(Noun, frozen=True, cache_hash=True):
     """One thing to be labelled. The task's level says which of the fields are set."""
 
     task: str
@@ -163,8 +174,12 @@ class Item(NamedTuple):
     def step(self) -> Step:
         return Step(self.case, self.answer)
 
+    @property
+    def place(self) -> Place:
+        return self.answer, self.claim, self.source, self.point
 
-class Label(NamedTuple):
+
+class Label(Noun, frozen=True):
     item: Item
     rater: int
     value: str | None  # None: a person took it back, or a judge gave only a score or no verdict
@@ -179,7 +194,7 @@ class Label(NamedTuple):
     key: int = 0
 
 
-class Decision(NamedTuple):
+class Decision(Noun, frozen=True):
     item: Item
     lead: int
     value: str | None  # None takes the last ruling back
@@ -191,7 +206,7 @@ class Decision(NamedTuple):
     key: int = 0
 
 
-class Reveal(NamedTuple):
+class Reveal(Noun, frozen=True):
     """A person has seen other raters' labels on a step."""
 
     rater: int | None  # None: everyone, as when a guideline quotes a ruling
@@ -199,22 +214,21 @@ class Reveal(NamedTuple):
     judge: bool  # a judge's label was among them
 
 
-@dataclass(slots=True)
-class Dossier:
+class Dossier(Struct):
     """Everything recorded about one case, oldest first. Gold and every figure are worked out from it."""
 
     case: Case
     corpus: int  # the current version; chunks of other versions are history
-    chunks: dict[int, Chunk] = field(default_factory=dict)  # all that anything here refers to
-    pool: list[Source] = field(default_factory=list)  # what people are asked to grade
-    answers: list[Answer] = field(default_factory=list)
-    point_lists: list[PointList] = field(default_factory=list)
-    labels: list[Label] = field(default_factory=list)  # all but judges'
-    judged: list[Label] = field(default_factory=list)  # judges', where they were asked for
-    decisions: list[Decision] = field(default_factory=list)
+    chunks: dict[int, Chunk] = {}  # all that anything here refers to
+    pool: list[Source] = []  # what people are asked to grade
+    answers: list[Answer] = []
+    point_lists: list[PointList] = []
+    labels: list[Label] = []  # all but judges'
+    judged: list[Label] = []  # judges', where they were asked for
+    decisions: list[Decision] = []
     # Each person's latest submission of a step, as the key of the last label that it covers.
-    submissions: dict[tuple[int, Step], int] = field(default_factory=dict)
-    reveals: list[Reveal] = field(default_factory=list)
+    submissions: dict[tuple[int, Step], int] = {}
+    reveals: list[Reveal] = []
     waiting: int = 0  # pieces of evidence that wait for review since the corpus changed
 
     def steps(self) -> Iterator[Step]:

@@ -5,9 +5,11 @@ dropped, or the same as a point of an earlier list, which then gains its quotes 
 """
 
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from string import ascii_uppercase
 from typing import NamedTuple
+
+from msgspec.structs import replace
 
 from annotator.adjudication import matching, rulings
 from annotator.errors import Refused
@@ -85,7 +87,7 @@ def merge(project: Project, lead: Rater, case: int, chosen: Merge) -> None:
             tuple(dict.fromkeys(term for each in lists.values() for term in each.must_terms)),
             rulings.tidy_reason(chosen.reason),
         )
-        if working_list(dossier)._replace(key=0) == merged and revision(dossier) != chosen.revision:
+        if replace(working_list(dossier), key=0) == merged and revision(dossier) != chosen.revision:
             return  # the same request, sent again
         if revision(dossier) != chosen.revision or len(lists) == 1:
             raise Refused(_("This case's key points changed while you were merging. Reload to see them."))
@@ -102,7 +104,7 @@ def _merged_points(dossier: Dossier, points: Mapping[str, KeyPoint], chosen: Mer
         if fate == KEEP:
             became[name] = point.text
             id = point.id if name.startswith("A") else _safe_id(dossier, point)
-            kept.setdefault(point.text, point._replace(id=id, required=name in chosen.required))
+            kept.setdefault(point.text, replace(point, id=id, required=name in chosen.required))
         elif fate in became:
             became[name] = became[fate]
         elif fate in points:
@@ -121,7 +123,8 @@ def _safe_id(dossier: Dossier, point: KeyPoint) -> str:
 
 
 def _pooled(point: KeyPoint, same: KeyPoint) -> KeyPoint:
-    return point._replace(
+    return replace(
+        point,
         terms=tuple(dict.fromkeys(point.terms + same.terms)),
         evidence=tuple(dict.fromkeys(point.evidence + same.evidence)),
     )

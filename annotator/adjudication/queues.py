@@ -8,6 +8,8 @@ from collections.abc import Hashable, Iterable, Iterator, Mapping
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
+from msgspec.structs import astuple
+
 from annotator.errors import Refused
 from annotator.gold import Gold, blind_gold, final_gold, judge_values
 from annotator.judging import holdout
@@ -205,4 +207,4 @@ def _may_be_reviewed(dossier: Dossier, gold: Gold, item: Item) -> bool:
 
 def _is_drawn(dossier: Dossier, item: Item, percent: int) -> bool:
     """The item is its own seed, so the sample never changes, and a larger share only adds to it."""
-    return percent > 0 and int(text_hash(f"{dossier.case.id} {tuple(item)}"), 16) % 100 < percent
+    return percent > 0 and int(text_hash(f"{dossier.case.id} {astuple(item)}"), 16) % 100 < percent

@@ -6,6 +6,8 @@ by a lead whom no ruling has shown a judge's label on that item.
 
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from annotator.adjudication import history, queues
 from annotator.blindness import has_seen_judge
 from annotator.errors import Refused
@@ -99,7 +101,7 @@ def rule(project: Project, lead: Rater, item: Item, queue: Queue, value: str, re
             and lead.key not in queues.shown_a_judge(dossier, item)
         )
         ruling = Decision(item, lead.key, value, queue, blind, tidy_reason(reason))
-        labels.add_decisions(project, [ruling._replace(cause=_evident_cause(project, dossier, ruling))])
+        labels.add_decisions(project, [replace(ruling, cause=_evident_cause(project, dossier, ruling))])
 
 
 def _evident_cause(project: Project, dossier: Dossier, ruling: Decision) -> Cause | None:
@@ -120,9 +122,9 @@ def explain(
         allowed |= {None: ruling.cause, "": None}
         if cause not in allowed:
             raise Refused(_("“%(cause)s” is not one of the causes.", cause=cause))
-        explained = ruling._replace(reason=tidy_reason(reason), cause=allowed[cause])
+        explained = replace(ruling, reason=tidy_reason(reason), cause=allowed[cause])
         if explained != ruling:
-            labels.add_decisions(project, [explained._replace(at="")])
+            labels.add_decisions(project, [replace(explained, at="")])
 
 
 def undo(project: Project, lead: Rater, item: Item, queue: Queue) -> None:

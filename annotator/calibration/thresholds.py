@@ -8,6 +8,7 @@ from functools import cache, partial
 from typing import NamedTuple
 
 import numpy as np
+from msgspec.structs import replace
 
 from annotator.errors import Refused
 from annotator.judging import holdout
@@ -66,5 +67,5 @@ def adopt(project: Project, judge: Rater, task: str, scores: Iterable[Label], th
         note_look(project, judge, task)
         copy = raters.ensure(project, name, "judge")
         raters.save_threshold(project, copy, task, threshold)
-        labels.add(project, (label._replace(rater=copy.key, value=None) for label in scores))
+        labels.add(project, (replace(label, rater=copy.key, value=None) for label in scores))
     return copy

@@ -5,6 +5,8 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple, TypeVar
 
+from msgspec import structs
+
 from annotator import gold
 from annotator.judging import holdout
 from annotator.judging.planning import belongs_to
@@ -39,7 +41,7 @@ class CaseValues:
         labels = [label for label in self.whole.labels if label.guideline == self.scope.guideline]
         labelled = {label.item for label in labels}
         decisions = [decision for decision in self.whole.decisions if decision.item in labelled]
-        return replace(self.whole, labels=labels, decisions=decisions)
+        return structs.replace(self.whole, labels=labels, decisions=decisions)
 
     @cached_property
     def blind_gold(self) -> gold.Gold:

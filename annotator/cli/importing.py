@@ -1,5 +1,6 @@
 """`annotator import`."""
 
+import gc
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -72,12 +73,15 @@ def _import(
     how = formats.ReadOptions(
         None, encoding, sheet, mapping, case, options.get("task"), scale, _counter("Reading")
     )
+    gc.disable()  # all that an import makes is needed until it ends
     try:
-        records = formats.read(file, kind, how)
         summary = importing.add(
-            project, records, importing.ImportOptions(**options, progress=_counter("Saving"))
+            project,
+            formats.read(file, kind, how),
+            importing.ImportOptions(**options, progress=_counter("Saving")),
         )
     finally:
+        gc.enable()
         if sys.stderr.isatty():
             click.echo("\r\033[K", nl=False, err=True)
     for line in (*summary.notes, summary):

@@ -7,6 +7,8 @@ A model wrote all of them, the sample raters' labels and the judges' mistakes in
 from pathlib import Path
 from typing import Any
 
+from msgspec.structs import replace
+
 from annotator import formats, importing
 from annotator.formats.records import Kind
 from annotator.key_points import point_id, working_list
@@ -46,7 +48,7 @@ def _submit_rival_key_points(project: Project) -> None:
     first, second = (raters.ensure(project, name, "person").key for name in RATERS)
     from_file = working_list(dossier)
     withdrawn = PointList(from_file.case, from_file.rater, "fallback", [])
-    own = from_file._replace(rater=first, state="submitted")
+    own = replace(from_file, rater=first, state="submitted")
     cases.add_point_lists(project, [withdrawn, own, _second_opinion(from_file, second)])
 
 
@@ -54,10 +56,10 @@ def _second_opinion(first: PointList, rater: int) -> PointList:
     """Both points in other words, and one more."""
     allowance, bills = first.points
     reworded = [
-        allowance._replace(text="€400, paid once, for a desk, a chair or a monitor."),
-        bills._replace(text="Internet is not reimbursed."),
-        bills._replace(text="Electricity is not covered either.", required=False),
+        replace(allowance, text="€400, paid once, for a desk, a chair or a monitor."),
+        replace(bills, text="Internet is not reimbursed."),
+        replace(bills, text="Electricity is not covered either.", required=False),
     ]
-    points = [point._replace(id=point_id(point.text)) for point in reworded]
+    points = [replace(point, id=point_id(point.text)) for point in reworded]
     expected = "It is a single payment of €400 for a desk, a chair or a monitor. Internet is not included."
     return PointList(first.case, rater, "submitted", points, expected)

@@ -6,15 +6,16 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from msgspec.structs import asdict
+
 from annotator.formats.gold import SCHEMA_VERSION, GoldLine, case_fields
 from annotator.gold import Gold, blind_gold, final_gold, standing
 from annotator.key_points import working_list
 from annotator.language import ngettext
-from annotator.model import Answer, Chunk, Dossier, Hit, Item, KeyPoint, Rater, Source
+from annotator.model import Answer, Chunk, Dossier, Hit, Item, KeyPoint, Place, Rater, Source
 from annotator.store import Project, chunks, dossiers, raters, tasks
 from annotator.tasks import BUILT_IN, NOT_FACTUAL, Task
 
-_Place = tuple[Any, ...]  # an item without its task and case: answer, claim, source and point
 _NAMED = 5
 
 
@@ -92,10 +93,15 @@ def source_fields(dossier: Dossier, source: Source) -> dict[str, Any]:
 
 def point_fields(dossier: Dossier, point: KeyPoint) -> dict[str, Any]:
     evidence = [
-        {"quote": text, **(source_fields(dossier, chunk) if chunk else {}), "start": start, "end": end}
-        for text, chunk, start, end in point.evidence
+        {
+            "quote": q.text,
+            **(source_fields(dossier, q.chunk) if q.chunk else {}),
+            "start": q.start,
+            "end": q.end,
+        }
+        for q in point.evidence
     ]
-    return {**point._asdict(), "terms": list(point.terms), "evidence": evidence}
+    return {**asdict(point), "terms": list(point.terms), "evidence": evidence}
 
 
 def task_fields(task: Task) -> dict[str, Any]:
@@ -114,7 +120,7 @@ class _Case:
         answers = sorted(dossier.answers, key=lambda answer: answer.run.name)
         self.held_back = [answer for answer in answers if answer.key in disputed]
         self._answers = [answer for answer in answers if answer.key in labelled - disputed]
-        self.has_gold = bool(None in labelled or self._answers or any(self._points[3:6]))
+        self.has_gold = bool(None in labelled or self._answers or not self._points.is_empty)
 
     def line(self, version: str) -> GoldLine:
         case, points = self._dossier.case, self._points
@@ -188,8 +194,8 @@ class _Case:
 
         def hits(given: list[Hit]) -> list[dict[str, Any]]:
             return [
-                names[source] if score is None else {**names[source], "score": score}
-                for source, score in given
+                names[hit.source] if hit.score is None else {**names[hit.source], "score": hit.score}
+                for hit in given
             ]
 
         def cited(claim: int | None, given: list[Source]) -> list[dict[str, Any]]:
@@ -240,13 +246,13 @@ class _Case:
         return credit
 
 
-def _holders(dossier: Dossier, gold: Gold, known: Mapping[str, Task]) -> dict[_Place, dict[str, Any]]:
+def _holders(dossier: Dossier, gold: Gold, known: Mapping[str, Task]) -> dict[Place, dict[str, Any]]:
     """The labels of each chunk, doc, claim and so on: final, derived and, where it differs, blind."""
-    held: dict[_Place, dict[str, Any]] = {}
+    held: dict[Place, dict[str, Any]] = {}
     final = _given(gold)
     blind = _given(blind_gold(dossier, known)) if _was_influenced(dossier) else final
     for item, value in sorted((gold.values | final).items(), key=lambda pair: pair[0].task):
-        holder = held.get(place := item[2:]) or held.setdefault(place, {"labels": {}})
+        holder = held.get(place := item.place) or held.setdefault(place, {"labels": {}})
         holder["labels"][item.task] = value
         if item not in final:
             holder.setdefault("derived", []).append(item.task)

@@ -33,7 +33,8 @@ def read(path: Path, kind: Kind, options: ReadOptions = DEFAULTS) -> Records:
         return _read_benchmark(path, kind, replace(options, name=None))
     if kind == "corpus" and documents.holds_documents(path, options):
         records = documents.read_documents(path, options)
-        return replace(records, digest=digest_of(records.chunks))
+        records.digest = digest_of(records.chunks)
+        return records
     return read_table(tables.load(path, kind, options), kind, options)
 
 

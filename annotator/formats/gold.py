@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, get_args
 
+from msgspec.structs import replace
+
 from annotator.errors import Refused
 from annotator.formats import cells, reader
 from annotator.formats.fields import Row
@@ -103,14 +105,16 @@ class _Line:
                 self._labels(holder, answer, run=records.answers[-1].run, **place)
 
     def _chunk(self, chunk: dict[str, Any]) -> SourceRecord:
-        return reader.source({key: value for key, value in chunk.items() if key in SourceRecord._fields})
+        return reader.source(
+            {key: value for key, value in chunk.items() if key in SourceRecord.__struct_fields__}
+        )
 
     def _source(self, named: dict[str, Any]) -> SourceRecord:
         if "chunk_id" in named:
             source = self.chunks[named["chunk_id"], named["chunk_hash"], named.get("doc_id")]
         else:
             source = SourceRecord(doc_id=cells.name(named["doc_id"]))
-        return source._replace(score=cells.number(named["score"])) if "score" in named else source
+        return replace(source, score=cells.number(named["score"])) if "score" in named else source
 
     def _case(self) -> CaseRecord:
         line = self.line
@@ -119,9 +123,9 @@ class _Line:
             read = reader.key_point(point)
             quotes = zip(read.evidence, point["evidence"], strict=True)
             evidence = (
-                quote._replace(source=self._source(at)) if quote.source else quote for quote, at in quotes
+                replace(quote, source=self._source(at)) if quote.source else quote for quote, at in quotes
             )
-            points.append(read._replace(evidence=tuple(evidence)))
+            points.append(replace(read, evidence=tuple(evidence)))
         row = Row(
             "cases",
             {field: line[field] for field in ("slice", "source", "asker", "must_terms", "expected_answer")},
@@ -143,7 +147,7 @@ class _Line:
             sources(answer, "context"),
             sources(answer, "citations"),
             [
-                reader.claim({**c, "citations": None})._replace(citations=sources(c, "citations"))
+                replace(reader.claim({**c, "citations": None}), citations=sources(c, "citations"))
                 for c in answer["claims"]
             ],
             cells.plain(dict(answer["trace"])),

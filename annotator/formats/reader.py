@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from typing import Any, get_args
 
+from msgspec.structs import replace
+
 from annotator.errors import Refused
 from annotator.formats import cells
 from annotator.formats.fields import TRACE, Row
@@ -85,7 +87,7 @@ def _case_ref(row: Row, options: ReadOptions) -> CaseRef:
     if named and options.case and named != options.case:
         raise Refused(_("It belongs to case “%(id)s”, not to “%(case)s”.", id=named, case=options.case))
     case = CaseRef(named or options.case, row.take("question", cells.name))
-    if not any(case):
+    if not (case.id or case.question):
         raise Refused(_("It names no case. Give it a “case_id” or a “question”."))
     return case
 
@@ -156,7 +158,7 @@ def _named_source(row: Row) -> SourceRecord | None:
         row.take("doc_id", cells.name),
         hash=row.take("chunk_hash", cells.name),
     )
-    return source if any(source) else None
+    return source if source != SourceRecord() else None
 
 
 def _chunk(row: Row, chunk_id: str | None, text: str | None, where: str = "") -> SourceRecord:
@@ -185,7 +187,8 @@ def source(value: Any) -> SourceRecord:
     chunk = _chunk(row, row.take("id", cells.name), row.take("text", cells.text))
     if chunk.metadata:  # LangChain and LlamaIndex keep a chunk's ids there
         inner = Row("chunk", chunk.metadata)
-        chunk = chunk._replace(
+        chunk = replace(
+            chunk,
             id=chunk.id or inner.take("id", cells.name),
             doc_id=chunk.doc_id or inner.take("doc_id", cells.name) or inner.take("source", str),
         )
@@ -239,7 +242,7 @@ def _retrieved(row: Row) -> list[SourceRecord]:
         if not hits and attribute != "score":
             hits = [SourceRecord()] * len(values)
         if len(values) == len(hits):
-            hits = [hit._replace(**{attribute: v}) for hit, v in zip(hits, values, strict=True)]
+            hits = [replace(hit, **{attribute: v}) for hit, v in zip(hits, values, strict=True)]
         elif attribute != "doc_id":  # a list of the distinct docs says nothing of each chunk
             raise Refused(
                 _(

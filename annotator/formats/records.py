@@ -3,10 +3,11 @@
 `where` names the file and line, for messages. `importing` turns records into the nouns of `model`.
 """
 
-from dataclasses import dataclass, field
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal
 
-from annotator.model import Cause, Queue
+from msgspec import Struct
+
+from annotator.model import Cause, Noun, Queue
 from annotator.tasks import Level
 
 # Judges score these for a whole answer. People never label them: gold's own share is worked out.
@@ -15,14 +16,14 @@ Kind = Literal["cases", "corpus", "run", "labels"]
 Role = Literal["human", "judge", "fallback", "suggested"]
 
 
-class CaseRef(NamedTuple):
+class CaseRef(Noun, frozen=True):
     """A case by its id or, where the file has none, by its question."""
 
     id: str | None
     question: str | None = None
 
 
-class SourceRecord(NamedTuple):
+class SourceRecord(Noun, frozen=True):
     """A chunk, known by its id, its text or both. With neither it is the whole doc `doc_id`."""
 
     id: str | None = None
@@ -38,13 +39,13 @@ class SourceRecord(NamedTuple):
     where: str = ""
 
 
-class QuoteRecord(NamedTuple):
+class QuoteRecord(Noun, frozen=True):
     text: str
     source: SourceRecord | None = None
     start: int | None = None
 
 
-class PointRecord(NamedTuple):
+class PointRecord(Noun, frozen=True):
     text: str
     id: str | None = None
     required: bool = True
@@ -52,25 +53,24 @@ class PointRecord(NamedTuple):
     evidence: tuple[QuoteRecord, ...] = ()
 
 
-@dataclass(slots=True)
-class CaseRecord:
+class CaseRecord(Struct):
     """Its gold grades (relevant ids, marks, should_refuse) are `LabelRecord`s beside it."""
 
     where: str
     id: str | None
     question: str
-    slices: list[str] = field(default_factory=list)
+    slices: list[str] = []
     source: str | None = None
     asker: str | None = None
-    key_points: list[PointRecord] = field(default_factory=list)
+    key_points: list[PointRecord] = []
     expected_answer: str = ""
-    must_terms: list[str] = field(default_factory=list)
+    must_terms: list[str] = []
     suggested: bool = False  # the key points and expected answer are a draft for a person to confirm
-    metadata: dict[str, Any] = field(default_factory=dict)
+    metadata: dict[str, Any] = {}
     tool_id: bool = False  # a tool made the id up, so a known case with this question is the same case
 
 
-class ClaimRecord(NamedTuple):
+class ClaimRecord(Noun, frozen=True):
     text: str
     # A bare string is a chunk's id or a doc's. None leaves it to the markers in the text.
     citations: list[str | SourceRecord] | None = None
@@ -78,23 +78,22 @@ class ClaimRecord(NamedTuple):
     end: int | None = None
 
 
-@dataclass(slots=True)
-class AnswerRecord:
+class AnswerRecord(Struct):
     """A case that comes with its question is a `CaseRecord` beside it."""
 
     where: str
     case: CaseRef
     text: str | None = None
-    retrieved: list[SourceRecord] = field(default_factory=list)
+    retrieved: list[SourceRecord] = []
     reranked: list[SourceRecord] | None = None
     context: list[str | SourceRecord] | None = None
-    citations: list[str | SourceRecord] = field(default_factory=list)
+    citations: list[str | SourceRecord] = []
     claims: list[ClaimRecord] | None = None  # None: split the text into sentences
-    trace: dict[str, Any] = field(default_factory=dict)  # other known fields, and the rest under "metadata"
+    trace: dict[str, Any] = {}  # other known fields, and the rest under "metadata"
     run: str | None = None
 
 
-class History(NamedTuple):
+class History(Noun, frozen=True):
     """What a row of `export labels` says beyond its value."""
 
     origin: str  # a label's, or "ruling"
@@ -107,7 +106,7 @@ class History(NamedTuple):
     tuned: bool  # the judge was tuned on this case
 
 
-class ListRecord(NamedTuple):
+class ListRecord(Noun, frozen=True):
     """One version of somebody's key points."""
 
     case: CaseRecord
@@ -116,15 +115,14 @@ class ListRecord(NamedTuple):
     reason: str
 
 
-class TaskRecord(NamedTuple):
+class TaskRecord(Noun, frozen=True):
     level: Level
     scale: tuple[str, ...]
     pass_from: str
     question: str
 
 
-@dataclass(slots=True)
-class LabelRecord:
+class LabelRecord(Struct):
     where: str
     case: CaseRef
     task: str | None = None
@@ -148,18 +146,17 @@ class LabelRecord:
     history: History | None = None
 
 
-@dataclass(slots=True)
-class Records:
+class Records(Struct):
     """All that one file holds. A library's results may bring cases, answers and labels at once."""
 
-    chunks: list[SourceRecord] = field(default_factory=list)
-    cases: list[CaseRecord] = field(default_factory=list)
-    answers: list[AnswerRecord] = field(default_factory=list)
-    labels: list[LabelRecord] = field(default_factory=list)
-    tasks: dict[str, TaskRecord] = field(default_factory=dict)  # a project's own, as exports bring them
-    point_lists: list[ListRecord] = field(default_factory=list)
-    edited_claims: list[AnswerRecord] = field(default_factory=list)
+    chunks: list[SourceRecord] = []
+    cases: list[CaseRecord] = []
+    answers: list[AnswerRecord] = []
+    labels: list[LabelRecord] = []
+    tasks: dict[str, TaskRecord] = {}  # a project's own, as exports bring them
+    point_lists: list[ListRecord] = []
+    edited_claims: list[AnswerRecord] = []
     digest: str = ""  # the same for the same content read in the same way, whatever the file is called
     gold_corpus: str | None = None  # the corpus version that exported gold was labelled on
     escaped_ids: bool = False  # TREC's files cannot hold a space, so an id may spell one %20
-    notes: list[str] = field(default_factory=list)  # for the user: what was recognised, or left out
+    notes: list[str] = []  # for the user: what was recognised, or left out

@@ -7,9 +7,11 @@ from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 from urllib.parse import quote
 
+from msgspec.structs import asdict
+
 from annotator.formats import for_people
 from annotator.formats.gold import GoldLine, passing
-from annotator.formats.saving import csv_bytes, grid, guarded, jsonl, tsv_bytes
+from annotator.formats.saving import ascii_jsonl, csv_bytes, grid, guarded, jsonl, tsv_bytes
 from annotator.language import N_
 from annotator.model import Chunk, text_hash
 from annotator.tasks import BUILT_IN
@@ -74,7 +76,7 @@ def _ragas(material: Material) -> bytes:
                 "retrieved_context_ids": [chunk.id for chunk in reply.context],
             }
         rows.append({"case_id": line["id"], **{name: value for name, value in row.items() if value != ""}})
-    return jsonl(rows, ascii=True)  # its loader opens the file in the locale's encoding
+    return ascii_jsonl(rows)
 
 
 def _deepeval(material: Material) -> bytes:
@@ -92,7 +94,7 @@ def _deepeval(material: Material) -> bytes:
                 "additional_metadata": _ours(line),
             }
         )
-    return jsonl(rows, ascii=True)
+    return ascii_jsonl(rows)
 
 
 def _trulens(material: Material) -> bytes:
@@ -190,7 +192,7 @@ def _namer(chunks: list[dict[str, Any]]) -> Callable[[dict[str, Any]], str]:
 
 def _beir(material: Material) -> dict[str, bytes]:
     graded = [(line["id"], chunk) for line in material.lines for chunk in _graded(line)]
-    chunks = [chunk._asdict() for chunk in material.corpus] + [chunk for _id, chunk in graded]
+    chunks = [asdict(chunk) for chunk in material.corpus] + [chunk for _id, chunk in graded]
     name = _namer(chunks)
     corpus = {
         name(chunk): {"title": chunk.get("title") or "", "text": chunk["text"] or ""} for chunk in chunks

@@ -1,5 +1,7 @@
 """Importing a run: each answer with its whole trace, cut into claims that are tied to what they cite."""
 
+from msgspec.structs import replace
+
 from annotator.claims import cited_by, sentences
 from annotator.errors import Refused
 from annotator.formats.lines import at
@@ -26,7 +28,7 @@ def _claims_of(text: str, given: list[ClaimRecord] | None) -> list[ClaimRecord]:
         start = text.find(claim.text, end)
         if claim.start is None and start >= 0:
             end = start + len(claim.text)
-            claim = claim._replace(start=start, end=end)
+            claim = replace(claim, start=start, end=end)
         placed.append(claim)
     return placed
 
@@ -108,4 +110,4 @@ def _answer(
         return list(dict.fromkeys(map(resolve, claim.citations)))
 
     tied = [Claim(0, c.text, c.start, c.end, cited(c), position) for position, c in enumerate(claims, 1)]
-    return answer._replace(claims=tied)
+    return replace(answer, claims=tied)

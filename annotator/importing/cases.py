@@ -1,6 +1,6 @@
 """Importing cases, with the key points and expected answers that their file gives."""
 
-from dataclasses import replace
+from msgspec.structs import replace
 
 from annotator.errors import Refused
 from annotator.formats.lines import at, refusal
@@ -31,7 +31,8 @@ def add(batch: Batch, records: list[CaseRecord], of_run: bool) -> None:
             case = known
         given.setdefault(case.id, []).extend(record.slices)
         batch.remember(
-            case._replace(
+            replace(
+                case,
                 source=record.source or case.source,
                 asker=record.asker or case.asker,
                 metadata=case.metadata | record.metadata,
@@ -53,7 +54,7 @@ def _give_slices(batch: Batch, given: dict[str, list[str]], of_run: bool) -> imp
         names, seen = [spellings.setdefault(name.casefold(), name) for name in given[id]], earlier[case.key]
         dropped = [] if of_run else [name for name in seen if seen[name] and name not in names]
         new = [name for name in dict.fromkeys(names) if name not in seen and name not in case.slices]
-        batch.remember(case._replace(slices=[name for name in case.slices + new if name not in dropped]))
+        batch.remember(replace(case, slices=[name for name in case.slices + new if name not in dropped]))
         now[case.key] = {
             name: seen.get(name) or (not of_run and name in names)
             for name in (*seen, *new)
@@ -79,7 +80,7 @@ def add_key_points(batch: Batch, records: list[CaseRecord]) -> None:
         with at(record.where):
             dossier = batch.dossier(CaseRef(record.id, record.question))
             listed = point_list(batch, dossier, record, rater)
-        if all(listed[2:6] != earlier[2:6] for earlier in dossier.point_lists):
+        if all(listed != replace(earlier, rater=rater, key=0) for earlier in dossier.point_lists):
             dossier.point_lists.append(listed)
             lists.append(listed)
     batch.sources.flush()
@@ -112,7 +113,7 @@ def point_list(batch: Batch, dossier: Dossier, record: CaseRecord, rater: int) -
     points: dict[str, KeyPoint] = {}
     for point in (_point(batch, dossier, given) for given in record.key_points):
         first = points.get(point.id, point)
-        points[point.id] = first._replace(evidence=tuple(dict.fromkeys(first.evidence + point.evidence)))
+        points[point.id] = replace(first, evidence=tuple(dict.fromkeys(first.evidence + point.evidence)))
     return PointList(
         dossier.case.key,
         rater,

@@ -2,6 +2,8 @@
 
 from urllib.parse import unquote
 
+from msgspec.structs import replace
+
 from annotator.formats.records import CaseRef, Records, SourceRecord
 from annotator.importing.batch import Batch
 from annotator.store import chunks
@@ -21,7 +23,7 @@ def undo(batch: Batch, records: Records) -> None:
         return unquote(id) if id and id not in known and unquote(id) in known else id
 
     def source_meant(source: SourceRecord) -> SourceRecord:
-        return source._replace(id=meant(source.id), doc_id=meant(source.doc_id)) if escaped else source
+        return replace(source, id=meant(source.id), doc_id=meant(source.doc_id)) if escaped else source
 
     for label in records.labels:
         label.case, label.source = CaseRef(meant(label.case.id)), label.source and source_meant(label.source)

@@ -5,6 +5,8 @@ from collections import Counter
 from collections.abc import Hashable
 from typing import Any
 
+from msgspec.structs import astuple, replace
+
 from annotator.errors import Refused
 from annotator.formats.lines import at
 from annotator.formats.records import AnswerRecord, CaseRef, History, LabelRecord, ListRecord
@@ -31,12 +33,14 @@ def add_claims(batch: Batch, records: list[AnswerRecord]) -> None:
                 continue
             kept = {(claim.text, tuple(claim.citations)): claim for claim in answer.claims}
             claims = []
-            for text, named, start, end in record.claims or ():
+            for given in record.claims or ():
                 cited = [
                     batch.sources.resolve_cited(dossier, s, answer.run.corpus, answer.context)
-                    for s in named or ()
+                    for s in given.citations or ()
                 ]
-                claims.append(kept.pop((text, tuple(cited)), Claim(0, text, start, end, cited)))
+                claims.append(
+                    kept.pop((given.text, tuple(cited)), Claim(0, given.text, given.start, given.end, cited))
+                )
         if claims != answer.claims:
             batch.sources.flush()
             runs.replace_claims(batch.project, dossier.case.key, answer.key, claims)
@@ -44,12 +48,13 @@ def add_claims(batch: Batch, records: list[AnswerRecord]) -> None:
 
 def add_point_lists(batch: Batch, records: list[ListRecord]) -> None:
     reader, there, lists = Reader(batch), _There(), []
-    for case, author, state, reason in records:
+    for record in records:
+        case, state = record.case, record.state
         with at(case.where):
             dossier = batch.dossier(CaseRef(case.id))
-            rater = reader.rater(author, _ROLES.get(state, "human"))
-            listed = imported_cases.point_list(batch, dossier, case, rater.key)._replace(
-                state=state, reason=reason
+            rater = reader.rater(record.rater, _ROLES.get(state, "human"))
+            listed = replace(
+                imported_cases.point_list(batch, dossier, case, rater.key), state=state, reason=record.reason
             )
         if there.lacks(dossier, listed):
             dossier.point_lists.append(listed)
@@ -160,4 +165,4 @@ def _gist(said: _Said) -> Hashable:
         points = tuple((point.id, point.text, point.required) for point in said.points)
         return said.rater, said.state, points, same_words(said.expected_answer)
     score = said.score if isinstance(said, Label) else said.queue
-    return *said[:3], said.blind, same_words(said.reason), score
+    return *astuple(said)[:3], said.blind, same_words(said.reason), score

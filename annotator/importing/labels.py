@@ -3,6 +3,8 @@
 import json
 from contextvars import copy_context
 
+from msgspec.structs import replace
+
 from annotator import guidelines
 from annotator.errors import Refused
 from annotator.formats.lines import at
@@ -104,7 +106,7 @@ def _repeated(dossier: Dossier, label: Label, given: SourceRecord | None) -> Ite
     for earlier in dossier.labels + dossier.judged:
         source = earlier.item.source
         if isinstance(source, int) and dossier.chunks[source].corpus != dossier.corpus:
-            same = _key(earlier) == _key(label._replace(item=label.item._replace(source=source)))
+            same = _key(earlier) == _key(replace(label, item=replace(label.item, source=source)))
             if same and not _differ(label, earlier) and may_be(dossier.chunks[source], given, hash):
                 return earlier.item
     return None
@@ -165,7 +167,7 @@ class Reader:
         # Unless the user names the run or version that is meant, a label may be one that came before.
         unplaced = task.level == "chunk" and not (record.run or self._options.run or self._options.corpus)
         repeated = _repeated(dossier, label, record.source) if unplaced else None
-        return label._replace(item=repeated or item_for(self._batch, dossier, task, record))
+        return replace(label, item=repeated or item_for(self._batch, dossier, task, record))
 
     def notes(self, read: list[Label], unmatched: int) -> list[str]:
         unvalued = [label for label in read if label.origin == "judge" and label.value is None]

@@ -3,6 +3,8 @@
 from collections.abc import Collection
 from typing import Any
 
+from msgspec.structs import astuple, replace
+
 from annotator.errors import Refused
 from annotator.formats.records import SourceRecord
 from annotator.language import _, ngettext
@@ -13,7 +15,18 @@ from annotator.store import Project, cases, chunks
 
 def new_chunk(key: int, corpus: int, record: SourceRecord, hash: str | None) -> Chunk:
     id = record.id or f"text-{hash}"
-    return Chunk(key, corpus, id, record.text, hash, record.doc_id, *record[4:8])
+    return Chunk(
+        key,
+        corpus,
+        id,
+        record.text,
+        hash,
+        record.doc_id,
+        record.title,
+        record.location,
+        record.url,
+        record.start,
+    )
 
 
 def hash_of(record: SourceRecord) -> str | None:
@@ -39,8 +52,10 @@ def filled(chunk: Chunk, record: SourceRecord, hash: str | None) -> Chunk:
     """The chunk with what it lacked. What it has never changes."""
     told = new_chunk(chunk.key, chunk.corpus, record, hash)
     if chunk.id == f"text-{hash}":
-        chunk = chunk._replace(id=told.id)
-    return Chunk._make(new if old is None else old for old, new in zip(chunk, told, strict=True))
+        chunk = replace(chunk, id=told.id)
+    return Chunk(
+        *[new if old is None else old for old, new in zip(astuple(chunk), astuple(told), strict=True)]
+    )
 
 
 def _index(named: dict[str | None, list[int]], chunk: Chunk) -> None:

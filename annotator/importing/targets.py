@@ -1,5 +1,7 @@
 """Which item an imported label is about."""
 
+from msgspec.structs import replace
+
 from annotator.errors import Refused
 from annotator.formats.records import LabelRecord, SourceRecord
 from annotator.importing.batch import Batch, same_words
@@ -136,7 +138,7 @@ def _citation_without_claim(
     if source in answer.cited_as_whole:
         return item
     citing = [claim.position for claim in answer.claims if source in claim.citations]
-    return item._replace(claim=_claim(batch, answer, citing[0] if len(citing) == 1 else None).key)
+    return replace(item, claim=_claim(batch, answer, citing[0] if len(citing) == 1 else None).key)
 
 
 def _cited(dossier: Dossier, cited: list[Source], given: SourceRecord | None) -> Source:

@@ -14,6 +14,8 @@ from contextvars import copy_context
 from functools import partial
 from typing import TYPE_CHECKING
 
+from msgspec.structs import replace
+
 from annotator.errors import Refused
 from annotator.judging import baseline, planning, versions
 from annotator.judging.planning import Plan, Question
@@ -184,7 +186,7 @@ class _Work:
             for item in question.items:
                 outcomes.append(Outcome(item, exchange, value, self._plan.earlier.get(item), reason))
                 label = Label(item, version.rater, value, "judge", reason=reason, confidence=confidence)
-                given.append(label._replace(guideline=version.rubric.guideline, detail=stored))
+                given.append(replace(label, guideline=version.rubric.guideline, detail=stored))
         with self._project.writing():
             judge_runs.add_outcomes(self._project, self._run, outcomes)
             if not self._plan.scope.repeat:

@@ -4,7 +4,8 @@ It is not simply left out: editing the key points of a judge's mistakes would th
 """
 
 import json
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from annotator.judging.material import Materials, digest
 from annotator.language import _
@@ -30,5 +31,5 @@ class Staleness:
         asked = fields and label.value and json.loads(label.detail or "{}").get("asked")
         if fields and asked and asked != digest(materials.of(label.item, fields)):
             reason = _("The key points have changed since this was judged. Run the judge again.")
-            return label._replace(value=None, confidence=None, reason=reason)
+            return replace(label, value=None, confidence=None, reason=reason)
         return label

@@ -5,6 +5,8 @@ An edit never changes a claim: it replaces it. Labels on the old one stay in the
 
 from collections.abc import Callable, Sequence
 
+from msgspec.structs import replace
+
 from annotator.claims import cited_by
 from annotator.errors import Refused
 from annotator.language import _
@@ -73,7 +75,7 @@ def recite(project: Project, person: Rater, step: Step, key: int, positions: Seq
         citations = [source for place, source in enumerate(citable(answer), 1) if place in positions]
         if set(citations) == set(claims[0].citations):
             return claims
-        return [claims[0]._replace(key=0, citations=citations, position=None), *claims[1:]]
+        return [replace(claims[0], key=0, citations=citations, position=None), *claims[1:]]
 
     _replace(project, person, step, key, cite)
 

@@ -3,6 +3,8 @@
 from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from annotator.errors import Refused
 from annotator.key_points import joined, own_list, placed, point_id
 from annotator.labelling import pool
@@ -70,7 +72,7 @@ def _save_label(
     project: Project, person: Rater, known_tasks: Mapping[str, Task], change: Choice | Note
 ) -> None:
     item, task = change.item, known_tasks.get(change.item.task)
-    shape = tuple(None if part is None else type(part) for part in item[2:])
+    shape = tuple(None if part is None else type(part) for part in item.place)
     # An item that was replaced while the page was open is still taken: it goes into the history.
     if task is None or shape not in _SHAPES[task.level] or not labels.parts_belong(project, item):
         raise Refused(_("A label was not saved: this project has no such item."))
@@ -98,11 +100,11 @@ def _save_points(project: Project, person: Rater, change: Points) -> None:
     points: dict[str, KeyPoint] = {}
     for point in typed.points:
         if text := point.text.strip():
-            same = points.get(text, point._replace(evidence=()))
+            same = points.get(text, replace(point, evidence=()))
             evidence = dict.fromkeys([*same.evidence, *(_placed(dossier, quote) for quote in point.evidence)])
             id = point_id(text, dossier.point_lists)
-            points[text] = same._replace(id=id, text=text, evidence=tuple(evidence))
-    cases.add_point_lists(project, [typed._replace(rater=person.key, points=[*points.values()])])
+            points[text] = replace(same, id=id, text=text, evidence=tuple(evidence))
+    cases.add_point_lists(project, [replace(typed, rater=person.key, points=[*points.values()])])
     seats.take(project, person.key, [typed.case])
 
 
@@ -113,10 +115,10 @@ def _with_unseen(change: Points, stored: PointList | None) -> PointList:
         return typed
     points = typed.points + [point for point in stored.points if point.text not in known]
     if typed.expected_answer != joined(typed.points):
-        return typed._replace(points=points)
+        return replace(typed, points=points)
     written = stored.expected_answer.strip() not in {*known, joined(stored.points)}
-    return typed._replace(
-        points=points, expected_answer=stored.expected_answer if written else joined(points)
+    return replace(
+        typed, points=points, expected_answer=stored.expected_answer if written else joined(points)
     )
 
 
@@ -132,11 +134,8 @@ def _placed(dossier: Dossier, quote: Quote) -> Quote:
 
 def submit(project: Project, person: Rater, step: Step) -> None:
     """Make the person's work on this step count."""
-    sheet = open_sheet(project, person, step)
-    if sheet.chosen.get(Item("answerable", step.case)) == "no" and pool.add_best_hits(project, sheet.dossier):
-        raise Unfinished(
-            _("Before you call it unanswerable, please grade what a search of the documents found.")
-        )
+    if step.answer is None:
+        _search_before_refusing(project, open_sheet(project, person, step))
     with project.writing():
         sheet = open_sheet(project, person, step)
         if sheet.unanswered:
@@ -144,9 +143,17 @@ def submit(project: Project, person: Rater, step: Step) -> None:
         blind = not labels.has_seen(project, person.key, step)
         labels.add(project, [_filled_in(sheet, item, blind) for item in sheet.to_fill])
         if sheet.points and sheet.points.state != "submitted":
-            cases.add_point_lists(project, [sheet.points._replace(rater=person.key, state="submitted")])
+            cases.add_point_lists(project, [replace(sheet.points, rater=person.key, state="submitted")])
         labels.add_submission(project, person.key, step)
         seats.take(project, person.key, [step.case])
+
+
+def _search_before_refusing(project: Project, sheet: Sheet) -> None:
+    unanswerable = sheet.chosen.get(Item("answerable", sheet.step.case)) == "no"
+    if unanswerable and pool.add_best_hits(project, sheet.dossier):
+        raise Unfinished(
+            _("Before you call it unanswerable, please grade what a search of the documents found.")
+        )
 
 
 def _filled_in(sheet: Sheet, item: Item, blind: bool) -> Label:

@@ -91,7 +91,7 @@ class Sheet:
     def _claims_to_strike(self, items: list[Item]) -> Iterator[Question]:
         """A claim can be called not factual even where its support is not asked."""
         for claim in dict.fromkeys(item.claim for item in items if item.claim):
-            if (item := Item("support", *self.step, claim)) not in items:
+            if (item := Item("support", self.step.case, self.step.answer, claim)) not in items:
                 yield Question(item, asked=False)
 
     @cached_property

@@ -8,6 +8,8 @@ waits for review.
 from collections.abc import Mapping
 from functools import cache
 
+from msgspec.structs import replace
+
 from annotator.gold import Gold, final_gold
 from annotator.key_points import rival_lists, working_list
 from annotator.model import Chunk, Dossier, Item, Label, Quote, Source
@@ -162,7 +164,7 @@ class _Carrier:
         """The surest ground wins: an identical chunk, then the best text that it holds, then a quote."""
         item = Item("relevance", self.dossier.case.key)
         carried = {
-            item._replace(source=place.chunk.key): BY_QUOTE
+            replace(item, source=place.chunk.key): BY_QUOTE
             for quote in self.quotes
             if self._passes(quote.chunk)
             for place in self.follow(quote)
@@ -170,11 +172,11 @@ class _Carrier:
         for chunk in sorted(
             self.passing, key=lambda c: self.tasks[item.task].scale.index(self.grades[c.key])
         ):
-            carried |= {item._replace(source=c.key): self.grades[chunk.key] for c in self.holding(chunk)}
+            carried |= {replace(item, source=c.key): self.grades[chunk.key] for c in self.holding(chunk)}
         for graded, value in self.gold.values.items():
             if isinstance(graded.source, int) and not graded.answer:
                 twins = self._twins(self.dossier.chunks[graded.source])
-                carried |= {graded._replace(source=twin.key): value for twin in twins}
+                carried |= {replace(graded, source=twin.key): value for twin in twins}
         return carried
 
     def _passes(self, chunk: int | None) -> bool:

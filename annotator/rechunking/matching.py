@@ -9,6 +9,8 @@ from itertools import accumulate, pairwise, takewhile
 from operator import eq
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from annotator.model import Chunk, Quote
 from annotator.rechunking.substrings import Substrings
 from annotator.store.evidence import Fate
@@ -124,7 +126,7 @@ class Passages:
         Its words may stand elsewhere in the doc as well. Such a place is not the quote's.
         """
         there = sorted(Passages([source]).places(quote), key=lambda place: place.cuts(_AMOUNTS_AND_WORDS))
-        own = there[0] if there else Place(source._replace(text=quote), 0, len(quote))
+        own = there[0] if there else Place(replace(source, text=quote), 0, len(quote))
         places = [p for p in self.places(quote) if p.cuts(_AMOUNTS_AND_WORDS) == own.cuts(_AMOUNTS_AND_WORDS)]
         others = [p for p in former.places(quote) if not _may_coincide(p, own)] if places else []
         found: dict[int, Place] = {}

@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Iterable
 
+from msgspec.structs import replace
+
 from annotator.key_points import locate
 from annotator.model import Dossier, KeyPoint, PointList, Quote
 from annotator.rechunking.matching import squeezed
@@ -22,7 +24,7 @@ def repointed(lists: Iterable[PointList], move: Callable[[Quote], list[Quote]]) 
     """Those of the lists that change when each quote gives way to what `move` makes of it."""
 
     def moved(point: KeyPoint) -> KeyPoint:
-        return point._replace(evidence=tuple(dict.fromkeys(q for old in point.evidence for q in move(old))))
+        return replace(point, evidence=tuple(dict.fromkeys(q for old in point.evidence for q in move(old))))
 
-    pairs = ((points, points._replace(points=list(map(moved, points.points)))) for points in lists)
+    pairs = ((points, replace(points, points=list(map(moved, points.points)))) for points in lists)
     return [after for before, after in pairs if after != before]

@@ -4,6 +4,8 @@ import re
 from difflib import SequenceMatcher
 from typing import Literal, NamedTuple
 
+from msgspec.structs import replace
+
 from annotator import searching
 from annotator.errors import Refused
 from annotator.gold import final_gold
@@ -48,7 +50,8 @@ def points_quoting(dossier: Dossier, piece: Piece) -> list[KeyPoint]:
 
 
 def _is_piece(dossier: Dossier, quote: Quote, piece: Piece) -> bool:
-    return anchored(dossier, quote, dossier.chunks[piece.chunk].corpus)[:2] == (piece.quote, piece.chunk)
+    there = anchored(dossier, quote, dossier.chunks[piece.chunk].corpus)
+    return (there.text, there.chunk) == (piece.quote, piece.chunk)
 
 
 def proposals(project: Project, dossier: Dossier, piece: Piece, query: str = "") -> list[Proposal]:
@@ -171,10 +174,10 @@ def _reword(project: Project, person: Rater, case: int, texts: dict[str, str], e
             points.append(point)
         elif text:
             terms = _still_said(point.terms, point.text, text)
-            points.append(point._replace(id=point_id(text, dossier.point_lists), text=text, terms=terms))
+            points.append(replace(point, id=point_id(text, dossier.point_lists), text=text, terms=terms))
     if expected is None or expected.split() == before.expected_answer.split():
         expected = before.expected_answer
-    after = before._replace(points=points, expected_answer=expected)
+    after = replace(before, points=points, expected_answer=expected)
     if after == before:
         return
     if rival_lists(dossier):

@@ -1,5 +1,7 @@
 """Putting what a run brought to light before the experts."""
 
+from msgspec.structs import replace
+
 from annotator.model import Answer, Case, Run
 from annotator.scoring import usage
 from annotator.scoring.scorecard import Scorecard
@@ -36,4 +38,4 @@ def adopt_disliked(project: Project, run: Run) -> int:
 
 def _as_failure(case: Case) -> Case:
     source = "failure" if case.source in (None, "log") else case.source
-    return case._replace(slices=[*case.slices, DISLIKED], source=source)
+    return replace(case, slices=[*case.slices, DISLIKED], source=source)

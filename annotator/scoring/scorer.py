@@ -5,8 +5,9 @@ either theirs or the judge's. A judge that is asked for by name fills in every g
 """
 
 from collections.abc import Collection
-from dataclasses import replace
 from functools import cache, cached_property
+
+from msgspec.structs import replace
 
 from annotator import calibration
 from annotator.errors import Refused

@@ -1,11 +1,13 @@
 """Cases, their pools of chunks and docs, and their key points."""
 
-import json
 from collections.abc import Iterable
 from typing import Any
 
-from annotator.model import Case, KeyPoint, PointList, Quote, Source
+from msgspec.json import decode
+
+from annotator.model import Case, KeyPoint, PointList, Source
 from annotator.store import Project, seats
+from annotator.store.json_columns import to_json
 
 COLUMNS = "key, id, question, slices, source, asker, metadata"
 POINT_LIST_COLUMNS = "case_key, rater, state, points, expected_answer, must_terms, reason"
@@ -13,7 +15,7 @@ POINT_LIST_COLUMNS = "case_key, rater, state, points, expected_answer, must_term
 
 def from_row(row: tuple[Any, ...]) -> Case:
     key, id, question, slices, source, asker, metadata = row
-    return Case(key, id, question, json.loads(slices), source, asker, json.loads(metadata))
+    return Case(key, id, question, decode(slices), source, asker, decode(metadata))
 
 
 def load(project: Project) -> list[Case]:
@@ -38,7 +40,7 @@ def save(project: Project, cases: Iterable[Case]) -> None:
         f"insert into cases ({COLUMNS}) values (?, ?, ?, ?, ?, ?, ?) on conflict (key) do update"
         " set question = excluded.question, slices = excluded.slices, source = excluded.source,"
         " asker = excluded.asker, metadata = excluded.metadata",
-        ((*c[:3], json.dumps(c.slices), c.source, c.asker, json.dumps(c.metadata)) for c in cases),
+        ((c.key, c.id, c.question, to_json(c.slices), c.source, c.asker, to_json(c.metadata)) for c in cases),
     )
 
 
@@ -63,20 +65,15 @@ def add_to_pool(project: Project, entries: dict[tuple[int, Source], bool]) -> No
 
 def point_list_from_row(row: tuple[Any, ...]) -> PointList:
     case, rater, state, points, expected_answer, must_terms, reason, key = row
-    key_points = [
-        KeyPoint(id, text, required, tuple(terms), tuple(Quote(*quote) for quote in evidence))
-        for id, text, required, terms, evidence in json.loads(points)
-    ]
-    return PointList(
-        case, rater, state, key_points, expected_answer, tuple(json.loads(must_terms)), reason, key
-    )
+    key_points = decode(points, type=list[KeyPoint])
+    return PointList(case, rater, state, key_points, expected_answer, tuple(decode(must_terms)), reason, key)
 
 
 def add_point_lists(project: Project, lists: list[PointList]) -> None:
     project.execute_many(
         f"insert into point_lists ({POINT_LIST_COLUMNS}) values (?, ?, ?, ?, ?, ?, ?)",
         (
-            (*p[:3], json.dumps(p.points), p.expected_answer, json.dumps(p.must_terms), p.reason)
+            (p.case, p.rater, p.state, to_json(p.points), p.expected_answer, to_json(p.must_terms), p.reason)
             for p in lists
         ),
     )

@@ -1,11 +1,14 @@
 """Corpus versions and their chunks. A chunk belongs to one version, and the newest version is current."""
 
-import json
 from collections.abc import Iterable
+from itertools import starmap
 from typing import Any
+
+from msgspec.structs import astuple
 
 from annotator.model import Chunk
 from annotator.store import Project
+from annotator.store.json_columns import to_json
 
 COLUMNS = "chunks.key, corpus, id, chunks.text, hash, doc_id, title, location, url, start"
 
@@ -49,7 +52,7 @@ def replaced_texts(project: Project) -> dict[str | None, str]:
 
 
 def select(project: Project, clauses: str, parameters: list[Any]) -> list[Chunk]:
-    return list(map(Chunk._make, project.execute(f"select {COLUMNS} from chunks {clauses}", parameters)))
+    return list(starmap(Chunk, project.execute(f"select {COLUMNS} from chunks {clauses}", parameters)))
 
 
 def get(project: Project, key: int) -> Chunk | None:
@@ -91,7 +94,7 @@ def next_key(project: Project) -> int:
 
 def save(project: Project, chunks: Iterable[tuple[Chunk, dict[str, Any] | None]], *, listed: bool) -> None:
     """Add chunks, or fill in what stored ones lack. Each comes with its metadata."""
-    rows = [(*chunk, listed, json.dumps(metadata) if metadata else None) for chunk, metadata in chunks]
+    rows = [(*astuple(chunk), listed, to_json(metadata) if metadata else None) for chunk, metadata in chunks]
     columns = ("text", "hash", "doc_id", "title", "location", "url", "start", "metadata")
     fill = ", ".join(f"{column} = coalesce({column}, excluded.{column})" for column in columns)
     project.execute_many(
@@ -104,5 +107,5 @@ def save(project: Project, chunks: Iterable[tuple[Chunk, dict[str, Any] | None]]
     project.execute(
         "insert or ignore into unindexed select value from json_each(?)"
         " where not exists (select 1 from search_docsize where id = value)",
-        [json.dumps([row[0] for row in rows if row[3]])],
+        [to_json([row[0] for row in rows if row[3]])],
     )

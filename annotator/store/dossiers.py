@@ -1,11 +1,11 @@
 """Reading everything about one case, several or all, in a fixed number of queries."""
 
-import json
 import sqlite3
 from collections.abc import Callable, Iterable
 
 from annotator.model import Chunk, Decision, Dossier, Item, Label, Reveal, Step
 from annotator.store import Project, cases, chunks, labels, runs
+from annotator.store.json_columns import to_json
 
 _Query = Callable[[str], sqlite3.Cursor]
 
@@ -13,7 +13,7 @@ _Query = Callable[[str], sqlite3.Cursor]
 def load(project: Project, keys: Iterable[int] | None = None, *, judged: bool = False) -> list[Dossier]:
     """The dossiers of these cases, or of all, in the cases' order. Judges' labels come only if asked for."""
     chosen = "is not null" if keys is None else "in (select value from json_each(?))"
-    parameters = [] if keys is None else [json.dumps(list(keys))]
+    parameters = [] if keys is None else [to_json(list(keys))]
 
     def query(sql: str) -> sqlite3.Cursor:
         return project.execute(sql.format(chosen=chosen), parameters)
@@ -41,7 +41,7 @@ def _read_pools(query: _Query, dossiers: dict[int, Dossier]) -> None:
         case, asked, doc, key, corpus = row[:5]
         dossier = dossiers[case]
         if key:
-            dossier.chunks[key] = Chunk._make(row[3:])
+            dossier.chunks[key] = Chunk(*row[3:])
         if asked and (not key or corpus == dossier.corpus):
             dossier.pool.append(key or doc)
 
@@ -68,8 +68,8 @@ def _read_labels(query: _Query, dossiers: dict[int, Dossier], judged: bool) -> N
         f"select {labels.ITEM_COLUMNS}, {labels.LABEL_COLUMNS}, key from labels"
         f" where case_key {{chosen}} {without_judges} order by key"
     ):
-        item = items.get(parts := row[:6]) or items.setdefault(parts, Item._make(parts))
-        label = Label._make((item, *row[6:]))
+        item = items.get(parts := row[:6]) or items.setdefault(parts, Item(*parts))
+        label = Label(item, *row[6:])
         dossier = dossiers[item.case]
         (dossier.judged if label.origin == "judge" else dossier.labels).append(label)
 
@@ -79,7 +79,7 @@ def _read_history(query: _Query, dossiers: dict[int, Dossier]) -> None:
         return query(f"select {columns} from {table} where case_key {{chosen}} order by rowid")
 
     for row in rows(f"{labels.ITEM_COLUMNS}, {labels.DECISION_COLUMNS}, key", "decisions"):
-        dossiers[row[1]].decisions.append(Decision(Item._make(row[:6]), *row[6:]))
+        dossiers[row[1]].decisions.append(Decision(Item(*row[:6]), *row[6:]))
     for row in rows(f"{cases.POINT_LIST_COLUMNS}, key", "point_lists"):
         dossiers[row[0]].point_lists.append(cases.point_list_from_row(row))
     for case, answer, rater, last_label in rows("case_key, answer, rater, last_label", "submissions"):

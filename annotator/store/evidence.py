@@ -1,11 +1,13 @@
 """Evidence across corpus versions: what waits for review, and where key points' quotes stood before."""
 
-import json
 from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
+from msgspec.json import decode
+
 from annotator.model import PointList, Quote
 from annotator.store import Project
+from annotator.store.json_columns import to_json
 from annotator.store.project import now
 
 Fate = Literal["unchanged", "by_quote", "split", "edited", "removed", "doc_removed", "no_text", "disputed"]
@@ -33,7 +35,7 @@ class Review(NamedTuple):
 def reviews(project: Project) -> list[Review]:
     sql = "select key, case_key, chunk, detail, decided_at from evidence_reviews order by case_key, key"
     return [
-        Review(key, Piece(case, chunk, **json.loads(detail)), bool(decided_at))
+        Review(key, Piece(case, chunk, **decode(detail)), bool(decided_at))
         for key, case, chunk, detail, decided_at in project.execute(sql)
     ]
 
@@ -41,7 +43,7 @@ def reviews(project: Project) -> list[Review]:
 def add_reviews(project: Project, pieces: Iterable[Piece]) -> None:
     project.execute_many(
         "insert into evidence_reviews (case_key, chunk, detail) values (?, ?, ?)",
-        ((p.case, p.chunk, json.dumps({"quote": p.quote, "grade": p.grade, "fate": p.fate})) for p in pieces),
+        ((p.case, p.chunk, to_json({"quote": p.quote, "grade": p.grade, "fate": p.fate})) for p in pieces),
     )
 
 
@@ -74,7 +76,7 @@ def add_former_quotes(project: Project, case: int, by_point: dict[str, list[Quot
 
 def save_quotes(project: Project, lists: Iterable[PointList]) -> None:
     """Store where these lists' quotes now stand. A new version instead would upset merges and disputes."""
-    rows = ((json.dumps(points.points), points.key) for points in lists)
+    rows = ((to_json(points.points), points.key) for points in lists)
     project.execute_many("update point_lists set points = ? where key = ?", rows)
 
 

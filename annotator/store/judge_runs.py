@@ -1,11 +1,13 @@
 """A judge's runs, every request and reply in them, and what came of each item."""
 
-import json
 from collections.abc import Iterable
 from typing import Any, Literal, NamedTuple
 
+from msgspec.json import decode
+
 from annotator.model import Item
 from annotator.store import Project
+from annotator.store.json_columns import to_json
 
 State = Literal["running", "done", "cancelled", "stopped"]
 
@@ -66,12 +68,12 @@ def one(project: Project, key: int) -> JudgeRun:
 
 
 def _run(row: tuple[Any, ...]) -> JudgeRun:
-    return JudgeRun._make((*row[:2], Scope(*json.loads(row[2])), *row[3:]))
+    return JudgeRun._make((*row[:2], decode(row[2], type=Scope), *row[3:]))
 
 
 def add(project: Project, version: int, scope: Scope, server: str, concurrency: int, total: int) -> int:
     sql = "insert into judge_runs (version, scope, server, concurrency, total) values (?, ?, ?, ?, ?)"
-    return project.execute(sql, [version, json.dumps(scope), server, concurrency, total]).lastrowid or 0
+    return project.execute(sql, [version, to_json(scope), server, concurrency, total]).lastrowid or 0
 
 
 def save_total(project: Project, run: int, total: int) -> None:
@@ -101,26 +103,26 @@ def paid_replies(project: Project, fingerprints: Iterable[str]) -> list[tuple[st
     return project.execute(
         "select fingerprint, key, reply from judge_exchanges"
         " where fingerprint in (select value from json_each(?)) and status = 200 order by key",
-        [json.dumps(list(fingerprints))],
+        [to_json(list(fingerprints))],
     ).fetchall()
 
 
 def last_accepted_request(project: Project, run: int) -> dict[str, Any] | None:
     sql = "select request from judge_exchanges where key = (select max(exchange) from judge_outcomes"
     request = project.value(f"{sql} where run = ? and value is not null)", [run])
-    return json.loads(request) if request else None
+    return decode(request) if request else None
 
 
 def add_outcomes(project: Project, run: int, outcomes: Iterable[Outcome]) -> None:
     project.execute_many(
         f"insert into judge_outcomes (run, {_OUTCOME}) values (?, ?, ?, ?, ?, ?)",
-        ((run, json.dumps(outcome.item), *outcome[1:]) for outcome in outcomes),
+        ((run, to_json(outcome.item), *outcome[1:]) for outcome in outcomes),
     )
 
 
 def outcomes(project: Project, run: int) -> list[Outcome]:
     rows = project.execute(f"select {_OUTCOME} from judge_outcomes where run = ? order by key", [run])
-    return [Outcome(Item(*json.loads(item)), *rest) for item, *rest in rows]
+    return [Outcome(decode(item, type=Item), *rest) for item, *rest in rows]
 
 
 def items_answered_by(project: Project, exchange: int) -> list[tuple[int, Item]]:
@@ -129,7 +131,7 @@ def items_answered_by(project: Project, exchange: int) -> list[tuple[int, Item]]
         "select version, item from judge_outcomes join judge_runs on judge_runs.key = run where exchange = ?",
         [exchange],
     )
-    return [(version, Item(*json.loads(item))) for version, item in rows]
+    return [(version, decode(item, type=Item)) for version, item in rows]
 
 
 def tally(project: Project, run: int) -> Tally:
@@ -157,6 +159,6 @@ def reported_models(project: Project, versions: Iterable[int]) -> list[str]:
         """select model from judge_exchanges where model is not null and run in (
                select key from judge_runs where version in (select value from json_each(?)))
            group by 1 order by min(key)""",
-        [json.dumps(list(versions))],
+        [to_json(list(versions))],
     )
     return [model for (model,) in rows]

@@ -1,10 +1,13 @@
 """Judge versions, and the cases that each may not be measured on."""
 
-import json
 from typing import Any, NamedTuple
+
+from msgspec import convert
+from msgspec.json import decode
 
 from annotator.model import Item
 from annotator.store import Project, labels, raters
+from annotator.store.json_columns import to_json
 
 
 class Example(NamedTuple):
@@ -50,8 +53,8 @@ def load(project: Project) -> dict[int, Version]:
 
 
 def _rubric(stored: str) -> Rubric:
-    rubric = Rubric(**json.loads(stored))
-    return rubric._replace(examples=[Example(Item(*item), text) for item, text in rubric.examples])
+    fields = decode(stored)
+    return Rubric(**fields | {"examples": convert(fields["examples"], list[Example])})
 
 
 def add(project: Project, version: Version, left_out: list[int], tuned_on: list[int] | None) -> Version:
@@ -59,7 +62,7 @@ def add(project: Project, version: Version, left_out: list[int], tuned_on: list[
     key = project.execute(
         "insert into judge_versions (name, task, number, rater, rubric, left_out, tuned_on)"
         " values (?, ?, ?, ?, ?, ?, nullif(?, 'null'))",
-        [*version[:3], rater.key, *map(json.dumps, (version.rubric._asdict(), left_out, tuned_on))],
+        [*version[:3], rater.key, *map(to_json, (version.rubric._asdict(), left_out, tuned_on))],
     ).lastrowid
     return load(project)[key or 0]
 
@@ -67,7 +70,7 @@ def add(project: Project, version: Version, left_out: list[int], tuned_on: list[
 def exclusions(project: Project) -> list[tuple[int, str, list[int], list[int] | None]]:
     """Each version's rater and task, the cases that its prompt quotes, and those that it was tuned on."""
     rows = project.execute("select rater, task, left_out, coalesce(tuned_on, 'null') from judge_versions")
-    return [(rater, task, json.loads(left_out), json.loads(tuned)) for rater, task, left_out, tuned in rows]
+    return [(rater, task, decode(left_out), decode(tuned)) for rater, task, left_out, tuned in rows]
 
 
 def labelled_cases(project: Project, tasks: list[str]) -> set[int]:
@@ -76,7 +79,7 @@ def labelled_cases(project: Project, tasks: list[str]) -> set[int]:
         """with chosen as (select value from json_each(?))
            select case_key from labels where origin not in ('judge', 'suggested') and task in chosen
            union select case_key from decisions where task in chosen""",
-        [json.dumps(tasks)],
+        [to_json(tasks)],
     )
     return {case for (case,) in rows}
 
@@ -92,7 +95,7 @@ def latest_labels(project: Project, version: Version) -> dict[Item, tuple[str | 
         " where rater = ? and task = ? order by key",
         [version.rater, version.task],
     )
-    return {Item._make(row[:6]): row[6:] for row in rows}
+    return {Item(*row[:6]): row[6:] for row in rows}
 
 
 def latest_scores(project: Project, rater: int, task: str) -> dict[Item, float]:
@@ -101,4 +104,4 @@ def latest_scores(project: Project, rater: int, task: str) -> dict[Item, float]:
         " where rater = ? and task = ? and score is not null order by key",
         [rater, task],
     )
-    return {Item._make(row[:6]): row[6] for row in rows}
+    return {Item(*row[:6]): row[6] for row in rows}

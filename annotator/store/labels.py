@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from typing import Any
 
+from msgspec.structs import asdict, astuple
+
 from annotator.model import Decision, Item, Label, Reveal, Step
 from annotator.store import Project
 from annotator.store.cases import source_columns
@@ -16,7 +18,16 @@ DECISION_COLUMNS = "lead, value, queue, blind, reason, cause, at"
 def _append(project: Project, table: str, columns: str, rows: Iterable[Label | Decision]) -> None:
     def values(row: Label | Decision) -> tuple[Any, ...]:
         item = row.item
-        return (*item[:4], *source_columns(item.source), item.point, *row[1:-2], row.at or time)
+        return (
+            item.task,
+            item.case,
+            item.answer,
+            item.claim,
+            *source_columns(item.source),
+            item.point,
+            *astuple(row)[1:-2],
+            row.at or time,
+        )
 
     time = now()
     marks = ", ".join("?" * (8 + columns.count(",")))
@@ -38,27 +49,27 @@ def add_submission(project: Project, rater: int, step: Step) -> None:
     project.execute(
         "insert into submissions (case_key, answer, rater, last_label)"
         " select ?, ?, ?, coalesce(max(key), 0) from labels",
-        [*step, rater],
+        [step.case, step.answer, rater],
     )
 
 
 def add_reveals(project: Project, reveals: Iterable[Reveal]) -> None:
     project.execute_many(
         "insert or ignore into reveals (case_key, answer, rater, judge) values (?, ?, ?, ?)",
-        ((*reveal.step, reveal.rater, reveal.judge) for reveal in reveals),
+        ((reveal.step.case, reveal.step.answer, reveal.rater, reveal.judge) for reveal in reveals),
     )
 
 
 def has_seen(project: Project, rater: int, step: Step) -> bool:
     sql = "select 1 from reveals where case_key = ? and answer is ? and (rater = ? or rater is null)"
-    return bool(project.value(sql, [*step, rater]))
+    return bool(project.value(sql, [step.case, step.answer, rater]))
 
 
 def latest(project: Project, rater: int, item: Item) -> Label | None:
     row = project.execute(
         f"select {LABEL_COLUMNS}, key from labels where case_key = ? and rater = ?"
         f" and ({ITEM_COLUMNS}) is (?, ?, ?, ?, ?, ?) order by key desc limit 1",
-        [item.case, rater, *item],
+        [item.case, rater, *astuple(item)],
     ).fetchone()
     return Label(item, *row) if row else None
 
@@ -82,7 +93,7 @@ def parts_belong(project: Project, item: Item) -> bool:
                    where case_key = :case and json_extract(point.value, '$[0]') = :point))
             from cases where key = :case
             """,
-            item._asdict(),
+            asdict(item),
         )
     )
 

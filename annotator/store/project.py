@@ -149,6 +149,7 @@ class Project:
             return
         if applied:
             self.backup(self.path.with_name(f"{self.path.name}.{now().replace(':', '')}.backup"))
+        self.execute("pragma page_size = 16384")  # of a new file; passages then import a quarter faster
         self.execute("pragma journal_mode = wal")
         with self.writing():
             migrations.apply(self.db)

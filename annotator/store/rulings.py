@@ -1,15 +1,15 @@
 """Rulings and merges across all cases, and a cheap sign that a case has changed."""
 
-import json
 from collections.abc import Hashable
 
 from annotator.model import Decision, Item, PointList
 from annotator.store import Project, cases, labels
+from annotator.store.json_columns import to_json
 
 
 def decisions(project: Project) -> list[Decision]:
     sql = f"select {labels.ITEM_COLUMNS}, {labels.DECISION_COLUMNS}, key from decisions order by key"
-    return [Decision(Item._make(row[:6]), *row[6:]) for row in project.execute(sql)]
+    return [Decision(Item(*row[:6]), *row[6:]) for row in project.execute(sql)]
 
 
 def merges(project: Project) -> list[tuple[str, PointList]]:
@@ -43,6 +43,6 @@ def revisions(project: Project) -> dict[int, Hashable]:
 def cases_in(project: Project, slices: list[str]) -> set[int]:
     rows = project.execute(
         "select cases.key from cases, json_each(slices) where value in (select value from json_each(?))",
-        [json.dumps(slices)],
+        [to_json(slices)],
     )
     return {key for (key,) in rows}

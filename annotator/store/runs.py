@@ -1,16 +1,19 @@
 """Runs, their answers and the answers' claims."""
 
-import json
 from collections.abc import Iterable
 from typing import Any
 
+from msgspec.json import Decoder, decode
+
 from annotator.errors import Refused
 from annotator.language import _
-from annotator.model import Answer, Claim, Hit, Run
+from annotator.model import Answer, Claim, Hit, Run, Source
 from annotator.store import Project, seats
+from annotator.store.json_columns import to_json
 
 ANSWER_COLUMNS = "key, run, text, stages, trace"
 CLAIM_COLUMNS = "claims.key, claims.text, start, end, citations, position"
+_STAGES = Decoder(tuple[list[Hit], list[Hit] | None, list[Source], list[Source]])
 
 
 def load(project: Project) -> dict[int, Run]:
@@ -36,15 +39,13 @@ def add(project: Project, name: str, corpus: int) -> Run:
 
 def answer_from_row(row: tuple[Any, ...], runs: dict[int, Run]) -> Answer:
     key, run, text, stages, trace = row
-    retrieved, reranked, context, citations = json.loads(stages)
-    reranked = reranked and list(map(Hit._make, reranked))
-    hits = list(map(Hit._make, retrieved))
-    return Answer(key, runs[run], text, hits, reranked, context, citations, [], json.loads(trace))
+    retrieved, reranked, context, citations = _STAGES.decode(stages)
+    return Answer(key, runs[run], text, retrieved, reranked, context, citations, [], decode(trace))
 
 
 def claim_from_row(row: tuple[Any, ...]) -> Claim:
     key, text, start, end, citations, position = row
-    return Claim(key, text, start, end, json.loads(citations), position)
+    return Claim(key, text, start, end, decode(citations), position)
 
 
 def next_answer_key(project: Project) -> int:
@@ -56,7 +57,14 @@ def add_answers(project: Project, answers: list[tuple[int, Answer]]) -> None:
     project.execute_many(
         f"insert into answers (case_key, {ANSWER_COLUMNS}) values (?, ?, ?, ?, ?, ?)",
         (
-            (case, a.key, a.run.key, a.text, json.dumps(a[3:7]), json.dumps(a.trace, default=str))
+            (
+                case,
+                a.key,
+                a.run.key,
+                a.text,
+                to_json((a.retrieved, a.reranked, a.context, a.citations)),
+                to_json(a.trace),
+            )
             for case, a in answers
         ),
     )
@@ -69,7 +77,7 @@ def _add_claims(project: Project, claims: Iterable[tuple[int, int, Claim]]) -> N
         "insert into claims (answer, rank, text, start, end, citations, position)"
         " values (?, ?, ?, ?, ?, ?, ?)",
         (
-            (answer, rank, c.text, c.start, c.end, json.dumps(c.citations), c.position)
+            (answer, rank, c.text, c.start, c.end, to_json(c.citations), c.position)
             for answer, rank, c in claims
         ),
     )

@@ -1,9 +1,9 @@
 """Who works on which case. A case has as many seats as the project's overlap asks."""
 
-import json
 from collections.abc import Iterable
 
 from annotator.store import Project, settings
+from annotator.store.json_columns import to_json
 
 IDLE_SECONDS = 2 * 60 * 60  # after this, a case that someone was handed and never began goes to another
 
@@ -45,7 +45,7 @@ def held_or_free(project: Project, rater: int, cases: Iterable[int]) -> set[int]
     rows = project.execute(
         "select key from cases where key in (select value from json_each(:cases))"
         f" and ({_SEATED} or {_OPEN_TO_RATER})",
-        {**_parameters(project, rater), "cases": json.dumps(list(cases))},
+        {**_parameters(project, rater), "cases": to_json(list(cases))},
     )
     return {key for (key,) in rows}
 
@@ -85,4 +85,4 @@ def reopen(project: Project, cases: Iterable[int] | None = None) -> None:
         project.execute("update seats set done = 0")
     else:
         sql = "update seats set done = 0 where case_key in (select value from json_each(?))"
-        project.execute(sql, [json.dumps(list(cases))])
+        project.execute(sql, [to_json(list(cases))])

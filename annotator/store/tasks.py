@@ -1,12 +1,14 @@
 """A project's tasks and the versions of their guidelines."""
 
-import json
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
+from msgspec.json import decode
+
 from annotator.store import Project
+from annotator.store.json_columns import to_json
 from annotator.tasks import BUILT_IN, Task
 
 
@@ -19,7 +21,7 @@ def load(project: Project) -> Mapping[str, Task]:
 def _build(rows: tuple[tuple[str, str], ...]) -> Mapping[str, Task]:
     tasks = dict(BUILT_IN)
     for name, stored in rows:
-        fields = json.loads(stored)
+        fields = decode(stored)
         tasks[name] = replace(tasks[name], **fields) if name in tasks else Task(name, **fields)
     return tasks
 
@@ -28,7 +30,7 @@ def save(project: Project, name: str, **fields: Any) -> None:
     project.execute(
         "insert into tasks values (?, ?)"
         " on conflict (name) do update set fields = json_patch(fields, excluded.fields)",
-        [name, json.dumps(fields)],
+        [name, to_json(fields)],
     )
 
 

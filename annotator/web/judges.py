@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from flask import Blueprint, flash, redirect, render_template, request, url_for
+from msgspec.structs import astuple
 from werkzeug import Response
 from wtforms import FloatField, StringField, TextAreaField
 from wtforms.validators import InputRequired
@@ -152,12 +153,10 @@ def _editor(task: Task, rubric: Rubric, base: Version | None) -> str | Response:
     rulings = versions.rulings(project(), task, shown)
     # An example stays on offer after its ruling is undone, so that no edit drops one unseen.
     offered = {example.item: example for example in [*rubric.examples, *(r.example for r in rulings)]}
-    chosen = request.form.getlist("examples") if posted else [json.dumps(e.item) for e in rubric.examples]
+    chosen = request.form.getlist("examples") if posted else [_named(e) for e in rubric.examples]
     if form.validate_on_submit():
         try:
-            return _save(
-                form, task, base, shown, (e for e in offered.values() if json.dumps(e.item) in chosen)
-            )
+            return _save(form, task, base, shown, (e for e in offered.values() if _named(e) in chosen))
         except Refused as error:
             flash(str(error), "error")
     elif not posted:
@@ -172,7 +171,7 @@ def _editor(task: Task, rubric: Rubric, base: Version | None) -> str | Response:
         fields={name: material.FIELDS[name] for name in material.possible_fields(task)},
         shown=shown,
         needed=material.needed_fields(task),
-        offered={json.dumps(item): example for item, example in offered.items()},
+        offered={_named(example): example for example in offered.values()},
         rulings={ruling.decision.item: ruling for ruling in rulings},
         chosen=chosen,
         tuned=mistakes_opened(project()),
@@ -187,6 +186,10 @@ def _cost_of_gold_set(task: Task) -> dict[str, Any]:
         return {"plan": planning.plan(project(), Version("", task.name, 0, widest), GOLD_SET)}
     except Refused as error:
         return {"no_server": str(error)}
+
+
+def _named(example: Example) -> str:
+    return json.dumps(astuple(example.item))
 
 
 def _save(

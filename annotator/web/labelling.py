@@ -5,6 +5,7 @@ from typing import Any
 
 from flask import Blueprint, abort, render_template, request
 from flask.typing import ResponseReturnValue
+from msgspec.structs import asdict, astuple
 
 from annotator import searching
 from annotator.labelling import claim_edits, pool, saving, turns
@@ -49,6 +50,7 @@ def _state(sheet: Sheet, places: dict[Item, int], focus: int | None) -> dict[str
     questions = [
         {
             **question._asdict(),
+            "item": astuple(question.item),
             "parts": [places[part] for part in question.parts],
             "value": sheet.chosen.get(question.item),
             "note": sheet.own[question.item].reason if question.item in sheet.own else "",
@@ -59,7 +61,7 @@ def _state(sheet: Sheet, places: dict[Item, int], focus: int | None) -> dict[str
     written = sheet.points or PointList(sheet.step.case, 0, "draft", [])
     points = {
         "case": written.case,
-        "points": [{**p._asdict(), "evidence": [q._asdict() for q in p.evidence]} for p in written.points],
+        "points": [{**asdict(p), "evidence": list(map(asdict, p.evidence))} for p in written.points],
         "expected_answer": written.expected_answer,
         "must_terms": written.must_terms,
     }

@@ -4,6 +4,7 @@ from collections import Counter
 from typing import Any
 
 from flask import Blueprint, abort, flash, redirect, render_template, request, url_for
+from msgspec.structs import asdict
 from werkzeug import Response
 
 from annotator import blindness
@@ -42,7 +43,7 @@ def _item() -> Item:
 def address(view: str, selection: Selection, item: Item | None = None) -> str:
     values: dict[str, Any] = {"queue": selection.queue, "judge": selection.judge, "only": selection.task}
     if item:
-        values |= item._asdict()
+        values |= asdict(item)
         values["doc" if isinstance(item.source, str) else "chunk"] = values.pop("source")
     return url_for(f"review.{view}", **values)
 

@@ -3,6 +3,7 @@ import re
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from msgspec.structs import replace
 
 from annotator.adjudication import matching, merging
 from annotator.key_points import rival_lists, working_list
@@ -85,7 +86,7 @@ def test_a_merge_keeps_ids_and_labels_and_pools_quotes_and_terms(scene, lead, ri
         act(lead, "merge", item, **form)
     merged = working_list(scene.dossier())
     days, deadline = merged.points
-    assert days == DAYS._replace(terms=("five", "days"), evidence=DAYS.evidence + DAYS_AGAIN.evidence)
+    assert days == replace(DAYS, terms=("five", "days"), evidence=DAYS.evidence + DAYS_AGAIN.evidence)
     assert (deadline.text, deadline.required) == (DEADLINE.text, False) and deadline.id != "k1"
     assert merged.must_terms == ("leave", "March")
     assert scene.golds("coverage") == ("covered", "covered")

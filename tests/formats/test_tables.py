@@ -4,11 +4,11 @@ import csv
 import io
 import json
 import zipfile
-from dataclasses import replace
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from msgspec.structs import replace
 from xlsxwriter import Workbook
 
 from annotator import formats
@@ -179,7 +179,9 @@ def test_a_misspelt_column_is_named(read):
 
 def test_a_corpus_saved_by_excel_as_text_is_a_table(read):
     saved = "id\ttext\r\nc1\t年假\r\n".encode("utf-16")
-    assert [chunk[:2] for chunk in read(saved, "corpus", "corpus.txt").chunks] == [("c1", "年假")]
+    assert [(chunk.id, chunk.text) for chunk in read(saved, "corpus", "corpus.txt").chunks] == [
+        ("c1", "年假")
+    ]
 
 
 def test_unknown_fields_are_kept_without_nan(read):

@@ -221,7 +221,7 @@ def test_a_beir_folder_and_a_trec_run(annotator, project, run):
     annotator("import", "cases", SAMPLES / "beir")
     annotator("import", "run", SAMPLES / run, "--name", "bm25")
     case = first_case(project)
-    assert [(case.text_of(s), score) for s, score in case.answers[0].retrieved] == [
+    assert [(case.text_of(hit.source), hit.score) for hit in case.answers[0].retrieved] == [
         (POLICY, 0.9),
         (FEES, 0.4),
     ]
@@ -233,7 +233,7 @@ def test_a_beir_folder_and_a_trec_run(annotator, project, run):
 def test_a_beir_corpus_may_have_entries_without_text():
     rows = [{"_id": "a", "title": "Title", "text": ""}, {"_id": "b", "title": "", "text": ""}]
     corpus = formats.read_rows(rows, "corpus")
-    assert ([chunk[:2] for chunk in corpus.chunks], len(corpus.notes)) == ([("a", "Title")], 1)
+    assert ([(chunk.id, chunk.text) for chunk in corpus.chunks], len(corpus.notes)) == ([("a", "Title")], 1)
 
 
 def test_a_trec_run_is_ordered_by_score_and_not_by_rank():
@@ -269,7 +269,12 @@ def test_langsmith_traces_are_gathered_by_trace():
     found = {"outputs": {"documents": [{"page_content": "P", "metadata": {"id": "d1"}}]}}
     child = {"trace_id": "t", "run_type": "retriever", "parent_run_id": "r", **found}
     (answer,) = formats.read_rows([child, root], "run").answers
-    assert (answer.case.question, answer.text, answer.retrieved[0][:2]) == ("Q?", "A.", ("d1", "P"))
+    assert (answer.case.question, answer.text, answer.retrieved[0].id, answer.retrieved[0].text) == (
+        "Q?",
+        "A.",
+        "d1",
+        "P",
+    )
 
 
 def test_bars_that_may_be_a_table_are_refused():

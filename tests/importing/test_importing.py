@@ -7,6 +7,7 @@ import pytest
 
 from annotator import formats, importing
 from annotator.gold import judge_values
+from annotator.model import Hit
 from annotator.store import cases, dossiers, raters
 
 TRACE = {
@@ -47,7 +48,7 @@ def test_a_bare_trace_is_enough_given_its_case(load, project):
     assert "names no case" in load("run", [bare], "--name", "v1", fails=True).stderr
     load("run", [bare], "--name", "v1", "--case", "q1")
     (answer,) = dossiers.load(project)[0].answers
-    assert (answer.retrieved, answer.cited_as_whole) == ([("a", 0.8), ("b", 0.1)], ["b"])
+    assert (answer.retrieved, answer.cited_as_whole) == ([Hit("a", 0.8), Hit("b", 0.1)], ["b"])
 
 
 def test_a_broken_line_imports_nothing(annotator, project, tmp_path):

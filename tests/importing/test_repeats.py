@@ -3,6 +3,7 @@
 import json
 
 import pytest
+from msgspec.structs import replace
 
 from annotator import api
 from annotator.store import cases, raters
@@ -59,7 +60,7 @@ def test_a_file_of_cases_corrects_its_own_slices_alone(opened, project):
     (case,) = cases.load(project)
     assert case.slices == ["x", "unwanted", "of-run"]
     with project.writing():
-        cases.save(project, [case._replace(slices=["x", "of-run", "by-hand"])])
+        cases.save(project, [replace(case, slices=["x", "of-run", "by-hand"])])
     opened.add_cases([CASE | {"slice": ["y", "unwanted"]}])
     opened.add_cases([CASE | {"slice": ["x", "unwanted"]}])
     assert cases.load(project)[0].slices == ["of-run", "by-hand", "y"]

@@ -3,6 +3,7 @@ import random
 from pathlib import Path
 
 import pytest
+from msgspec.structs import replace
 
 from annotator.key_points import rival_lists, working_list
 from annotator.store import cases, dossiers, raters
@@ -106,7 +107,7 @@ def test_quotes_follow_without_a_new_dispute(project, version, case, state):
     version("v1", a=LEAVE)
     case({"a": "complete"}, [("a", "15 days")])
     with project.writing():
-        same = working_list(dossiers.load(project)[0])._replace(state="submitted")
+        same = replace(working_list(dossiers.load(project)[0]), state="submitted")
         cases.add_point_lists(project, [same._replace(rater=raters.ensure(project, "bob", "person").key)])
     version("v2", x=LEAVE)
     assert (state()[1], rival_lists(dossiers.load(project)[0])) == ([("x", "15 days")], [])

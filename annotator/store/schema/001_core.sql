@@ -67,7 +67,7 @@ create table chunks (
 );
 create index chunks_by_id on chunks (id);
 create index chunks_by_hash on chunks (hash);
-create index chunks_by_doc on chunks (doc_id, start);
+create index chunks_by_doc on chunks (doc_id, start) where doc_id is not null;
 
 create virtual table search using fts5 (text, content = '', tokenize = 'porter unicode61 remove_diacritics 2');
 create table unindexed (chunk integer primary key references chunks);
