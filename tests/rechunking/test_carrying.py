@@ -108,7 +108,7 @@ def test_quotes_follow_without_a_new_dispute(project, version, case, state):
     case({"a": "complete"}, [("a", "15 days")])
     with project.writing():
         same = replace(working_list(dossiers.load(project)[0]), state="submitted")
-        cases.add_point_lists(project, [same._replace(rater=raters.ensure(project, "bob", "person").key)])
+        cases.add_point_lists(project, [replace(same, rater=raters.ensure(project, "bob", "person").key)])
     version("v2", x=LEAVE)
     assert (state()[1], rival_lists(dossiers.load(project)[0])) == ([("x", "15 days")], [])
 
