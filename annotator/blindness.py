@@ -52,10 +52,12 @@ def reveal(
     `loaded` spares reading the dossiers again.
     """
     steps = set(steps)
-    if not agreed:
-        shown = dossiers.load(project, {step.case for step in steps}) if loaded is None else loaded
-        if theirs := steps & still_theirs(project, person, shown):
-            raise StillYours(theirs)
+    shown = dossiers.load(project, {step.case for step in steps}) if loaded is None else list(loaded)
+    steps -= {r.step for each in shown for r in each.reveals if (r.rater, r.judge) == (person.key, judge)}
+    if not steps:
+        return  # so that looking again waits for no writer
+    if not agreed and (theirs := steps & still_theirs(project, person, shown)):
+        raise StillYours(theirs)
     with project.writing():
         labels.add_reveals(project, (Reveal(person.key, step, judge) for step in steps))
 

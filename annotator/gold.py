@@ -25,6 +25,10 @@ class Gold:
     labels: dict[Item, list[Label]] = field(default_factory=dict)  # what each item rests on
     decisions: dict[Item, Decision] = field(default_factory=dict)
 
+    def was_given(self, item: Item) -> bool:
+        """Whether somebody gave its value, as against its following from others."""
+        return item in self.labels or item in self.decisions
+
 
 def final_gold(dossier: Dossier, tasks: Mapping[str, Task], corpus: int | None = None) -> Gold:
     """Gold with everything in it, for one corpus version: the current one unless another is named."""
@@ -76,7 +80,7 @@ def _consensus(task: Task, labels: list[Label]) -> str | None:
     values = [label.value for label in labels]
     if UNSURE in values:
         return None
-    if len(set(values)) == 1:
+    if values.count(values[0]) == len(values):
         return values[0]
     if NOT_FACTUAL in values or len(set(map(task.passes, values))) > 1:
         return None

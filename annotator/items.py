@@ -39,10 +39,11 @@ RATER_RULES = RULES | {
 
 
 def follows(rules: Sequence[Rule], parts: list[str | None]) -> str | None:
+    present = set(parts)
     for value, some, every, single in rules:
         if (
-            any(part in some for part in parts)
-            and (not every or all(part in every for part in parts))
+            not present.isdisjoint(some)
+            and (not every or present.issubset(every))
             and (not single or parts.count(single) <= 1)
         ):
             return value

@@ -41,6 +41,8 @@ def _last_merge(dossier: Dossier) -> PointList | None:
 
 def _standing(dossier: Dossier) -> list[PointList]:
     """The last merge and each author's latest list since, in the order in which they first had points."""
+    if not dossier.point_lists:
+        return []
     merge = _last_merge(dossier)
     since = [
         points

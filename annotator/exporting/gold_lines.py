@@ -4,6 +4,7 @@ import json
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from operator import attrgetter
 from typing import Any
 
 from msgspec.structs import asdict
@@ -172,15 +173,17 @@ class _Case:
         return [self._chunk(chunk) for _name, chunk in sorted(named.items())]
 
     def _chunk(self, chunk: Chunk) -> dict[str, Any]:
-        place = {"title": chunk.title, "location": chunk.location, "url": chunk.url, "start": chunk.start}
-        return {
+        fields = {
             "id": chunk.id,
             "hash": chunk.hash,
             "doc_id": chunk.doc_id,
             **self._labels(source=chunk.key),
-            **{name: value for name, value in place.items() if value is not None},
-            "text": chunk.text,
         }
+        for name in ("title", "location", "url", "start"):
+            if (value := getattr(chunk, name)) is not None:
+                fields[name] = value
+        fields["text"] = chunk.text
+        return fields
 
     def _answer(self, answer: Answer) -> dict[str, Any]:
         key, dossier = answer.key, self._dossier
@@ -249,25 +252,28 @@ class _Case:
 def _holders(dossier: Dossier, gold: Gold, known: Mapping[str, Task]) -> dict[Place, dict[str, Any]]:
     """The labels of each chunk, doc, claim and so on: final, derived and, where it differs, blind."""
     held: dict[Place, dict[str, Any]] = {}
-    final = _given(gold)
-    blind = _given(blind_gold(dossier, known)) if _was_influenced(dossier) else final
-    for item, value in sorted((gold.values | final).items(), key=lambda pair: pair[0].task):
+    values = _with_struck(gold)
+    blind = _given(blind_gold(dossier, known)) if _was_influenced(dossier) else values
+    for item in sorted(values, key=attrgetter("task")):
         holder = held.get(place := item.place) or held.setdefault(place, {"labels": {}})
-        holder["labels"][item.task] = value
-        if item not in final:
+        value = holder["labels"][item.task] = values[item]
+        if not gold.was_given(item):
             holder.setdefault("derived", []).append(item.task)
-        elif blind is not final and blind.get(item) != value:
+        elif blind.get(item) != value:
             holder.setdefault("blind_labels", {})[item.task] = blind.get(item)
     return held
 
 
+def _with_struck(gold: Gold) -> dict[Item, str]:
+    """Gold's values, and the word on each claim that is not factual."""
+    if not gold.not_factual:
+        return gold.values
+    given = (item for item in (*gold.labels, *gold.decisions) if item.task == "support")
+    return gold.values | {item: NOT_FACTUAL for item in given if item.claim in gold.not_factual}
+
+
 def _given(gold: Gold) -> dict[Item, str]:
-    """The gold that somebody gave, as against what follows from it."""
-    given = gold.labels.keys() | gold.decisions.keys()
-    values = {item: value for item, value in gold.values.items() if item in given}
-    return values | {
-        item: NOT_FACTUAL for item in given if item.claim in gold.not_factual and item.task == "support"
-    }
+    return {item: value for item, value in _with_struck(gold).items() if gold.was_given(item)}
 
 
 def _was_influenced(dossier: Dossier) -> bool:

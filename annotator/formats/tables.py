@@ -29,6 +29,7 @@ def load(path: Path, kind: Kind, options: ReadOptions) -> Table:
                 name, _("This is a %(format)s file. Save it as JSONL, CSV or xlsx.", format=format_name)
             )
     text, notes = decode(data, name, options.encoding)
+    del data  # a large file would otherwise be held three times over
     table = parse(text, name, options)
     return replace(table, notes=notes, digest=digest)
 

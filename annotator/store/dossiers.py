@@ -2,12 +2,17 @@
 
 import sqlite3
 from collections.abc import Callable, Iterable
+from operator import attrgetter
+
+from msgspec.json import Decoder
 
 from annotator.model import Chunk, Decision, Dossier, Item, Label, Reveal, Step
 from annotator.store import Project, cases, chunks, labels, runs
 from annotator.store.json_columns import to_json
 
 _Query = Callable[[str], sqlite3.Cursor]
+_LABELS = Decoder(list[Label], strict=False)
+_KEY = attrgetter("key")
 
 
 def load(project: Project, keys: Iterable[int] | None = None, *, judged: bool = False) -> list[Dossier]:
@@ -62,16 +67,13 @@ def _read_answers(query: _Query, dossiers: dict[int, Dossier], project: Project)
 
 
 def _read_labels(query: _Query, dossiers: dict[int, Dossier], judged: bool) -> None:
-    items: dict[tuple[object, ...], Item] = {}  # raters share items, and so do their labels
-    without_judges = "" if judged else "and origin != 'judge'"
-    for row in query(
-        f"select {labels.ITEM_COLUMNS}, {labels.LABEL_COLUMNS}, key from labels"
-        f" where case_key {{chosen}} {without_judges} order by key"
-    ):
-        item = items.get(parts := row[:6]) or items.setdefault(parts, Item(*parts))
-        label = Label(item, *row[6:])
-        dossier = dossiers[item.case]
-        (dossier.judged if label.origin == "judge" else dossier.labels).append(label)
+    """A case's labels come as one JSON array, which is twice as fast as a row for each."""
+    of_case = f"select json_group_array({labels.AS_JSON}) from labels where case_key = cases.key"
+    by_people = f"({of_case} and origin != 'judge')"
+    by_judges = f"({of_case} and origin = 'judge')" if judged else "'[]'"
+    for case, *arrays in query(f"select key, {by_people}, {by_judges} from cases where key {{chosen}}"):
+        dossier = dossiers[case]
+        dossier.labels, dossier.judged = (sorted(_LABELS.decode(array), key=_KEY) for array in arrays)
 
 
 def _read_history(query: _Query, dossiers: dict[int, Dossier]) -> None:

@@ -12,6 +12,10 @@ from annotator.store.project import now
 
 ITEM_COLUMNS = "task, case_key, answer, claim, coalesce(chunk, doc), point"
 LABEL_COLUMNS = "rater, value, origin, blind, reason, guideline, score, confidence, detail, at"
+# SQLite's JSON rounds a float to 15 digits, so Python spells those.
+AS_JSON = f"""json_array(json_array({ITEM_COLUMNS}), rater, value, origin, blind, reason, guideline,
+    iif(score is null, null, repr(score)), iif(confidence is null, null, repr(confidence)),
+    detail, at, key)"""
 DECISION_COLUMNS = "lead, value, queue, blind, reason, cause, at"
 
 

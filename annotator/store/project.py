@@ -68,6 +68,7 @@ class Project:
         if db is None:
             connection = sqlite3.connect(self.path, timeout=WAIT_SECONDS)
             connection.executescript("pragma foreign_keys = on; pragma synchronous = full")
+            connection.create_function("repr", 1, repr, deterministic=True)
             db = self._local.db = Database(connection, execute_plugins=False)
         return db
 
