@@ -79,9 +79,7 @@ def save_slices(project: Project, case: Case, slices: str) -> None:
 
 
 def _slices(project: Project, typed: str) -> list[str]:
-    spellings = {name.casefold(): name for name in cases.slices(project)}
-    names = (name.strip() for name in re.split("[,，;；、]", typed))
-    return list(dict.fromkeys(spellings.setdefault(name.casefold(), name) for name in names if name))
+    return cases.SliceSpellings(project).of(filter(None, map(str.strip, re.split("[,，;；、]", typed))))
 
 
 def listed(

@@ -47,13 +47,13 @@ def add(batch: Batch, records: list[CaseRecord], of_run: bool) -> None:
 
 def _give_slices(batch: Batch, given: dict[str, list[str]], of_run: bool) -> imports.Slices:
     """A run only adds slices, and a file of cases replaces those of the last one. People's edits stay."""
-    spellings = {name.casefold(): name for name in cases.slices(batch.project)}
+    spellings = cases.SliceSpellings(batch.project)
     earlier, now = imports.slices(batch.project), {}
     for id in filter(given.get, given):
         case = batch.by_id[id]
-        names, seen = [spellings.setdefault(name.casefold(), name) for name in given[id]], earlier[case.key]
+        names, seen = spellings.of(given[id]), earlier[case.key]
         dropped = [] if of_run else [name for name in seen if seen[name] and name not in names]
-        new = [name for name in dict.fromkeys(names) if name not in seen and name not in case.slices]
+        new = [name for name in names if name not in seen and name not in case.slices]
         batch.remember(replace(case, slices=[name for name in case.slices + new if name not in dropped]))
         now[case.key] = {
             name: seen.get(name) or (not of_run and name in names)

@@ -35,6 +35,16 @@ def slices(project: Project) -> list[str]:
     return [name for (name,) in rows]
 
 
+class SliceSpellings:
+    """Slices ignore letter case, and keep the spelling that came first."""
+
+    def __init__(self, project: Project) -> None:
+        self._known = {name.casefold(): name for name in slices(project)}
+
+    def of(self, names: Iterable[str]) -> list[str]:
+        return list(dict.fromkeys(self._known.setdefault(name.casefold(), name) for name in names))
+
+
 def save(project: Project, cases: Iterable[Case]) -> None:
     project.execute_many(
         f"insert into cases ({COLUMNS}) values (?, ?, ?, ?, ?, ?, ?) on conflict (key) do update"
