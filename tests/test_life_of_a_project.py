@@ -4,14 +4,13 @@ The model's items: (relevance, corpus version, chunk's text), (coverage, point's
 ANNOTATOR_FULL_SIZE=1 tries many more lives.
 """
 
-import os
 from collections import defaultdict
 from contextlib import closing, suppress
 from itertools import count, pairwise
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from hypothesis import event, settings
+from hypothesis import event
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, precondition, rule
 
@@ -25,33 +24,16 @@ from annotator.labelling import saving
 from annotator.model import Item, KeyPoint, PointList, Step
 from annotator.rechunking import review
 from annotator.store import Project, chunks, dossiers, raters, tasks
+from tests.gold_rules import DISPUTED, LIVES, consensus, grades, passes
 
-SCALES = {  # the grades that fail, then those that pass
-    "relevance": (["irrelevant", "topical"], ["partial", "complete"]),
-    "coverage": (["missing", "partial"], ["covered"]),
-    "correctness": (["wrong", "partial"], ["correct"]),
-}
-EVIDENCE, ANSWER, DISPUTED = Step(1), Step(1, 1), "disputed"
+TASKS = {"relevance", "coverage", "correctness"}
+EVIDENCE, ANSWER = Step(1), Step(1, 1)
 SENTENCES = ["Five days carry over.", "年假须在三月底前休完。", "Your manager approves leave."]
 PEOPLE, STEPS = st.sampled_from(["ann", "bob", "lead"]), st.sampled_from([EVIDENCE, ANSWER])
 
 
-def grades(item):
-    return [grade for side in SCALES[item[0]] for grade in side]
-
-
-def passes(item, value):
-    return value in SCALES[item[0]][1]
-
-
 def step_of(item):
     return EVIDENCE if item[0] == "relevance" else ANSWER
-
-
-def consensus(item, values):
-    if "unsure" in values or len({passes(item, value) for value in values}) > 1:
-        return DISPUTED
-    return sorted(values, key=grades(item).index)[(len(values) - 1) // 2]
 
 
 class Model:
@@ -131,7 +113,7 @@ def gold_in(project, kind=final_gold):
     dossier = dossiers.one(project, 1)
     gold, names = kind(dossier, tasks.load(project)), names_in(project)
     found = gold.values | dict.fromkeys(gold.disputed, DISPUTED)
-    return {names[item]: value for item, value in found.items() if item.task in SCALES}
+    return {names[item]: value for item, value in found.items() if item.task in TASKS}
 
 
 class Life(RuleBasedStateMachine):
@@ -143,7 +125,7 @@ class Life(RuleBasedStateMachine):
             self.people = {
                 name: raters.ensure(self.project, name, "person") for name in ("ann", "bob", "lead")
             }
-            for name in tasks.load(self.project).keys() - SCALES.keys():
+            for name in tasks.load(self.project).keys() - TASKS:
                 tasks.save(self.project, name, enabled=False)
         self.lead = self.people["lead"]
 
@@ -330,6 +312,4 @@ class Life(RuleBasedStateMachine):
 
 
 TestLife = Life.TestCase
-TestLife.settings = settings(
-    max_examples=1_500 if os.environ.get("ANNOTATOR_FULL_SIZE") else 50, stateful_step_count=40
-)
+TestLife.settings = LIVES
