@@ -49,7 +49,8 @@ def needed_fields(task: Task) -> list[str]:
 
 def possible_fields(task: Task) -> list[str]:
     about = [] if task.level in EVIDENCE_LEVELS else ["context", "answer"]
-    return in_order(["question", "asker", "reference", *about, *needed_fields(task)])
+    reference = [] if task.name == "answerable" else ["reference"]  # it states this task's very gold
+    return in_order(["question", "asker", *reference, *about, *needed_fields(task)])
 
 
 def default_fields(task: Task) -> list[str]:

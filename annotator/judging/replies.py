@@ -41,8 +41,7 @@ class Reply:
 
     @property
     def tokens(self) -> tuple[int, int]:
-        read, written = (self._part("usage", name) for name in ("prompt_tokens", "completion_tokens"))
-        return read if isinstance(read, int) else 0, written if isinstance(written, int) else 0
+        return _count(self._part("usage", "prompt_tokens")), _count(self._part("usage", "completion_tokens"))
 
     @property
     def cut_off(self) -> bool:
@@ -111,6 +110,11 @@ def _parsed(text: str) -> Any:
         return json.loads(text)
     except (ValueError, RecursionError):
         return None
+
+
+def _count(value: object) -> int:
+    """A counter that has wrapped round is no count, and would not fit in the project's file."""
+    return value if isinstance(value, int) and 0 <= value < 2**31 else 0
 
 
 def _text(value: object) -> str:

@@ -137,7 +137,7 @@ def _edited(rubric: Rubric, task: Task, edit: Edit) -> Rubric:
 def _extra_body(typed: str) -> dict[str, Any]:
     try:
         body = json.loads(typed.strip() or "{}")
-        json.dumps(body, allow_nan=False)
+        json.dumps(body, allow_nan=False, ensure_ascii=False).encode()  # no NaN, and no half characters
     except (ValueError, RecursionError):
         body = None
     if not isinstance(body, dict) or not isinstance(body.get("max_tokens", 1), int):

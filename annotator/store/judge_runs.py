@@ -154,11 +154,19 @@ def causes_of_failure(project: Project, run: int) -> list[tuple[str, int]]:
 
 
 def reported_models(project: Project, versions: Iterable[int]) -> list[str]:
-    """The models that servers named in their replies to these versions, in order of first sight."""
+    """The models that servers named in their replies to these versions, in order of first sight.
+
+    A reply that was paid for by another version counts for each version that uses it again.
+    """
     rows = project.execute(
-        """select model from judge_exchanges where model is not null and run in (
-               select key from judge_runs where version in (select value from json_each(?)))
-           group by 1 order by min(key)""",
+        """with theirs as (select key from judge_runs where version in (select value from json_each(?)))
+           select model from (
+               select model, key from judge_exchanges where run in theirs
+               union all
+               select model, reused.key from judge_outcomes as outcome
+               join judge_exchanges as reused on reused.key = exchange
+               where outcome.run in theirs and reused.run not in theirs)
+           where model is not null group by 1 order by min(key)""",
         [to_json(list(versions))],
     )
     return [model for (model,) in rows]

@@ -24,6 +24,17 @@ def test_a_changed_model_is_named_and_ends_trust(study, answers, judge, server, 
     assert verdicts() == {"not_enough_data"}
 
 
+def test_replies_from_several_models_earn_no_trust_under_a_new_name(study, answers, judge, server):
+    answers(22)
+    judge()
+    answers(1, first=23)
+    server.script = lambda request: says("supported", model="m-feb")
+    judge()
+    assert "m-2027 → m-feb" in judge(name="the same rubric").stderr
+    assert len(server.requests) == 23
+    assert study.judge("the same rubric", task="support")["verdict"] == "not_enough_data"
+
+
 def test_a_mistake_leads_to_its_request_and_reply(study, answers, judge, server, lead):
     answers(2)
     server.script = lambda request: says("supported")

@@ -14,21 +14,18 @@ import pytest
 from annotator.store import dossiers
 
 KEY = "sk-scripted-0123456789"
+PATIENCE = 120  # seconds; only a test that fails waits so long
 
 
 def completion(content, finish="stop", model="m-2027", **message):
     choice = {"message": {"role": "assistant", "content": content, **message}, "finish_reason": finish}
-    return 200, {
-        "model": model,
-        "choices": [choice],
-        "usage": {"prompt_tokens": 100, "completion_tokens": 10},
-    }
+    usage = {"prompt_tokens": 100, "completion_tokens": 10}
+    return 200, {"model": model, "choices": [choice], "usage": usage}
 
 
 def says(label, **options):
-    return completion(
-        json.dumps({"reason": f"It reads as {label}.", "label": label, "confidence": 0.9}), **options
-    )
+    verdict = {"reason": f"It reads as {label}.", "label": label, "confidence": 0.9}
+    return completion(json.dumps(verdict), **options)
 
 
 def error(status, message, code=None, **headers):
@@ -44,7 +41,7 @@ def rightly(request):
 
 
 def wait_until(condition):
-    deadline = time.monotonic() + 30
+    deadline = time.monotonic() + PATIENCE
     while not condition():
         assert time.monotonic() < deadline
         time.sleep(0.01)
@@ -77,9 +74,12 @@ class _Handler(BaseHTTPRequestHandler):
 
 @pytest.fixture
 def server(monkeypatch):
-    """`server.script(request)` gives each reply as (status, body[, headers]). See `server.requests`."""
+    """`server.script(request)` gives each reply as (status, body[, headers]). See `server.requests`.
+
+    A script holds its reply back by waiting for `server.release`, which the test's end sets at the latest.
+    """
     with ThreadingHTTPServer(("127.0.0.1", 0), _Handler) as scripted:
-        scripted.requests, scripted.script = [], rightly
+        scripted.requests, scripted.script, scripted.release = [], rightly, threading.Event()
         scripted.handle_error = lambda *arguments: None  # a client may have gone before its reply
         scripted.address = f"http://127.0.0.1:{scripted.server_port}/v1"
         monkeypatch.setenv("OPENAI_BASE_URL", scripted.address)
@@ -88,6 +88,7 @@ def server(monkeypatch):
         monkeypatch.setattr("annotator.judging.client.FIRST_WAIT_SECONDS", 0.001)
         threading.Thread(target=scripted.serve_forever, args=[0.01], daemon=True).start()
         yield scripted
+        scripted.release.set()
         scripted.shutdown()
 
 

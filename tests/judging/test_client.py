@@ -1,12 +1,13 @@
 """The ways in which servers differ and fail."""
 
 import json
+import socket
 import time
 
 import pytest
 
 from annotator.store import judge_runs
-from tests.judging.scripted import KEY, completion, error, judged, number_in, rightly, says
+from tests.judging.scripted import KEY, completion, error, judged, number_in, rightly, says, wait_until
 
 pytest_plugins = ["tests.judging.scripted"]
 
@@ -17,10 +18,8 @@ def test_a_request_asks_for_a_schema_at_temperature_zero_and_is_kept_exactly(pro
     [request], [label] = server.requests, judged(project)
     assert (request["temperature"], request["max_tokens"], request["enable_thinking"]) == (0, 2048, False)
     schema = request["response_format"]["json_schema"]["schema"]
-    assert (
-        "JSON" in request["messages"][0]["content"]
-        and json.dumps(schema) in request["messages"][0]["content"]
-    )
+    instructions = request["messages"][0]["content"]
+    assert "JSON" in instructions and json.dumps(schema) in instructions
     assert server.authorization == f"Bearer {KEY}"
     assert (label.value, label.reason, label.confidence) == ("supported", "It reads as supported.", 0.9)
     kept = judge_runs.exchange(project, json.loads(label.detail)["exchange"])
@@ -104,20 +103,28 @@ def test_keep_alive_lines_and_an_unknown_finish_reason_are_accepted(answers, jud
     assert "0 without a verdict" in judge().stdout
 
 
+@pytest.mark.parametrize("count", [2**64 - 1, -1])
+def test_an_impossible_token_count_is_left_out_and_the_verdict_kept(answers, judge, server, count):
+    answers(1)
+    usage = {"prompt_tokens": count, "completion_tokens": 10}
+    server.script = lambda request: (200, says("supported")[1] | {"usage": usage})
+    assert "0 without a verdict. Requests: 1. Tokens: 0 in, 10 out." in judge().stdout
+
+
 def test_a_request_that_times_out_is_not_sent_again(answers, judge, server, monkeypatch):
     monkeypatch.setattr("annotator.judging.client.TIMEOUT_SECONDS", 0.2)
     answers(1)
-    server.script = lambda request: time.sleep(2)
-    assert "timed out" in judge().stderr
+    server.script = lambda request: server.release.wait() and None
+    result = judge()
+    assert "timed out" in result.stderr and "Requests: 1." in result.stdout
+    wait_until(lambda: server.requests)  # the client may have given up before the server read it
     assert len(server.requests) == 1
 
 
 def test_a_rate_limit_and_a_full_queue_are_waited_out(answers, judge, server):
     answers(1)
-    replies, times = (
-        [error(429, "slow down", retry_after=0.3), error(503, "busy"), *[error(429, "again")] * 4],
-        [],
-    )
+    replies = [error(429, "slow down", retry_after=0.3), error(503, "busy"), *[error(429, "again")] * 4]
+    times = []
     server.script = lambda r: times.append(time.monotonic()) or (replies.pop(0) if replies else rightly(r))
     assert "0 without a verdict" in judge().stdout
     assert times[1] - times[0] >= 0.3
@@ -150,11 +157,13 @@ def test_a_server_that_only_fails_is_given_up(answers, judge, server):
     assert len(server.requests) == 20
 
 
-def test_a_server_that_is_down_stops_the_run(answers, judge, server):
+def test_a_server_that_is_down_stops_the_run(answers, judge, monkeypatch):
     answers(2)
-    server.shutdown()
-    server.server_close()
-    assert f"Nothing answers at {server.address}" in judge(fails=True).stderr
+    with socket.socket() as deaf:  # it holds the port, so that no other server can take it
+        deaf.bind(("127.0.0.1", 0))
+        address = f"http://127.0.0.1:{deaf.getsockname()[1]}/v1"
+        monkeypatch.setenv("OPENAI_BASE_URL", address)
+        assert f"Nothing answers at {address}" in judge(fails=True).stderr
 
 
 @pytest.mark.parametrize(

@@ -56,6 +56,13 @@ def test_every_task_is_judged_on_the_items_that_people_label(project, annotator,
     assert not shown("最多结转五天") & {"relevance", "doc_relevance", "answerable"}
 
 
+def test_a_judge_of_answerable_cannot_be_shown_whether_to_refuse(load, case, judge, server):
+    load("cases", [CASE | {"should_refuse": True}])
+    refusal = judge("--fields", "reference", task="answerable", fails=True).stderr
+    assert "The fields of answerable are: question, asker, passage." in refusal
+    assert server.requests == []
+
+
 def test_faithfulness_keeps_the_unsupported_claims(project, case, judge, server):
     reply = {"reason": "No date.", "unsupported_claims": ["三月底前用完"], "label": "unfaithful"}
     server.script = lambda request: completion(json.dumps(reply))

@@ -10,7 +10,7 @@ import pytest
 from annotator.judging import running
 from annotator.store import judge_runs, judges
 from annotator.web import start_background_work
-from tests.judging.scripted import error, judged, number_in, rightly, says, wait_until
+from tests.judging.scripted import PATIENCE, error, judged, number_in, rightly, says, wait_until
 
 pytest_plugins = ["tests.judging.scripted"]
 
@@ -19,16 +19,16 @@ pytest_plugins = ["tests.judging.scripted"]
 def held_at_third(project, answers, server):
     """The command, in a process of its own, with its third request of five held by the server."""
     answers(5)
-    release = threading.Event()
-    server.script = lambda r: (number_in(r) != 3 or release.wait(30)) and rightly(r)
+    server.script = lambda r: (number_in(r) != 3 or server.release.wait()) and rightly(r)
     # A test runner in the background may hand down an ignored SIGINT.
     code = "import signal; signal.signal(2, signal.default_int_handler); import annotator.cli as c; c.main()"
     options = ["judge", "j", "--task", "support", "--model", "m", "--concurrency", "1", "--yes"]
     with subprocess.Popen([sys.executable, "-c", code, "--db", project.path, *options]) as process:
-        wait_until(lambda: len(server.requests) == 3)
-        yield process, release
-        release.set()
-        process.kill()
+        try:
+            wait_until(lambda: len(server.requests) == 3)
+            yield process, server.release
+        finally:
+            process.kill()
 
 
 def test_the_verdicts_reach_calibration(annotator, answers, judge, server):
@@ -76,7 +76,7 @@ def test_a_run_can_be_kept_to_gold_or_to_one_runs_answers(answers, judge, server
 
 def test_requests_overlap_up_to_the_limit(answers, judge, server):
     answers(10)
-    together, active, peaks = threading.Barrier(3, timeout=20), set(), []
+    together, active, peaks = threading.Barrier(3, timeout=PATIENCE), set(), []
 
     def script(request):
         active.add(number := number_in(request))

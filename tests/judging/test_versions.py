@@ -49,6 +49,8 @@ def test_fields_can_be_dropped_but_not_those_that_the_task_needs(answers, judge)
         (["--model", " "], "j", "Name the model"),
         (["--fields", "gold"], "j", "The fields of support are"),
         (["--extra-body", "[1]"], "j", "one JSON object"),
+        (["--extra-body", '{"top_p": NaN}'], "j", "one JSON object"),
+        (["--extra-body", r'{"stop": "\ud83d"}'], "j", "one JSON object"),
         (["--extra-body", '{"model": "other"}'], "j", "sets “model” itself"),
         (["--version", "3"], "j", "no version 3"),
         ([], "A", "is a person or an imported judge"),

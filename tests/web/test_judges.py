@@ -1,6 +1,5 @@
 import json
 import re
-import threading
 from html import unescape
 
 from annotator.judging import holdout, running
@@ -37,9 +36,8 @@ def test_a_new_version_is_uncalibrated_and_says_what_a_run_would_send(project, l
 
 
 def test_a_refused_rubric_keeps_what_was_typed(project, lead, server):
-    page = lead.post(
-        "/judges/new", data=RUBRIC | {"extra_body": "{oops", "prompt": "</textarea>很长的提示"}
-    ).text
+    typed = {"extra_body": "{oops", "prompt": "</textarea>很长的提示"}
+    page = lead.post("/judges/new", data=RUBRIC | typed).text
     assert "one JSON object" in page and "&lt;/textarea&gt;很长的提示" in page
     assert judges.load(project) == {}
 
@@ -64,11 +62,10 @@ def test_a_long_wait_is_shown_and_can_be_cancelled(project, lead, answers, serve
 
 def test_starting_twice_is_one_run(project, lead, answers, server):
     answers(3)
-    release = threading.Event()
-    server.script = lambda request: release.wait(30) and rightly(request)
+    server.script = lambda request: server.release.wait() and rightly(request)
     lead.post("/judges/new", data=RUBRIC)
     assert lead.post("/judges/1/run").location == lead.post("/judges/1/run").location
-    release.set()
+    server.release.set()
     wait_for_runs(project)
     assert len(server.requests) == 3
 
@@ -89,16 +86,8 @@ def test_the_split_is_offered_first_and_its_verdicts_stay_hidden(project, lead, 
 
 def test_a_verdict_on_a_disputed_item_stays_hidden(project, lead, load, answers, judge):
     answers(1)
-    load(
-        "labels",
-        [{"case_id": "c1", "claim": 1, "label": "partial"}],
-        "--as",
-        "human",
-        "--rater",
-        "c",
-        "--task",
-        "support",
-    )
+    dissent = {"case_id": "c1", "claim": 1, "label": "partial"}
+    load("labels", [dissent], "--as", "human", "--rater", "c", "--task", "support")
     judge()
     holdout.open_mistakes(project, split=False)
     assert "It reads as" not in lead.read("/judges/runs/1/verdicts") + lead.get("/judges/exchanges/1").text
@@ -108,9 +97,8 @@ def test_a_lead_who_may_still_label_is_asked_before_seeing_verdicts(project, lea
     answers(1, labelled=False)
     judge()
     holdout.open_mistakes(project, split=False)
-    assert [lead.get(page).status_code for page in ("/judges/runs/1/verdicts", "/judges/exchanges/1")] == [
-        409
-    ] * 2
+    for page in ("/judges/runs/1/verdicts", "/judges/exchanges/1"):
+        assert lead.get(page).status_code == 409
 
 
 def test_a_ruling_becomes_an_example_and_its_case_leaves_the_figures(project, lead, answers, judge, server):
@@ -122,10 +110,8 @@ def test_a_ruling_becomes_an_example_and_its_case_leaves_the_figures(project, le
         labels.add_decisions(
             project, (Decision(i, lead.person, "partial", "judge", False, "Mind the dates.") for i in items)
         )
-    offered = [
-        unescape(value)
-        for value in re.findall('name="examples" value="(.*?)"', lead.get("/judges/1/edit").text)
-    ]
+    editor = lead.get("/judges/1/edit").text
+    offered = list(map(unescape, re.findall('name="examples" value="(.*?)"', editor)))
     cases = [json.loads(value)[1] for value in offered]
     assert set(cases) == set(range(1, 11)) - holdout.hidden_cases(project)
 
