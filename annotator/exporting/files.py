@@ -27,9 +27,8 @@ class Export:
             files = {path / name: content for name, content in self.content.items()}
         else:
             path = (path or FOLDER) / self.name if path is None or path.is_dir() else path
-            files = {path.with_name(name): content for name, content in self.beside.items()} | {
-                path: self.content
-            }
+            files = {path.with_name(name): content for name, content in self.beside.items()}
+            files[path] = self.content
         for file in files:
             _check_no_project(file)
         for file, content in files.items():

@@ -78,9 +78,9 @@ def collect(project: Project, loaded: Iterable[Dossier] | None = None) -> GoldSe
                 for answer in case.held_back:
                     found.left_out["answers"].append(f"{dossier.case.id} ({answer.run.name})")
                 continue
-        found.left_out["disputed" if gold.disputed and reason != "waiting" else reason].append(
-            dossier.case.id
-        )
+        if gold.disputed and reason != "waiting":
+            reason = "disputed"
+        found.left_out[reason].append(dossier.case.id)
     return found
 
 
@@ -239,9 +239,8 @@ class _Case:
         decided = {decision.lead for item, decision in self._gold.decisions.items() if item.answer == answer}
         if answer is None:
             (decided if self._points.state == "merged" else labelled).add(self._points.rater)
-        earlier = [
-            json.loads(detail) for detail in {la.detail for la in labels if la.origin == "fallback"} if detail
-        ]
+        details = {label.detail for label in labels if label.origin == "fallback"}
+        earlier = [json.loads(detail) for detail in details if detail]
         credit = {}
         for role, keys in (("labelled_by", labelled), ("decided_by", decided)):
             names = {self._people[key].name for key in keys if key and self._people[key].kind == "person"}

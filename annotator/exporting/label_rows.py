@@ -81,6 +81,7 @@ class _Writer:
     def _label(self, dossier: Dossier, label: Label) -> Row:
         on_page = label.origin in ("page", "filled")
         threshold = self._thresholds.get((label.rater, label.item.task)) if label.score is not None else None
+        last_submitted = dossier.submissions.get((label.rater, label.item.step), 0)
         standing = self._standings.get((label.rater, label.item.task), Standing())
         return {
             **self._said(dossier, label.item, label.rater, label.value, label.origin),
@@ -90,8 +91,7 @@ class _Writer:
             "confidence": label.confidence,
             "reason": label.reason,
             "blind": bool(label.blind),
-            "submitted": not on_page
-            or label.key <= dossier.submissions.get((label.rater, label.item.step), 0),
+            "submitted": not on_page or label.key <= last_submitted,
             "tuned": None if standing.counts(dossier.case.key) else True,
             "guideline": label.guideline,
             "detail": label.detail and json.loads(label.detail),
@@ -120,10 +120,9 @@ class _Writer:
             answer = dossier.answer(item.answer)
             row["run"] = answer.run.name
             if item.claim:
-                claim = next((claim for claim in answer.claims if claim.key == item.claim), None)
-                claim = claim or next(
-                    c for c in runs.all_claims(self._project, answer.key) if c.key == item.claim
-                )
+                claim = next((c for c in answer.claims if c.key == item.claim), None)
+                if claim is None:  # it has since been replaced
+                    claim = next(c for c in runs.all_claims(self._project, answer.key) if c.key == item.claim)
                 row |= {"claim": claim.position, "claim_text": claim.text}
         if item.source is not None:
             row |= source_fields(dossier, item.source)

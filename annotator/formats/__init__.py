@@ -26,6 +26,8 @@ _READERS = {
     "run": reader.add_answer,
     "labels": reader.add_label,
 }
+_SPLITS = [f"qrels/{split}.{suffix}" for split in ("test", "dev", "train") for suffix in ("tsv", "jsonl")]
+_QRELS = (*_SPLITS, "qrels.jsonl", "qrels.tsv", "test.tsv")
 
 
 def read(path: Path, kind: Kind, options: ReadOptions = DEFAULTS) -> Records:
@@ -130,27 +132,14 @@ def _read_benchmark(folder: Path, kind: Kind, options: ReadOptions) -> Records:
     """A BEIR or MTEB folder. As cases it brings all: the corpus, the judged queries and their grades."""
     if kind == "corpus":
         return read(folder / "corpus.jsonl", kind, options)
-    splits = [
-        folder / "qrels" / f"{split}.{suffix}"
-        for split in ("test", "dev", "train")
-        for suffix in ("tsv", "jsonl")
-    ]
-    qrels = next(
-        filter(Path.is_file, [*splits, folder / "qrels.jsonl", folder / "qrels.tsv", folder / "test.tsv"]),
-        None,
-    )
+    qrels = next((folder / name for name in _QRELS if (folder / name).is_file()), None)
     if kind == "run" or qrels is None:
-        raise refusal(
-            folder.name, _("Import a BEIR folder as cases. It needs queries.jsonl and qrels/test.tsv.")
-        )
+        cause = _("Import a BEIR folder as cases. It needs queries.jsonl and qrels/test.tsv.")
+        raise refusal(folder.name, cause)
     records = read(qrels, "labels", replace(options, scale="trec"))
     graded_above_2 = any(label.label == "3" for label in records.labels)
-    trec.settle_scale(
-        records.labels,
-        qrels.name,
-        replace(options, scale=options.scale or ("trec" if graded_above_2 else "binary")),
-        True,
-    )
+    scale = options.scale or ("trec" if graded_above_2 else "binary")
+    trec.settle_scale(records.labels, qrels.name, replace(options, scale=scale), qrels=True)
     records.digest += options.scale or ""
     records.notes.append(_("The grades were read from %(file)s.", file=qrels.relative_to(folder)))
     if kind == "cases":

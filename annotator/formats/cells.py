@@ -138,15 +138,13 @@ def _with_commas(written: str) -> str:
     item_ended, end = False, (0, 0)
     for token in tokenize.generate_tokens(io.StringIO(written).readline):
         if token.string.strip():
-            if token.type == tokenize.NUMBER and (
-                (item_ended and token.start == end) or token.string[:2] == "00"
-            ):
+            joined = item_ended and token.start == end
+            if token.type == tokenize.NUMBER and (joined or token.string[:2] == "00"):
                 raise ValueError("007 and 1.2.3 are ids, which Python would cut into numbers")
             end = token.end
             is_atom = token.type in (tokenize.STRING, tokenize.NUMBER)
-            parts.append(
-                "," + token.string if item_ended and (is_atom or token.string == "{") else token.string
-            )
+            lacks_comma = item_ended and (is_atom or token.string == "{")
+            parts.append("," + token.string if lacks_comma else token.string)
             item_ended = is_atom or token.string == "}"
     return " ".join(parts)
 

@@ -31,7 +31,8 @@ def holds_documents(path: Path, options: ReadOptions) -> bool:
 
 
 def read_documents(path: Path, options: ReadOptions) -> Records:
-    files = _visible_files(path) if path.is_dir() else {options.name or path.name: path}
+    name = options.name or path.name
+    files = _visible_files(path) if path.is_dir() else {name: path}
     records = Records()
     empty, other = [], []
     for doc_id, file in counted(list(files.items()), options.progress):
@@ -42,17 +43,13 @@ def read_documents(path: Path, options: ReadOptions) -> Records:
         else:
             empty.append(doc_id)
     if empty:
-        records.notes.append(
-            _("No text was found in %(files)s. A scan needs OCR first.", files=", ".join(empty))
-        )
+        note = _("No text was found in %(files)s. A scan needs OCR first.", files=", ".join(empty))
+        records.notes.append(note)
     if other:
-        records.notes.append(
-            _("Left out, as not Markdown, text, docx or PDF: %(files).500s.", files=", ".join(other))
-        )
+        note = _("Left out, as not Markdown, text, docx or PDF: %(files).500s.", files=", ".join(other))
+        records.notes.append(note)
     if not records.chunks:
-        raise refusal(
-            options.name or path.name, " ".join(records.notes) or _("The folder holds no documents.")
-        )
+        raise refusal(name, " ".join(records.notes) or _("The folder holds no documents."))
     return records
 
 
@@ -122,10 +119,8 @@ def _chunks(doc_id: str, pages: list[str]) -> Iterator[SourceRecord]:
         location = f"p. {number}" if doc_id.lower().endswith(".pdf") else None
         for start, end in _paragraphs(page):
             count += 1
-            text = page[start:end].rstrip()
-            yield SourceRecord(
-                f"{doc_id}#{count}", text, doc_id, None, title, location, start=offset + start, where=doc_id
-            )
+            id, text = f"{doc_id}#{count}", page[start:end].rstrip()
+            yield SourceRecord(id, text, doc_id, None, title, location, start=offset + start, where=doc_id)
         offset += len(page) + 1
 
 

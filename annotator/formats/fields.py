@@ -27,6 +27,13 @@ _CASE = {
     "outdated_doc_ids": "过期文档",
     "should_refuse": "expected_refusal 应拒答 应该拒答 是否拒答 是否应拒答 拒答",
 }
+# A case file's lists of docs, each with the task and the value that it gives them.
+DOC_LISTS = {
+    "relevant_doc_ids": ("doc_relevance", "complete"),
+    "must_cite": ("must_cite", "yes"),
+    "forbidden_doc_ids": ("forbidden", "yes"),
+    "outdated_doc_ids": ("outdated", "yes"),
+}
 _CASE_ID = "query_id question_id qid 问题编号 问题id 用例编号"
 TRACE = (
     "rewritten_query",
@@ -94,8 +101,6 @@ _ALIASES = {
     kind: {alias: field for field, aliases in fields.items() for alias in aliases.split()}
     for kind, fields in FIELDS.items()
 }
-
-
 COLUMN_NAMES = {name for kind in FIELDS for name in (*FIELDS[kind], *_ALIASES[kind])}
 
 
@@ -187,7 +192,6 @@ class Row:
             return {}
         given = self.take("metadata", cells.structured) or {}
         left = {c: self._values[c] for c in self._columns.values() if not cells.is_blank(self._values[c])}
-        metadata: dict[str, Any] = cells.plain(
-            {**(given if isinstance(given, dict) else {"metadata": given}), **left}
-        )
+        given = given if isinstance(given, dict) else {"metadata": given}
+        metadata: dict[str, Any] = cells.plain(given | left)
         return metadata

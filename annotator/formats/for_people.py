@@ -6,18 +6,12 @@ from typing import Any
 
 from annotator.errors import Refused
 from annotator.formats import cells
+from annotator.formats.fields import DOC_LISTS
 from annotator.formats.gold import GoldLine
 from annotator.formats.records import Kind
 from annotator.formats.saving import excerpt, grid, xlsx
 
-LIST_FIELDS = (
-    "must_terms",
-    "relevant_chunk_ids",
-    "relevant_doc_ids",
-    "must_cite",
-    "forbidden_doc_ids",
-    "outdated_doc_ids",
-)
+LIST_FIELDS = ("must_terms", "relevant_chunk_ids", *DOC_LISTS)
 _QUESTION = "How many leave days carry over?"
 _PASSAGE = "At most five days carry over, until 31 March."
 TEMPLATES: dict[Kind, dict[str, object]] = {

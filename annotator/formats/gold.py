@@ -8,12 +8,13 @@ from msgspec.structs import replace
 
 from annotator.errors import Refused
 from annotator.formats import cells, reader
-from annotator.formats.fields import Row
+from annotator.formats.fields import DOC_LISTS, Row
 from annotator.formats.records import (
     AnswerRecord,
     CaseRecord,
     CaseRef,
     LabelRecord,
+    PointRecord,
     Records,
     SourceRecord,
     TaskRecord,
@@ -24,13 +25,6 @@ from annotator.tasks import BUILT_IN, Level
 SCHEMA_VERSION = 1
 SCHEMA = Path(__file__).with_name("gold.schema.json")
 GoldLine = dict[str, Any]
-
-_DOC_LISTS = {
-    "relevant_doc_ids": "doc_relevance",
-    "must_cite": "must_cite",
-    "forbidden_doc_ids": "forbidden",
-    "outdated_doc_ids": "outdated",
-}
 
 
 def passing(graded: list[dict[str, Any]], task: str) -> list[dict[str, Any]]:
@@ -43,7 +37,7 @@ def case_fields(labels: dict[str, str], chunks: list[Any], docs: list[Any]) -> d
     return {
         "should_refuse": labels["answerable"] == "no" if "answerable" in labels else None,
         "relevant_chunk_ids": list(dict.fromkeys(chunk["id"] for chunk in passing(chunks, "relevance"))),
-        **{field: [doc["id"] for doc in passing(docs, task)] for field, task in _DOC_LISTS.items()},
+        **{field: [doc["id"] for doc in passing(docs, task)] for field, (task, _value) in DOC_LISTS.items()},
     }
 
 
@@ -105,9 +99,7 @@ class _Line:
                 self._labels(holder, answer, run=records.answers[-1].run, **place)
 
     def _chunk(self, chunk: dict[str, Any]) -> SourceRecord:
-        return reader.source(
-            {key: value for key, value in chunk.items() if key in SourceRecord.__struct_fields__}
-        )
+        return reader.source({key: chunk[key] for key in chunk if key in SourceRecord.__struct_fields__})
 
     def _source(self, named: dict[str, Any]) -> SourceRecord:
         if "chunk_id" in named:
@@ -117,22 +109,20 @@ class _Line:
         return replace(source, score=cells.number(named["score"])) if "score" in named else source
 
     def _case(self) -> CaseRecord:
-        line = self.line
-        points = []
-        for point in line["key_points"]:
-            read = reader.key_point(point)
-            quotes = zip(read.evidence, point["evidence"], strict=True)
-            evidence = (
-                replace(quote, source=self._source(at)) if quote.source else quote for quote, at in quotes
-            )
-            points.append(replace(read, evidence=tuple(evidence)))
-        row = Row(
-            "cases",
-            {field: line[field] for field in ("slice", "source", "asker", "must_terms", "expected_answer")},
-        )
+        fields = ("slice", "source", "asker", "must_terms", "expected_answer")
+        row = Row("cases", {field: self.line[field] for field in fields})
         case = reader.bare_case(self.where, row, self.case)
-        case.key_points, case.metadata = points, cells.plain(dict(line["metadata"]))
+        case.key_points = list(map(self._point, self.line["key_points"]))
+        case.metadata = cells.plain(dict(self.line["metadata"]))
         return case
+
+    def _point(self, point: dict[str, Any]) -> PointRecord:
+        read = reader.key_point(point)
+        evidence = tuple(
+            replace(quote, source=self._source(named)) if quote.source else quote
+            for quote, named in zip(read.evidence, point["evidence"], strict=True)
+        )
+        return replace(read, evidence=evidence)
 
     def _answer(self, answer: dict[str, Any]) -> AnswerRecord:
         def sources(holder: dict[str, Any], field: str) -> list[Any]:
@@ -167,23 +157,12 @@ class _Line:
     def _labels(self, holder: dict[str, Any], step: dict[str, Any], **place: Any) -> None:
         """A derived value is left to follow again, so that it moves with its parts."""
         credit = {role: list(map(cells.name, step[role])) for role in ("labelled_by", "decided_by")}
-        blind = holder.get("blind_labels", {})
-        final = {
-            task: value for task, value in holder["labels"].items() if task not in holder.get("derived", ())
-        }
+        blind, derived = holder.get("blind_labels", {}), holder.get("derived", ())
+        final = {task: value for task, value in holder["labels"].items() if task not in derived}
         given = [(task, value, True) for task, value in blind.items() if value]
         given += [(task, value, task not in blind) for task, value in final.items()]
+        common = {"role": "fallback", "detail": credit, **place}
         self.records.labels += (
-            LabelRecord(
-                self.where,
-                self.case,
-                task,
-                cells.keyword(value),
-                None,
-                "fallback",
-                blind=is_blind,
-                detail=credit,
-                **place,
-            )
+            LabelRecord(self.where, self.case, task, cells.keyword(value), blind=is_blind, **common)
             for task, value, is_blind in given
         )

@@ -6,10 +6,8 @@ from annotator.formats import cells, reader
 from annotator.formats.fields import Row
 from annotator.formats.gold import check_version, own_task
 from annotator.formats.options import DEFAULTS
-from annotator.formats.records import AnswerRecord, CaseRef, History, ListRecord, Records
+from annotator.formats.records import AnswerRecord, CaseRef, History, ListRecord, ListState, Records
 from annotator.model import Cause, Origin, Queue
-
-_STATES = ("draft", "submitted", "fallback", "suggested", "merged", "unmerged")
 
 
 def add_row(records: Records, where: str, values: dict[str, Any]) -> None:
@@ -21,12 +19,10 @@ def add_row(records: Records, where: str, values: dict[str, Any]) -> None:
         return
     case = CaseRef(row.need("case_id", cells.name))
     if origin == "claims":
-        claims = row.take("claims", reader.claims) or []
-        records.edited_claims.append(
-            AnswerRecord(where, case, claims=claims, run=row.need("run", cells.name))
-        )
+        claims, run = row.take("claims", reader.claims) or [], row.need("run", cells.name)
+        records.edited_claims.append(AnswerRecord(where, case, claims=claims, run=run))
     elif origin == "key_points":
-        rater, state = row.need("rater", cells.name), row.need("state", cells.one_of(*_STATES))
+        rater, state = row.need("rater", cells.name), row.need("state", cells.one_of(*get_args(ListState)))
         reason = row.take("reason", cells.text) or ""
         records.point_lists.append(ListRecord(reader.bare_case(where, row, case), rater, state, reason))
     else:

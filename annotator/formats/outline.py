@@ -15,6 +15,7 @@ from annotator.formats.understanding import has_field, is_qrels, understand
 from annotator.language import _
 
 _SAMPLE = 50  # rows
+_MOST_PATHS = 300
 _OF_RUNS = {"answer", "retrieved", "retrieved_chunk_ids", "retrieved_doc_ids"}
 
 
@@ -61,9 +62,8 @@ def outline(path: Path, kind: Kind, options: ReadOptions) -> Outline:
             if rows and not gold.is_exported(rows[0]):
                 paths = dict.fromkeys(path for row in rows for path in _paths(row))
                 columns = dict.fromkeys(column for row in rows for column in row)
-                return Outline(
-                    list(paths)[:300], _by_tool(sample, kind) | match_columns(kind, tuple(columns))
-                )
+                matched = _by_tool(sample, kind) | match_columns(kind, tuple(columns))
+                return Outline(list(paths)[:_MOST_PATHS], matched)
     return Outline([], {})
 
 

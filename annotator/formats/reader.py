@@ -1,5 +1,6 @@
 """Rows with our own field names, to records. Every format and every tool's mapping ends here."""
 
+import math
 from collections.abc import Mapping
 from typing import Any, get_args
 
@@ -7,7 +8,7 @@ from msgspec.structs import replace
 
 from annotator.errors import Refused
 from annotator.formats import cells
-from annotator.formats.fields import TRACE, Row
+from annotator.formats.fields import DOC_LISTS, TRACE, Row
 from annotator.formats.options import DEFAULTS, ReadOptions
 from annotator.formats.records import (
     AnswerRecord,
@@ -23,12 +24,6 @@ from annotator.formats.records import (
 )
 from annotator.language import _
 
-_DOC_LISTS = {
-    "relevant_doc_ids": ("doc_relevance", "complete"),
-    "must_cite": ("must_cite", "yes"),
-    "forbidden_doc_ids": ("forbidden", "yes"),
-    "outdated_doc_ids": ("outdated", "yes"),
-}
 _TRACE_READERS = {
     "latency_ms": cells.milliseconds,
     "token_usage": cells.structured,
@@ -123,7 +118,7 @@ def _case(records: Records, where: str, row: Row, ref: CaseRef) -> CaseRecord:
 def _gold_grades(row: Row) -> list[tuple[str, str, SourceRecord | None]]:
     relevant = row.take("relevant_chunk_ids", _chunks) or []
     grades: list[tuple[str, str, SourceRecord | None]] = [("relevance", "complete", c) for c in relevant]
-    for field, (task, value) in _DOC_LISTS.items():
+    for field, (task, value) in DOC_LISTS.items():
         grades += [(task, value, doc) for doc in row.take(field, _docs) or ()]
     if (refuse := row.take("should_refuse", cells.yes_no)) is not None:
         grades.append(("answerable", "no" if refuse else "yes", None))
@@ -199,17 +194,13 @@ def source(value: Any) -> SourceRecord:
 
 def _clean_hit(value: Mapping[str, Any]) -> SourceRecord | None:
     """Most of a large run is such objects, and they need none of the work of a `Row`."""
-    chunk_id, text, doc_id, score = (
-        value.get("id"),
-        value.get("text"),
-        value.get("doc_id"),
-        value.get("score"),
-    )
+    chunk_id, text = value.get("id"), value.get("text")
+    doc_id, score = value.get("doc_id"), value.get("score")
     clean = (
         (type(chunk_id) is str and chunk_id and chunk_id == chunk_id.strip())
         and (type(text) is str and text and not text.isspace())
         and (doc_id is None or (type(doc_id) is str and doc_id and doc_id == doc_id.strip()))
-        and (score is None or (isinstance(score, float) and score - score == 0))
+        and (score is None or (isinstance(score, float) and math.isfinite(score)))
     )
     return SourceRecord(chunk_id, text, doc_id, score) if clean else None
 

@@ -14,6 +14,7 @@ from annotator.tasks import Level
 SHARE_TASKS = ("context_precision", "context_recall")
 Kind = Literal["cases", "corpus", "run", "labels"]
 Role = Literal["human", "judge", "fallback", "suggested"]
+ListState = Literal["draft", "submitted", "fallback", "suggested", "merged", "unmerged"]
 
 
 class CaseRef(Noun, frozen=True):
@@ -111,7 +112,7 @@ class ListRecord(Noun, frozen=True):
 
     case: CaseRecord
     rater: str
-    state: Literal["draft", "submitted", "fallback", "suggested", "merged", "unmerged"]
+    state: ListState
     reason: str
 
 

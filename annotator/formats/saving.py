@@ -76,9 +76,8 @@ def xlsx(sheets: Mapping[str, Sequence[Sequence[Any]]]) -> bytes:
             sheet = book.add_worksheet(name)
             sheet.freeze_panes(1, 0)
             for column, cells in enumerate(zip(*rows[:50], strict=True)):
-                sheet.set_column(
-                    column, column, min(60, 4 + max(len(str(cell or "")) for cell in cells)), text
-                )
+                longest = max(len(str(cell or "")) for cell in cells)
+                sheet.set_column(column, column, min(60, longest + 4), text)
             for number, row in enumerate(rows):
                 for column, cell in enumerate(row):
                     if isinstance(cell, str):
@@ -89,9 +88,8 @@ def xlsx(sheets: Mapping[str, Sequence[Sequence[Any]]]) -> bytes:
 
 
 def _check_fits(rows: Sequence[Sequence[Any]]) -> None:
-    if len(rows) > _MOST_ROWS or any(
-        isinstance(c, str) and len(c) > _LONGEST_CELL for row in rows for c in row
-    ):
+    too_long = any(isinstance(cell, str) and len(cell) > _LONGEST_CELL for row in rows for cell in row)
+    if too_long or len(rows) > _MOST_ROWS:
         raise Refused(
             _("A text is too long for a workbook's cell, or there are too many rows. Export JSONL or CSV.")
         )

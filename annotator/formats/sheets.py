@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from annotator.formats import cells
 from annotator.formats.fields import COLUMN_NAMES, folded
@@ -22,20 +22,27 @@ if TYPE_CHECKING:
 
 Grid = list[tuple[int, list[Any]]]  # each row with its line number
 _HEADER_WITHIN = 30
-_ONE_COLUMN = "\x1f"  # a separator that no text holds
+_SEPARATORS = "\x1f,\t;|，"  # no text holds the first, which reads a file as one column
 _GUARDED_FORMULA = re.compile(r"""^'(?='*[=+@\t\n-])|^="([^"]*)"$""")
+
+
+class _Header(NamedTuple):
+    """A row that may be the header."""
+
+    row: list[Any]
+    position: int
+    known: int  # how many of our names it holds
+    width: int  # how many of its cells could be names
 
 
 def csv_lines(text: str, name: str, options: ReadOptions) -> list[Line]:
     csv.field_size_limit(MAX_LINE_MB * MB)
-    heads = {separator: _head(text, separator) for separator in (_ONE_COLUMN, ",", "\t", ";", "|", "，")}
-    separator = max(heads, key=lambda separator: _best_header(heads[separator], options)[0])
-    header = heads[separator][_best_header(heads[separator], options)[1]][1] if heads[separator] else []
-    padded = any(cell.startswith(" ") for cell in header[1:])
+    headers = {separator: _header(_head(text, separator), options) for separator in _SEPARATORS}
+    separator = max(headers, key=lambda separator: (headers[separator].known, headers[separator].width))
+    padded = any(cell.startswith(" ") for cell in headers[separator].row[1:])
+    file = io.StringIO(text, newline=None)
+    reader = csv.reader(file, delimiter=separator, skipinitialspace=padded, strict=True)
     grid: Grid = []
-    reader = csv.reader(
-        io.StringIO(text, newline=None), delimiter=separator, skipinitialspace=padded, strict=True
-    )
     number = 1
     try:
         for row in reader:
@@ -67,42 +74,33 @@ def _head(text: str, separator: str) -> Grid:
     return list(enumerate(islice(reader, _HEADER_WITHIN), 1))
 
 
-def _best_header(grid: Grid, options: ReadOptions) -> tuple[tuple[int, int], int]:
-    """How much like a header the likeliest row is, and its index. Known names count first, then width."""
+def _header(grid: Grid, options: ReadOptions) -> _Header:
+    """The first row with the most known names, or else the first of the widest."""
     known = COLUMN_NAMES | {folded(column) for column in options.columns.values()} | {"input", "user_input"}
-
-    def likeness(row: list[Any]) -> tuple[int, int]:
+    rows = []
+    for position, (_number, row) in enumerate(grid[:_HEADER_WITHIN]):
         names = [cell for cell in row if isinstance(cell, str) and 0 < len(cell.strip()) < 80]
-        return len(known.intersection(map(folded, names))), len(names)
-
-    rows = [likeness(row) for _number, row in grid[:_HEADER_WITHIN]]
-    # A row of data may by chance hold a known name, so it takes two to beat a full row above it.
-    widest = max((width for _known, width in rows), default=0)
-    first_full = next((index for index, (_known, width) in enumerate(rows) if width == widest), 0)
-    best = max(range(len(rows)), key=lambda index: rows[index][0], default=0)
-    if (
-        rows
-        and rows[best][0] < 2
-        and (best > first_full or not rows[best][0] or rows[best][1] == 1 < widest - 1)
-    ):
-        best = first_full if widest > 1 or not rows[best][0] else best
-    return (rows[best] if rows else (0, 0)), best
+        rows.append(_Header(row, position, len(known.intersection(map(folded, names))), len(names)))
+    if not rows:
+        return _Header([], 0, 0, 0)
+    best, widest = max(rows, key=lambda row: row.known), max(rows, key=lambda row: row.width)
+    # A row of data below the header, or a title above it, may by chance hold one known name.
+    is_data = best.position > widest.position and widest.width > 1
+    is_title = best.width == 1 and widest.width > 2
+    return widest if best.known == 0 or (best.known == 1 and (is_data or is_title)) else best
 
 
 def _under_header(grid: Grid, name: str, options: ReadOptions, ragged: bool) -> Iterator[Line]:
-    if not grid:
-        return
-    index = _best_header(grid, options)[1]
-    header = [str(cell).strip() for cell in grid[index][1]]
-    for number, row in grid[index + 1 :]:
-        if all(map(cells.is_blank, row)) or row == grid[index][1] or _is_total(row):
+    header = _header(grid, options)
+    columns = [str(cell).strip() for cell in header.row]
+    for number, row in grid[header.position + 1 :]:
+        if all(map(cells.is_blank, row)) or row == header.row or _is_total(row):
             continue
         where = at_line(name, number)
-        if not ragged and not all(map(cells.is_blank, row[len(header) :])):
-            raise refusal(
-                where, _("The row has more cells than the header. Put quotes around a cell with a comma.")
-            )
-        yield Line(where, _named(header, row, where))
+        if not ragged and not all(map(cells.is_blank, row[len(columns) :])):
+            cause = _("The row has more cells than the header. Put quotes around a cell with a comma.")
+            raise refusal(where, cause)
+        yield Line(where, _named(columns, row, where))
 
 
 def _is_total(row: list[Any]) -> bool:
@@ -132,9 +130,7 @@ def workbook_table(path: Path, name: str, kind: Kind, options: ReadOptions) -> T
             check_unpacked_size(path, name)
             _check_extent(path, name)
         with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
-            shown = [
-                sheet.name for sheet in book.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible
-            ]
+            shown = [each.name for each in book.sheets_metadata if each.visible == SheetVisibleEnum.Visible]
             grids = {title: _grid(book.get_sheet_by_name(title, load_merged_cells=True)) for title in shown}
     except (CalamineError, zipfile.BadZipFile) as error:
         raise refusal(name, _("It cannot be opened as a workbook (%(cause)s).", cause=error)) from None
@@ -152,13 +148,13 @@ def _check_extent(path: Path, name: str) -> None:
         for member in archive.namelist():
             with archive.open(member) as part:
                 extent = re.search(rb'<dimension ref="[A-Z]+\d+:([A-Z]{1,3})(\d{1,7})"', part.read(4096))
-            if extent:
-                width = sum((letter - 64) * 26**power for power, letter in enumerate(reversed(extent[1])))
-                if width * int(extent[2]) > MAX_CELLS:
-                    cause = _(
-                        "A sheet spans more than %(limit)s cells. Copy the table alone.", limit=MAX_CELLS
-                    )
-                    raise refusal(name, cause)
+            if extent and _column_number(extent[1]) * int(extent[2]) > MAX_CELLS:
+                cause = _("A sheet spans more than %(limit)s cells. Copy the table alone.", limit=MAX_CELLS)
+                raise refusal(name, cause)
+
+
+def _column_number(letters: bytes) -> int:
+    return sum((letter - 64) * 26**power for power, letter in enumerate(reversed(letters)))
 
 
 def _grid(sheet: "CalamineSheet") -> Grid:
@@ -172,7 +168,7 @@ def _grid(sheet: "CalamineSheet") -> Grid:
 
 def _choose_sheet(grids: dict[str, Grid], name: str, kind: Kind, options: ReadOptions) -> str:
     named = next((title for title in grids if folded(title) == folded(options.sheet or kind)), None)
-    tables = [title for title, grid in grids.items() if _best_header(grid, options)[0][0]] or list(grids)
+    tables = [title for title, grid in grids.items() if _header(grid, options).known] or list(grids)
     if named or (len(tables) == 1 and not options.sheet):
         return named or tables[0]
     raise refusal(name, _("Say which sheet to read (--sheet): %(sheets)s.", sheets=", ".join(grids)))

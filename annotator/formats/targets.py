@@ -35,15 +35,17 @@ class Material(NamedTuple):
     corpus: list[Chunk]
 
 
+def _always(_line: GoldLine, _reply: Reply | None) -> bool:
+    return True
+
+
 class Target(NamedTuple):
     title: str
     file: str  # with several files, the name of their folder
     write: Callable[[Material], bytes | dict[str, bytes]]
     note: str = ""
     needs_run: bool = False
-    holds: Callable[[GoldLine, Reply | None], object] = lambda _line, _reply: (
-        True
-    )  # whether it writes the case
+    holds: Callable[[GoldLine, Reply | None], object] = _always  # whether it writes the case
 
 
 def _relevant(line: GoldLine) -> list[dict[str, Any]]:
@@ -165,11 +167,8 @@ def _ares_rows(line: GoldLine, reply: Reply | None) -> Iterator[dict[str, Any]]:
         if chunk["text"] and "relevance" in chunk["labels"]:
             yield {**asked, "Document": chunk["text"], "Context_Relevance_Label": label(chunk, "relevance")}
     for answer in line["answers"]:
-        if (
-            reply
-            and answer["run"] == reply.run
-            and answer["labels"].keys() & {"faithfulness", "answer_relevance"}
-        ):
+        labelled = answer["labels"].keys() & {"faithfulness", "answer_relevance"}
+        if reply and answer["run"] == reply.run and labelled:
             yield {
                 **asked,
                 "Document": "\n\n".join(chunk.text or "" for chunk in reply.context),

@@ -13,6 +13,7 @@ _FIRST_LINE = re.compile(
     re.I,
 )
 _ON_TREC_SCALE = ("relevance", "doc_relevance")
+_AS_BINARY = {0: "irrelevant", 1: "complete", 2: "complete", 3: "complete"}
 
 
 def is_trec(text: str) -> bool:
@@ -46,9 +47,7 @@ def settle_scale(labels: list[LabelRecord], name: str, options: ReadOptions, qre
         )
     if options.scale == "binary":
         for label in graded:
-            label.label = {0: "irrelevant", 1: "complete", 2: "complete", 3: "complete"}.get(
-                _grade(label) or 0, label.label
-            )
+            label.label = _AS_BINARY.get(_grade(label) or 0, label.label)
 
 
 def _grade(label: LabelRecord) -> int | None:

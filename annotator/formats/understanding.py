@@ -88,16 +88,17 @@ def _check_mapping(table: Table, kind: Kind, options: ReadOptions) -> None:
 
 
 def _chosen(row: Values, path: str) -> object:
-    found = dig(row, path)
-    return (
-        next((row[column] for column in row if folded(column) == folded(path)), None)
-        if found is None
-        else found
-    )
+    if (found := dig(row, path)) is not None:
+        return found
+    return next((row[column] for column in row if folded(column) == folded(path)), None)
+
+
+def _chosen_fields(row: Values, options: ReadOptions) -> Values:
+    """An empty path leaves the field unfilled, whatever the file calls its columns."""
+    return {field: _chosen(row, path) if path else None for field, path in options.columns.items()}
 
 
 def _mapped(row: Values, kind: Kind, options: ReadOptions) -> Values:
-    """An empty path leaves the field unfilled, whatever the file calls its columns."""
     replaced = {
         column for field, column in match_columns(kind, tuple(row)).items() if field in options.columns
     }
@@ -107,13 +108,13 @@ def _mapped(row: Values, kind: Kind, options: ReadOptions) -> Values:
         for column, value in row.items()
         if column not in replaced and folded(column) not in used
     }
-    return kept | {field: _chosen(row, path) if path else None for field, path in options.columns.items()}
+    return kept | _chosen_fields(row, options)
 
 
 def _through(tool: Tool, table: Table, kind: Kind, options: ReadOptions) -> Table:
     lines = []
     for where, theirs in tool.gather(table.lines) if tool.gather else table.lines:
-        chosen = {field: _chosen(theirs, path) if path else None for field, path in options.columns.items()}
+        chosen = _chosen_fields(theirs, options)
         if chosen.keys() & {"id", "case_id"}:
             chosen |= {"case_id": chosen.pop("id", None) or chosen.get("case_id"), "_tool_id": False}
         with at(where):

@@ -88,24 +88,19 @@ class Batch:
                     taken.add(self._aliases.setdefault(record.id, free.pop()))
 
     def find(self, ref: CaseRef) -> Case | None:
-        if ref.id is not None:
-            return self.by_id.get(self._aliases.get(ref.id, ref.id))
-        ids = sorted(self._by_question.get(same_words(ref.question or ""), ()))
+        ids = self._ids(ref)
         if len(ids) > 1:
             raise Refused(_("The cases %(ids)s ask this same question. Add a case id.", ids=", ".join(ids)))
-        return self.by_id[ids[0]] if ids else None
+        return self.by_id.get(ids[0]) if ids else None
+
+    def _ids(self, ref: CaseRef) -> list[str]:
+        if ref.id is not None:
+            return [self._aliases.get(ref.id, ref.id)]
+        return sorted(self._by_question.get(same_words(ref.question or ""), ()))
 
     def open(self, refs: Iterable[CaseRef]) -> None:
         """Read these cases' dossiers at once."""
-        ids = {
-            id
-            for ref in set(refs)
-            for id in (
-                [self._aliases.get(ref.id, ref.id)]
-                if ref.id
-                else self._by_question.get(same_words(ref.question or ""), ())
-            )
-        }
+        ids = {id for ref in set(refs) for id in self._ids(ref)}
         keys = {self.by_id[id].key for id in ids if id in self.by_id} - self._dossiers.keys()
         self._dossiers.update((d.case.key, d) for d in dossiers.load(self.project, keys, judged=True))
 

@@ -28,7 +28,5 @@ def undo(batch: Batch, records: Records) -> None:
     for label in records.labels:
         label.case, label.source = CaseRef(meant(label.case.id)), label.source and source_meant(label.source)
     for answer in records.answers:
-        answer.case, answer.retrieved = (
-            CaseRef(meant(answer.case.id)),
-            list(map(source_meant, answer.retrieved)),
-        )
+        answer.case = CaseRef(meant(answer.case.id))
+        answer.retrieved = list(map(source_meant, answer.retrieved))

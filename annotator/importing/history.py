@@ -5,13 +5,13 @@ from collections import Counter
 from collections.abc import Hashable
 from typing import Any
 
-from msgspec.structs import astuple, replace
+from msgspec.structs import replace
 
 from annotator.errors import Refused
 from annotator.formats.lines import at
 from annotator.formats.records import AnswerRecord, CaseRef, History, LabelRecord, ListRecord
-from annotator.importing import cases as imported_cases
 from annotator.importing.batch import Batch, same_words
+from annotator.importing.cases import point_list
 from annotator.importing.labels import Reader, grade, seat_their_people
 from annotator.importing.targets import NoSuchPart, answer_of, item_for
 from annotator.language import _, ngettext
@@ -53,9 +53,7 @@ def add_point_lists(batch: Batch, records: list[ListRecord]) -> None:
         with at(case.where):
             dossier = batch.dossier(CaseRef(case.id))
             rater = reader.rater(record.rater, _ROLES.get(state, "human"))
-            listed = replace(
-                imported_cases.point_list(batch, dossier, case, rater.key), state=state, reason=record.reason
-            )
+            listed = replace(point_list(batch, dossier, case, rater.key), state=state, reason=record.reason)
         if there.lacks(dossier, listed):
             dossier.point_lists.append(listed)
             lists.append(listed)
@@ -77,8 +75,10 @@ def add(batch: Batch, records: list[LabelRecord]) -> None:
             continue
         if there.lacks(dossier, said):
             # This project does not know what the judge was tuned on, and would count these for it.
-            tuned += history.tuned
-            new += [] if history.tuned else [said]
+            if history.tuned:
+                tuned += 1
+            else:
+                new.append(said)
     new_labels = [said for said in new if isinstance(said, Label)]
     batch.sources.flush()
     labels.add(batch.project, new_labels)
@@ -164,5 +164,5 @@ def _gist(said: _Said) -> Hashable:
     if isinstance(said, PointList):
         points = tuple((point.id, point.text, point.required) for point in said.points)
         return said.rater, said.state, points, same_words(said.expected_answer)
-    score = said.score if isinstance(said, Label) else said.queue
-    return *astuple(said)[:3], said.blind, same_words(said.reason), score
+    by = (said.rater, said.score) if isinstance(said, Label) else (said.lead, said.queue)
+    return said.item, said.value, said.blind, same_words(said.reason), *by

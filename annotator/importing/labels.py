@@ -2,6 +2,7 @@
 
 import json
 from contextvars import copy_context
+from operator import attrgetter
 
 from msgspec.structs import replace
 
@@ -26,6 +27,7 @@ _ORIGINS: dict[str, Origin] = {
     "suggested": "suggested",
 }
 _Key = tuple[Item, int, Origin, bool]
+_SAID = attrgetter("value", "score", "reason", "blind")
 
 
 def add(batch: Batch, records: list[LabelRecord]) -> None:
@@ -90,12 +92,7 @@ def _key(label: Label) -> _Key:
 
 
 def _differ(one: Label, other: Label) -> bool:
-    return (one.value, one.score, one.reason, one.blind) != (
-        other.value,
-        other.score,
-        other.reason,
-        other.blind,
-    )
+    return _SAID(one) != _SAID(other)
 
 
 def _repeated(dossier: Dossier, label: Label, given: SourceRecord | None) -> Item | None:

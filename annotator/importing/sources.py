@@ -53,9 +53,8 @@ def filled(chunk: Chunk, record: SourceRecord, hash: str | None) -> Chunk:
     told = new_chunk(chunk.key, chunk.corpus, record, hash)
     if chunk.id == f"text-{hash}":
         chunk = replace(chunk, id=told.id)
-    return Chunk(
-        *[new if old is None else old for old, new in zip(astuple(chunk), astuple(told), strict=True)]
-    )
+    fields = zip(astuple(chunk), astuple(told), strict=True)
+    return Chunk(*[new if old is None else old for old, new in fields])
 
 
 def _index(named: dict[str | None, list[int]], chunk: Chunk) -> None:

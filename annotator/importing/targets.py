@@ -19,10 +19,10 @@ class NoSuchPart(Exception):
 
 def item_for(batch: Batch, dossier: Dossier, task: Task, record: LabelRecord) -> Item:
     case = dossier.case.key
+    if task.level == "case":
+        return Item(task.name, case)
     if task.level in EVIDENCE_LEVELS:
-        return Item(
-            task.name, case, source=None if task.level == "case" else _evidence(batch, dossier, task, record)
-        )
+        return Item(task.name, case, source=_evidence(batch, dossier, task, record))
     answer = answer_of(dossier, record.run or batch.options.run, record.answer_text)
     if task.level == "answer":
         return Item(task.name, case, answer.key)
@@ -48,9 +48,8 @@ def _evidence(batch: Batch, dossier: Dossier, task: Task, record: LabelRecord) -
         name = record.run or batch.options.run
         answer = next((answer for answer in dossier.answers if answer.run.name == name), None)
         if answer:
-            source = batch.sources.resolve(
-                dossier, given, answer.run.corpus, [h.source for h in answer.retrieved]
-            )
+            retrieved = [hit.source for hit in answer.retrieved]
+            source = batch.sources.resolve(dossier, given, answer.run.corpus, retrieved)
         else:
             source = batch.sources.resolve(dossier, given, _corpus_meant(batch, dossier, record, given))
     # A doc that is in the pool through its chunks needs no question of its own.

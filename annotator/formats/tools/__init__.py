@@ -81,9 +81,8 @@ def our_row(tool: Tool, theirs: Values, chosen: Values) -> Values:
             if field == "case_id":
                 ours["_tool_id"] = path not in ("_id", "topic_id", "metadata.narrative_id")
     for payload in tool.payloads:
-        inside = {
-            path.removeprefix(f"{payload}."): v for path, v in flat.items() if path.startswith(f"{payload}.")
-        }
+        prefix = f"{payload}."
+        inside = {path.removeprefix(prefix): v for path, v in flat.items() if path.startswith(prefix)}
         own = _native(inside, skip={"id", "answer", "question"})
         ours |= own | ({"_tool_id": False} if "case_id" in own else {})
     ours |= chosen

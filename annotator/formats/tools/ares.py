@@ -22,9 +22,8 @@ def _queries(lines: list[Line]) -> list[Line]:
     queries = []
     for rows in grouped(lines, lambda row: row.get("query")):
         # A second answer to one query stays a row of its own, which the import then refuses by its line.
-        answered = grouped(
-            [row for row in rows if not cells.is_blank(row.values.get("answer"))], lambda row: row["answer"]
-        )
+        with_answer = [row for row in rows if not cells.is_blank(row.values.get("answer"))]
+        answered = grouped(with_answer, lambda row: row["answer"])
         first = answered[0][0] if answered else rows[0]
         queries.append(Line(first.where, {**first.values, "rows": [row.values for row in rows]}))
         queries += [Line(same[0].where, {**same[0].values, "rows": []}) for same in answered[1:]]

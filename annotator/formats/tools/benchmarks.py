@@ -15,12 +15,8 @@ def _rankings(lines: list[Line]) -> list[Line]:
         with at(where):
             row = Row("labels", values)
             scored = row.need("score", cells.number), row.need("chunk_id", cells.name)
-            hits.append(
-                Line(
-                    where,
-                    {"case_id": row.need("case_id", cells.name), "tag": values.get("tag"), "scored": scored},
-                )
-            )
+            case_id = row.need("case_id", cells.name)
+        hits.append(Line(where, {"case_id": case_id, "tag": values.get("tag"), "scored": scored}))
     rankings = []
     for group in grouped(hits, lambda hit: (hit["case_id"], hit["tag"])):
         ranked = sorted((hit["scored"] for _where, hit in group), reverse=True)

@@ -45,11 +45,10 @@ def _result(name: str, metric: Values) -> Values:
         return judgment("deepeval", name, reason=metric.get("error"))
     # Versions differ on which way a score points. `success` says, unless the score sits on the threshold.
     passed = bool(metric.get("success"))
+    label = "pass" if passed else "fail"
     lower_is_better = None if threshold is None or score == threshold else (score < threshold) == passed
     settled = {"threshold": threshold, "lower_is_better": lower_is_better}
-    return judgment(
-        "deepeval", name, score, "pass" if passed else "fail", reason=metric.get("reason"), **settled
-    )
+    return judgment("deepeval", name, score, label, reason=metric.get("reason"), **settled)
 
 
 def _verdict(name: str, verdict: Values, words: dict[str, str], **fields: object) -> Values:

@@ -49,9 +49,8 @@ def _traces(lines: list[Line]) -> list[Line]:
         found = [dig(run, "outputs.documents") or dig(run, "outputs.output") for run in retrievers]
         passages = [passage for documents in found if isinstance(documents, list) for passage in documents]
         stats = cells.structured(root.values.get("feedback_stats"))
-        feedback = (
-            {f"feedback.{key}": dig(stats[key], "avg") for key in stats} if isinstance(stats, dict) else {}
-        )
+        stats = stats if isinstance(stats, dict) else {}
+        feedback = {f"feedback.{key}": dig(stats[key], "avg") for key in stats}
         traces.append(Line(root.where, {**root.values, **feedback, "retrieved": passages or None}))
     return traces
 

@@ -42,12 +42,10 @@ def _results(theirs: Values, ours: Values) -> Values:
         elif column.endswith("_execution_details"):
             name = column.removesuffix("_execution_details")
             score = next(iter(objects(theirs.get(f"{name}_score"))), {})
-            results.append(
-                {"error": "; ".join(dig(theirs[column], "exceptions") or ()), **score, "name": name}
-            )
-    return {
-        "_judgments": [_judgment(result) for result in results if result.get("annotator_kind") != "HUMAN"]
-    }
+            error = "; ".join(dig(theirs[column], "exceptions") or ())
+            results.append({"error": error, **score, "name": name})
+    by_judges = [result for result in results if result.get("annotator_kind") != "HUMAN"]
+    return {"_judgments": list(map(_judgment, by_judges))}
 
 
 def _judgment(result: Values) -> Values:

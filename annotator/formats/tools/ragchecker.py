@@ -10,29 +10,24 @@ _JUDGE = {"rater": "ragchecker", "_role": "judge"}
 
 
 def _more(theirs: Values, ours: Values) -> Values:
-    chunks = [
-        {"id": c.get("doc_id"), "text": c.get("text")} for c in objects(theirs.get("retrieved_context"))
-    ]
+    context = objects(theirs.get("retrieved_context"))
+    chunks = [{"id": chunk.get("doc_id"), "text": chunk.get("text")} for chunk in context]
     claims, points = _statements(theirs.get("response_claims")), _statements(theirs.get("gt_answer_claims"))
     found = on_claims(
         {**_JUDGE, "claim_text": claim, "label": _support(verdicts)}
         for claim, verdicts in zip(claims, theirs.get("retrieved2response") or (), strict=False)
     )
-    for chunk, verdicts in zip(
-        chunks, zip(*theirs.get("retrieved2answer") or (), strict=False), strict=False
-    ):
-        found["_judgments"].append(
-            on_chunk({**_JUDGE, "label": "pass" if "Entailment" in verdicts else "fail"}, chunk)
-        )
+    judgments = found["_judgments"]
+    by_chunk = zip(*theirs.get("retrieved2answer") or (), strict=False)
+    for chunk, verdicts in zip(chunks, by_chunk, strict=False):
+        judgments.append(on_chunk({**_JUDGE, "label": "pass" if "Entailment" in verdicts else "fail"}, chunk))
     for point, verdict in zip(points, theirs.get("response2answer") or (), strict=False):
         label = "covered" if verdict == "Entailment" else "missing"
-        found["_judgments"].append({**_JUDGE, "task": "coverage", "key_point": point, "label": label})
+        judgments.append({**_JUDGE, "task": "coverage", "key_point": point, "label": label})
     for metric, score in (theirs.get("metrics") or {}).items():
         # With no claims or no chunks it writes 0.0, though it judged nothing.
         score = score if claims and chunks else None
-        found["_judgments"].append(
-            judgment("ragchecker", metric, score, lower_is_better=_LOWER_IS_BETTER.get(metric))
-        )
+        judgments.append(judgment("ragchecker", metric, score, lower_is_better=_LOWER_IS_BETTER.get(metric)))
     return {**found, "retrieved": chunks, "key_points": points}
 
 

@@ -18,16 +18,7 @@ def _feedback(theirs: Values, ours: Values) -> Values:
                 judgments.append(on_chunk(_result(theirs, metric, call.get("ret")), context))
             if reasons := objects(dig(call, "meta.metadata.reasons")):
                 reasons.sort(key=lambda reason: str(ours.get("answer")).find(str(reason.get("criteria"))))
-                found = on_claims(
-                    _result(
-                        theirs,
-                        metric,
-                        r.get("score"),
-                        claim_text=r.get("criteria"),
-                        reason=r.get("supporting_evidence"),
-                    )
-                    for r in reasons
-                )
+                found = on_claims(_on_claim(theirs, metric, reason) for reason in reasons)
     seconds = cells.number(theirs.get("latency"))
     return {
         **found,
@@ -42,6 +33,11 @@ def _result(theirs: Values, metric: str, score: object, **fields: object) -> Val
     lower_is_better = None if cells.is_blank(direction) else not cells.yes_no(direction)
     failed = cells.number(score) == -1
     return judgment("trulens", metric, None if failed else score, lower_is_better=lower_is_better, **fields)
+
+
+def _on_claim(theirs: Values, metric: str, reason: Values) -> Values:
+    fields = {"claim_text": reason.get("criteria"), "reason": reason.get("supporting_evidence")}
+    return _result(theirs, metric, reason.get("score"), **fields)
 
 
 def _expected_chunks(theirs: Values, ours: Values) -> Values:

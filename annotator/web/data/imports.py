@@ -74,18 +74,16 @@ def _form(upload: Upload, values: MultiDict[str, str]) -> ImportForm:
     form.name.data = form.name.data or Path(upload.name).stem
     as_written = {"": _("As the file says")}
     form.role.choices = as_written | {"human": _("People"), "judge": _("A judge")}
-    form.task.choices = as_written | {
-        name: translate(task.title) for name, task in tasks.load(project()).items()
-    }
+    titles = {name: translate(task.title) for name, task in tasks.load(project()).items()}
+    form.task.choices = as_written | titles
     form.run.choices = as_written | {run.name: run.name for run in runs.load(project()).values()}
     form.scale.choices = {
         "": "–",
         "binary": _("Relevant, as in BEIR"),
         "trec": _("On topic only, as in TREC"),
     }
-    form.corpus.choices = {"": _("The current one")} | {
-        name: name for name in chunks.versions(project()).values()
-    }
+    versions = chunks.versions(project()).values()
+    form.corpus.choices = {"": _("The current one")} | {name: name for name in versions}
     form.encoding.choices = {"": _("Detect")} | _ENCODINGS
     return form
 
@@ -99,15 +97,8 @@ def _options(form: ImportForm, values: MultiDict[str, str]) -> tuple[Kind, ReadO
     columns = {field: path.strip() for field, path in chosen.items() if path}
     if kind != "labels":  # what was typed for another kind stays in the form
         said |= dict.fromkeys(("role", "rater", "task", "threshold")) | {"run": said["name"]}
-    how = ReadOptions(
-        None,
-        said["encoding"],
-        said["sheet"],
-        columns,
-        said["case"] if kind == "run" else None,
-        said["task"],
-        said["scale"],
-    )
+    case = said["case"] if kind == "run" else None
+    how = ReadOptions(None, said["encoding"], said["sheet"], columns, case, said["task"], said["scale"])
     names = ("run", "corpus", "role", "rater", "task", "threshold", "lower_is_better")
     version = said["version"] if kind == "corpus" else None
     return kind, how, ImportOptions(version=version, **{name: said[name] for name in names})
