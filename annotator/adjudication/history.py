@@ -59,9 +59,8 @@ def narrowed(project: Project, found: list[Record], slice: str | None, cause: st
         within = rulings.cases_in(project, [slice])
         found = [record for record in found if record.decision.item.case in within]
     if cause:
-        counted = (
-            record for record in found if not record.undone and record.decision.item.task != KEY_POINTS
-        )
+        standing = (record for record in found if not record.undone)
+        counted = (record for record in standing if record.decision.item.task != KEY_POINTS)
         found = [record for record in counted if (record.decision.cause or "none") == cause]
     return found
 

@@ -99,9 +99,8 @@ def ready_entry(project: Project, lead: Rater, dossier: Dossier, item: Item, que
     """The item's entry, if it waits in that queue for this lead. The dossier must hold judges' labels."""
     chosen = spot_check(project)
     percent = chosen.percent if set(chosen.slices).intersection(dossier.case.slices) else 0
-    entries = _entries(
-        Staleness(project).voided(dossier), tasks.load(project), raters.thresholds(project), percent
-    )
+    dossier = Staleness(project).voided(dossier)
+    entries = _entries(dossier, tasks.load(project), raters.thresholds(project), percent)
     ready = _sort_out(project, lead, entries).ready
     return next((entry for entry in ready if (entry.item, entry.queue) == (item, queue)), None)
 

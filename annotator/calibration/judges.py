@@ -41,9 +41,8 @@ class Tally:
 
     def within(self, keys: Iterable[int]) -> "Tally":
         kept = sorted(filter(self.cases.__contains__, keys))
-        return Tally(
-            {key: place for place, key in enumerate(kept)}, self.counts[[self.cases[key] for key in kept]]
-        )
+        counts = self.counts[[self.cases[key] for key in kept]]
+        return Tally({key: place for place, key in enumerate(kept)}, counts)
 
 
 def tally(
@@ -100,9 +99,9 @@ class JudgeRow:
     @cached_property
     def assessment(self) -> Assessment:
         found = assess(self.outcomes, self.limit)
-        return (
-            replace(found, verdict="not_enough_data") if self.mixed and found.verdict == "trusted" else found
-        )
+        if self.mixed and found.verdict == "trusted":
+            return replace(found, verdict="not_enough_data")
+        return found
 
     @property
     def verdict(self) -> Verdict:
@@ -123,11 +122,9 @@ class JudgeRow:
     @property
     def leans_lenient(self) -> bool:
         """Whether false passes are the graver error: the one that alarms, or else the larger."""
-        found = self.assessment
-        return (found.too_lenient, self.false_pass.value or 0) >= (
-            found.too_strict,
-            self.false_fail.value or 0,
-        )
+        leniency = self.assessment.too_lenient, self.false_pass.value or 0
+        strictness = self.assessment.too_strict, self.false_fail.value or 0
+        return leniency >= strictness
 
     @property
     def errors(self) -> int:

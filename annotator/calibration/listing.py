@@ -73,9 +73,8 @@ class Entry(NamedTuple):
 
     @property
     def by_people(self) -> dict[int, str]:
-        return {
-            person: values[self.item] for person, values in self.case.people.items() if self.item in values
-        }
+        people = self.case.people
+        return {person: values[self.item] for person, values in people.items() if self.item in values}
 
     @property
     def share(self) -> float | None:
@@ -171,10 +170,8 @@ def behind_people(
     """
     listing = Listing()
     for case in report.cases_for(task, slice, "blind"):
-        items = dict.fromkeys(
-            item for values in case.people.values() for item in values if item.task == task.name
-        )
-        for item in items:
+        labelled = (item for values in case.people.values() for item in values if item.task == task.name)
+        for item in dict.fromkeys(labelled):
             given = Entry(case, item).by_people
             if len(given) > 1 and given.keys() >= set(people):
                 grades = {given[person] for person in (people if len(people) > 1 else given)}

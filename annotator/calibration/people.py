@@ -44,13 +44,11 @@ def ratings(
         for person, values in case.people.items():
             for item, value in values.items():
                 rows[item.task][item][columns[person]] = tasks[item.task].scale.index(value)
-    return {
-        name: Ratings(
-            people, np.array([item.case for item in rows[name]]), np.array(list(rows[name].values()))
-        )
-        for name in tasks
-        if name in rows
-    }
+    return {name: _as_ratings(people, rows[name]) for name in tasks if name in rows}
+
+
+def _as_ratings(people: Sequence[Rater], grades: Mapping[Item, list[int]]) -> Ratings:
+    return Ratings(people, np.array([item.case for item in grades]), np.array(list(grades.values())))
 
 
 class Pair(NamedTuple):
@@ -105,9 +103,8 @@ class PeopleRow:
     def constant_raters(self) -> list[tuple[Rater, str]]:
         """Those who gave one grade to all the items that were compared, with its caption."""
         used = zip(self.ratings.people, self._marks[self._paired].sum(0) > 0, strict=True)
-        return [
-            (person, self.task.caption(self.task.scale[g.argmax()])) for person, g in used if g.sum() == 1
-        ]
+        constant = ((person, grades.argmax()) for person, grades in used if grades.sum() == 1)
+        return [(person, self.task.caption(self.task.scale[grade])) for person, grade in constant]
 
     @cached_property
     def agreement(self) -> Rate:
@@ -161,9 +158,8 @@ class PeopleRow:
             shared = self._given[:, column] & self._paired
             if shared.any():
                 by_others = (fails.sum(1) - fails[:, column]) / np.maximum(self._given.sum(1) - 1, 1)
-                difference = paired_rate(
-                    self._by_case(fails[:, column] - by_others, shared), self._by_case(shared, shared)
-                )
+                extra_fails = self._by_case(fails[:, column] - by_others, shared)
+                difference = paired_rate(extra_fails, self._by_case(shared, shared))
                 found.append(Strictness(person, int(shared.sum()), difference))
         return found
 
@@ -221,15 +217,10 @@ class PeopleRow:
 
     def figures(self) -> dict[str, Any]:
         pairs = [{"raters": [a.name, b.name], "items": items, "kappa": k} for a, b, items, k in self.pairs]
-        strictness = [
-            {"rater": p.name, "items": items, "fails_more_by": by} for p, items, by in self.strictness
-        ]
+        strictness = [{"rater": p.name, "items": n, "fails_more_by": by} for p, n, by in self.strictness]
         overlap = {"passing_overlap": self.passing_overlap} if self.task.level in ("chunk", "doc") else {}
-        return (
-            {name: getattr(self, name) for name in _FIGURES}
-            | overlap
-            | {"pairs": pairs, "strictness": strictness}
-        )
+        own = {name: getattr(self, name) for name in _FIGURES}
+        return own | overlap | {"pairs": pairs, "strictness": strictness}
 
 
 _FIGURES = (

@@ -146,15 +146,13 @@ class Report:
 
     def rival(self, judge: Rater) -> Rater | None:
         """The judge to compare this one with: the last before it that shares a task, or else the next."""
-        own = {task.name for task in self.judged_tasks.get(judge, [])}
-        others = [
-            o for o, spoken in self.judged_tasks.items() if o != judge and any(t.name in own for t in spoken)
-        ]
-        return max(
-            others,
-            key=lambda o: (o != self.baseline, o.key < judge.key, -abs(o.key - judge.key)),
-            default=None,
-        )
+
+        def nearness(other: Rater) -> tuple[bool, bool, int]:
+            return other != self.baseline, other.key < judge.key, -abs(other.key - judge.key)
+
+        own = self.judged_tasks.get(judge, [])
+        sharing = (other for other, spoken in self.judged_tasks.items() if any(t in own for t in spoken))
+        return max((other for other in sharing if other != judge), key=nearness, default=None)
 
     @property
     def baseline(self) -> Rater | None:
@@ -214,6 +212,7 @@ class Report:
             return self.row(row.judge, row.task, row.slice, basis).figures()
 
         needs = row.assessment.needs
+        after_review = {"changed": self.changed(row), **other("reviewed")} if self.was_reviewed else None
         return {
             "judge": row.judge.name,
             "task": row.task.name,
@@ -223,9 +222,7 @@ class Report:
             **row.figures(),
             "needs": needs and asdict(needs),
             "beats_baseline": self.beats_baseline(row),
-            "after_review": {"changed": self.changed(row), **other("reviewed")}
-            if self.was_reviewed
-            else None,
+            "after_review": after_review,
             "tuned": other("tuned") if self.standing(row.task, row.judge).tuned_on else None,
         }
 
@@ -233,9 +230,9 @@ class Report:
 def _plain(value: Any, name: str = "") -> Any:
     if isinstance(value, Rate) and name.startswith("false_"):
         bounds = {"lower_bound": value.lower_bound, "upper_bound": value.upper_bound}
-        return _plain(value) | bounds | {"errors": round(value.events), "of": value.total}
+        return value.as_json() | bounds | {"errors": round(value.events), "of": value.total}
     if isinstance(value, Estimate):
-        return {"value": value.value, "low": value.low, "high": value.high}
+        return value.as_json()
     if isinstance(value, dict):
         return {key: _plain(each, key) for key, each in value.items()}
     return list(map(_plain, value)) if isinstance(value, list | tuple) else value

@@ -90,14 +90,10 @@ def corrections(report: Report, sample: Sample | None) -> list[Correction]:
 
 def _correct(report: Report, sample: Sample | None, judge: Rater, task: Task) -> Correction:
     population = set(sample.order) if sample else {case.key for case in report.cases}
-    said = {
-        case.key: case.in_run(case.judges.get(judge.key, {}))
-        for case in report.cases
-        if case.key in population
-    }
-    seen = {
-        key: _passed(task, values) for key, values in said.items() if any(i.task == task.name for i in values)
-    }
+    members = (case for case in report.cases if case.key in population)
+    said = {case.key: case.in_run(case.judges.get(judge.key, {})) for case in members}
+    spoken_to = (key for key, values in said.items() if any(item.task == task.name for item in values))
+    seen = {key: _passed(task, said[key]) for key in spoken_to}
     raw = rate(*np.array(list(seen.values())).reshape(-1, 2).T)
     if sample is None:
         return Correction(judge, task, len(seen), raw, [], tuned=False)
@@ -113,9 +109,8 @@ def _correct(report: Report, sample: Sample | None, judge: Rater, task: Task) ->
     labelled = np.array([_passed(task, _gold(case)) for case in chosen], float)
     judged = np.array([seen[case.key] for case in chosen], float)
     rest = np.array([counts for key, counts in seen.items() if key not in drawn], float).reshape(-1, 2)
-    return found._replace(
-        people=corrected_rate(labelled, judged, rest[:0]), corrected=corrected_rate(labelled, judged, rest)
-    )
+    by_people = corrected_rate(labelled, judged, rest[:0])
+    return found._replace(people=by_people, corrected=corrected_rate(labelled, judged, rest))
 
 
 def _passed(task: Task, values: Mapping[Item, str | None]) -> tuple[int, int]:
@@ -136,7 +131,6 @@ def _is_settled(case: CaseValues, task: Task, judged: Iterable[Item]) -> bool:
             return any(claim.key not in dropped for claim in case.whole.answer(item.answer).claims)
         return item.claim not in dropped
 
-    asked = case.in_run(
-        dict.fromkeys([*items_of(case.whole, task), *(i for i in judged if i.task == task.name)])
-    )
+    items = [*items_of(case.whole, task), *(item for item in judged if item.task == task.name)]
+    asked = case.in_run(dict.fromkeys(items))
     return all(gold.get(item) or (item not in gold and not applies(item)) for item in asked)

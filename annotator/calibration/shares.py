@@ -18,6 +18,6 @@ def _lacks_parts(attempt: Attempt, task: str) -> bool:
     if task == "faithfulness":
         graded = attempt.gold.not_factual.union(item.claim for item in attempt.values["support"])
         return any(claim.key not in graded for claim in attempt.answer.claims)
-    return task == "context_precision" and any(
-        s not in attempt.grades[attempt.level] for s in attempt.context
-    )
+    if task == "context_precision":
+        return any(source not in attempt.grades[attempt.level] for source in attempt.context)
+    return False

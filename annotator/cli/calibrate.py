@@ -26,9 +26,8 @@ def calibrate(project: Project, as_json: bool, run: str | None, guideline: int |
         return
     click.echo(advice.people_conclusion(report))
     if compared := [row for row in report.annotators if row.items]:
-        _table(
-            ["task", "cases", "items", "agreement", "alpha", "AC1", ""], list(map(_people_cells, compared))
-        )
+        head = ["task", "cases", "items", "agreement", "alpha", "AC1", ""]
+        _table(head, list(map(_people_cells, compared)))
     for judge in report.judged_tasks:
         click.echo(f"\n{judge.name}: {' '.join(advice.conclusion(report, judge))}")
         head = ["task", "verdict", "false passes", "false fails", "alpha", "people's", "compared", ""]
@@ -44,10 +43,8 @@ def _people_cells(row: PeopleRow) -> list[str]:
 
 
 def _judge_cells(report: Report, row: JudgeRow) -> list[str]:
-    people = report.people_beside(row)
-    alphas = [
-        (each.alpha if row.graded else each.binary_alpha) if each else Estimate() for each in (row, people)
-    ]
+    both = row, report.people_beside(row)
+    alphas = [(each.alpha if row.graded else each.binary_alpha) if each else Estimate() for each in both]
     open_items = {"without a verdict": row.no_verdict, "disputed": row.disputed, "not judged": row.not_judged}
     counts = ", ".join([str(row.items), *(f"{count} {name}" for name, count in open_items.items() if count)])
     remarks = [] if row.slice else [advice.oddity(row), *advice.next_steps(row)]

@@ -81,10 +81,9 @@ def _notes(card: scoring.Scorecard) -> Iterator[str]:
 
 def _scored(shown: Slice) -> Iterator[str]:
     yield " ".join(shown.conclusion[:2])
+    final = {name: figure for name, figure in shown.figures.items() if not figure.name.stage}
     for group, title in metrics.GROUPS.items():
-        figures = {
-            name: f for name, f in shown.figures.items() if f.name.metric.group == group and not f.name.stage
-        }
+        figures = {name: figure for name, figure in final.items() if figure.name.metric.group == group}
         if figures:
             yield f"\n{title}"
         for name, figure in figures.items():
@@ -118,9 +117,8 @@ def _compared(comparison: scoring.Comparison, slice: str | None) -> Iterator[str
 
 
 def _interval(name: metrics.Name, estimate: Estimate, sign: str = "") -> str:
-    value, *bounds = (
-        name.show(x, sign) for x in (estimate.value, estimate.low, estimate.high) if x is not None
-    )
+    numbers = estimate.value, estimate.low, estimate.high
+    value, *bounds = (name.show(number, sign) for number in numbers if number is not None)
     return f"{value} ({' to '.join(bounds)})" if bounds else value
 
 

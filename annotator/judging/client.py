@@ -98,11 +98,8 @@ class Client:
         if dialect.formats:
             form: dict[str, Any] = {"type": dialect.formats[0]}
             if "json_schema" in dialect.formats:
-                form["json_schema"] = {
-                    "name": "verdict",
-                    "strict": True,
-                    "schema": prompts.schema(self._task),
-                }
+                schema = prompts.schema(self._task)
+                form["json_schema"] = {"name": "verdict", "strict": True, "schema": schema}
             body["response_format"] = form
         return body
 
@@ -159,9 +156,8 @@ class Client:
     def _failure(self, status: int | None, reply: Reply) -> Verdict:
         self._errors += 1
         if status is None:
-            problem = _(
-                "No reply came from %(server)s: %(why)s", server=self._server.address, why=reply.error
-            )
+            address = self._server.address
+            problem = _("No reply came from %(server)s: %(why)s", server=address, why=reply.error)
         else:
             problem = _("The server answered %(status)d: %(said)s", status=status, said=reply.error)
         if status == 429 or self._errors >= MOST_ERRORS_IN_A_ROW:

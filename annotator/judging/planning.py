@@ -85,9 +85,8 @@ def plan(project: Project, version: Version, scope: Scope, run: int = 0) -> Plan
     salt = digest([server and server.address, *request, run if scope.repeat else None])
     planned = Plan(version, scope, server, salt)
     finished = {outcome.item for outcome in judge_runs.outcomes(project, run)}
-    questions = {
-        planned.fingerprint(question): question for question in _questions(project, planned, finished)
-    }
+    unanswered = _questions(project, planned, finished)
+    questions = {planned.fingerprint(question): question for question in unanswered}
     for fingerprint, exchange, text in judge_runs.paid_replies(project, questions):
         verdict = Reply(text).verdict(task)
         if verdict.value and fingerprint in questions:
@@ -126,9 +125,8 @@ def _in_scope(dossier: Dossier, all_tasks: Mapping[str, Task], task: Task, scope
     if scope.gold_only:
         # Whole steps, since an answer's faithfulness follows from all of its claims.
         gold = reviewed_gold(dossier, all_tasks)
-        steps = {
-            item.step for item in [*gold.values, *gold.disputed, *gold.undecided] if item.task == task.name
-        }
+        labelled = [*gold.values, *gold.disputed, *gold.undecided]
+        steps = {item.step for item in labelled if item.task == task.name}
         items = [item for item in items if item.step in steps]
     return items if scope.answers_of is None else list(filter(belongs_to(dossier, scope.answers_of), items))
 

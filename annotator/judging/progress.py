@@ -42,9 +42,8 @@ def of(project: Project, key: int) -> Progress:
 def model_change(project: Project, version: Version) -> str:
     """A warning where one name has stood for several models, in this version or others of its judge."""
     history = versions.history(project, version.name, version.task)
-    models = judge_runs.reported_models(
-        project, (v.key for v in history if v.rubric.model == version.rubric.model)
-    )
+    of_same_model = (v.key for v in history if v.rubric.model == version.rubric.model)
+    models = judge_runs.reported_models(project, of_same_model)
     if len(models) < 2:
         return ""
     return _(

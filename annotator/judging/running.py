@@ -41,8 +41,8 @@ def begin(project: Project, plan: Plan, concurrency: int = CONCURRENCY) -> int:
     address = plan.server.address if plan.server else ""
     with project.writing():
         wanted = versions.save(project, plan.version).key, plan.scope, address
-        for run in judge_runs.load(project).values():
-            if run.state == "running" and (run.version, run.scope, run.server) == wanted:
+        for run in judge_runs.under_way(project):
+            if (run.version, run.scope, run.server) == wanted:
                 return run.key
         return judge_runs.add(project, *wanted, concurrency, plan.items)
 
@@ -78,7 +78,7 @@ def start(project: Project, *keys: int) -> threading.Event:
 
 def resume(project: Project) -> None:
     """Take up the runs that were under way when their process ended."""
-    if keys := [run.key for run in judge_runs.load(project).values() if run.state == "running"]:
+    if keys := [run.key for run in judge_runs.under_way(project)]:
         start(project, *keys)
 
 
@@ -167,9 +167,8 @@ class _Work:
                 question = waiting.popleft()
             except IndexError:
                 return
-            keep = partial(
-                judge_runs.add_exchange, self._project, self._run, self._plan.fingerprint(question)
-            )
+            fingerprint = self._plan.fingerprint(question)
+            keep = partial(judge_runs.add_exchange, self._project, self._run, fingerprint)
             try:
                 self._record([(question, *client.ask(question.material, keep))])
             except Halted:

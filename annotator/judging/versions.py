@@ -44,9 +44,8 @@ def _named(project: Project, name: str) -> list[Version]:
 
 
 def before(project: Project, version: Version) -> Version | None:
-    return next(
-        (v for v in history(project, version.name, version.task) if v.number == version.number - 1), None
-    )
+    known = history(project, version.name, version.task)
+    return next((v for v in known if v.number == version.number - 1), None)
 
 
 def default_rubric(task: Task, model: str = "") -> Rubric:
@@ -64,9 +63,8 @@ def draft(project: Project, name: str, task: Task, edit: Edit, base: Version | N
         rubric = _edited(start.rubric, task, edit)
     else:
         rubric = _edited(default_rubric(task, known[-1].rubric.model if known else ""), task, edit)
-    version = next(
-        (v for v in earlier if v.rubric == rubric), Version(name, task.name, len(earlier) + 1, rubric)
-    )
+    new = Version(name, task.name, len(earlier) + 1, rubric)
+    version = next((v for v in earlier if v.rubric == rubric), new)
     rater = raters.named(project, version.title)
     if rater and rater.key not in {v.rater for v in known}:
         raise Refused(_("“%(name)s” is a person or an imported judge. Choose another name.", name=rater.name))

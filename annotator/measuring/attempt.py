@@ -208,10 +208,10 @@ class Attempt:
     @cached_property
     def evidence(self) -> dict[Source, frozenset[Quote | Source]]:
         """What each relevant chunk offers: the quotes that it holds or, where it holds none, itself."""
-        held = {
-            c: [q for q, holders in self._holders.items() if c in holders] for c in self.relevant["chunk"]
-        }
-        return {chunk: frozenset(quotes) if quotes else frozenset([chunk]) for chunk, quotes in held.items()}
+        return {chunk: frozenset(self._quotes_in(chunk) or [chunk]) for chunk in self.relevant["chunk"]}
+
+    def _quotes_in(self, chunk: Source) -> list[Quote | Source]:
+        return [quote for quote, holders in self._holders.items() if chunk in holders]
 
     @cached_property
     def needs(self) -> list[Need]:

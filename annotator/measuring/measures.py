@@ -30,9 +30,7 @@ def _retrieval(attempt: Attempt, k: int, level: Level) -> _Values:
         if found := ranking.at_k(ranked, attempt.grades[level], RELEVANT, k):
             if level == "chunk" and attempt.point_needs:
                 found = found._replace(recall=_recall(attempt, ranked[:k]))
-            yield from (
-                (f"{stage}{name}@{k}", value) for name, value in zip(found._fields, found, strict=True)
-            )
+            yield from ((f"{stage}{name}@{k}", value) for name, value in found._asdict().items())
         met = (attempt.meets(need, ranked[:k], level) for need in attempt.point_needs)
         yield f"{stage}key_point_recall@{k}", _share(met)
 

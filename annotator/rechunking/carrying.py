@@ -99,25 +99,24 @@ class _Carrier:
 
     def outcomes(self) -> list[Outcome]:
         found = [self._of_quote(quote) for quote in self.quotes]
-        for chunk in self.passing:
-            quoted = [self.follow(quote) for quote in self.quotes if quote.chunk == chunk.key]
-            if holders := self.holding(chunk):
-                found.append(self._outcome(chunk, None, "unchanged", holders))
-            elif not quoted:
-                fate = self.new.around(chunk).fate(chunk.text) if chunk.text else "no_text"
-                found.append(self._outcome(chunk, None, fate, []))
-            elif all(quoted):  # otherwise its lost quotes wait in its place
-                holders = list(dict.fromkeys(place.chunk for places in quoted for place in places))
-                if self._loses_a_number(chunk, holders):
-                    found.append(
-                        self._outcome(chunk, None, self.new.around(chunk).fate(chunk.text or ""), [])
-                    )
-                else:
-                    found.append(self._outcome(chunk, None, "by_quote", holders))
+        found += filter(None, map(self._of_chunk, self.passing))
         disputed = (item.source for item in self.gold.disputed if item.task == "relevance")
         sources = (self.dossier.chunks[key] for key in disputed if isinstance(key, int))
         found += [self._outcome(chunk, None, "disputed", []) for chunk in sources]
         return found + [self._outcome(chunk, None, "doc_removed", []) for chunk in self._lost_docs()]
+
+    def _of_chunk(self, chunk: Chunk) -> Outcome | None:
+        """None where its lost quotes wait in its place."""
+        if holders := self.holding(chunk):
+            return self._outcome(chunk, None, "unchanged", holders)
+        quoted = [self.follow(quote) for quote in self.quotes if quote.chunk == chunk.key]
+        if not all(quoted):
+            return None
+        holders = list(dict.fromkeys(place.chunk for places in quoted for place in places))
+        if holders and not self._loses_a_number(chunk, holders):
+            return self._outcome(chunk, None, "by_quote", holders)
+        fate = self.new.around(chunk).fate(chunk.text) if chunk.text else "no_text"
+        return self._outcome(chunk, None, fate, [])
 
     def _loses_a_number(self, chunk: Chunk, holders: list[Chunk]) -> bool:
         """One point's quote does not vouch for another point that rests on the same chunk without one."""
@@ -141,18 +140,14 @@ class _Carrier:
         carried = {item: value for item, value in self._carried().items() if item not in labelled}
 
         # What nobody had graded yet is still to be asked.
-        ungraded = (
-            c for c in dossier.chunks.values() if c.corpus == self.old.key and c.key not in self.grades
-        )
-        pool: dict[Source | None, bool] = {
-            twin.key: True for chunk in ungraded for twin in self._twins(chunk)
-        }
+        old = (chunk for chunk in dossier.chunks.values() if chunk.corpus == self.old.key)
+        ungraded = (twin.key for chunk in old if chunk.key not in self.grades for twin in self._twins(chunk))
         quoted = (quote.chunk for points in lists for point in points.points for quote in point.evidence)
         kept_in_view = [*quoted, *(chunk.key for chunk in self._lost_docs())]
-        pool = dict.fromkeys(kept_in_view, False) | pool | {item.source: True for item in carried}
-        cases.add_to_pool(
-            project, {(case, s): asked for s, asked in pool.items() if s and s not in dossier.chunks}
-        )
+        pool: dict[Source | None, bool] = dict.fromkeys(kept_in_view, False)
+        pool |= dict.fromkeys([*ungraded, *(item.source for item in carried)], True)
+        added = {(case, s): asked for s, asked in pool.items() if s and s not in dossier.chunks}
+        cases.add_to_pool(project, added)
 
         evidence.add_former_quotes(project, case, self.by_point)
         evidence.save_quotes(project, lists)
@@ -169,9 +164,8 @@ class _Carrier:
             if self._passes(quote.chunk)
             for place in self.follow(quote)
         }
-        for chunk in sorted(
-            self.passing, key=lambda c: self.tasks[item.task].scale.index(self.grades[c.key])
-        ):
+        scale = self.tasks[item.task].scale
+        for chunk in sorted(self.passing, key=lambda c: scale.index(self.grades[c.key])):
             carried |= {replace(item, source=c.key): self.grades[chunk.key] for c in self.holding(chunk)}
         for graded, value in self.gold.values.items():
             if isinstance(graded.source, int) and not graded.answer:

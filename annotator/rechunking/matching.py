@@ -163,6 +163,5 @@ def has_term(text: str, term: str) -> bool:
     wanted, folded = squeezed(term.casefold()), text.casefold()
     if wanted not in squeezed(folded):
         return False
-    return bool(
-        Passages([Chunk(0, 0, "", folded, None, None, None, None, None, None)]).holding(wanted, _NUMBERS)
-    )
+    as_chunk = Chunk(0, 0, "", folded, None, None, None, None, None, None)
+    return bool(Passages([as_chunk]).holding(wanted, _NUMBERS))

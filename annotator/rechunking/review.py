@@ -141,20 +141,18 @@ def _retire_doc(project: Project, person: Rater, dossier: Dossier, doc: str | No
     if doc and not chunks.in_doc(project, dossier.corpus, doc):
         known, reason = tasks.load(project), _("The document is no longer in the corpus.")
         asking = (item for item in wanted_docs(final_gold(dossier, known), known) if item.source == doc)
-        rulings = (
-            Decision(
-                item, person.key, known[item.task].scale[0], "people", False, reason, "outdated_evidence"
-            )
-            for item in asking
-        )
-        labels.add_decisions(project, rulings)
+        for item in asking:
+            worst = known[item.task].scale[0]
+            ruling = Decision(item, person.key, worst, "people", False, reason, "outdated_evidence")
+            labels.add_decisions(project, [ruling])
 
 
 def _checked(project: Project, dossier: Dossier, piece: Piece, choice: Kept) -> Quote:
     chunk = chunks.get(project, choice.chunk)
     if chunk is None or chunk.corpus != dossier.corpus:
         raise Refused(_("That passage is not in the current corpus. Reload the page."))
-    if not (choice.grade in (task := tasks.load(project)["relevance"]).scale and task.passes(choice.grade)):
+    relevance = tasks.load(project)["relevance"]
+    if choice.grade not in relevance.scale or not relevance.passes(choice.grade):
         raise Refused(_("Say whether the passage holds part of the answer or all of it."))
     text = chunk.text or ""
     span = locate(text, choice.quote) if piece.quote else (0, len(text))

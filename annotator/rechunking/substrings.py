@@ -11,9 +11,8 @@ INDEX_FROM = 50_000  # a shorter text is quicker to read through
 
 
 def _hashes(text: str, stride: int) -> NDArray[np.int64]:
-    return np.fromiter(
-        (hash(text[at : at + GRAM]) for at in range(0, len(text) - GRAM + 1, stride)), np.int64
-    )
+    starts = range(0, len(text) - GRAM + 1, stride)
+    return np.fromiter((hash(text[at : at + GRAM]) for at in starts), np.int64)
 
 
 class Substrings:

@@ -9,7 +9,7 @@ from annotator.measuring import metrics
 from annotator.measuring.attempt import Level
 from annotator.model import Run
 from annotator.scoring.diagnosis import Finding
-from annotator.scoring.scorecard import CaseScore, Conclusion, Reliance, Scorecard, interval_json
+from annotator.scoring.scorecard import CaseScore, Conclusion, Reliance, Scorecard
 from annotator.scoring.scorer import Scorer
 from annotator.scoring.usage import VERSIONS
 from annotator.stats.intervals import Estimate, paired_mean
@@ -21,11 +21,9 @@ class Pair(NamedTuple):
 
     def fell(self, name: str) -> bool:
         before, after = self.before.metrics.get(name), self.after.metrics.get(name)
-        return (
-            before is not None
-            and after is not None
-            and metrics.parse(name).gain(after - before) < -metrics.ROUNDING
-        )
+        if before is None or after is None:
+            return False
+        return metrics.parse(name).gain(after - before) < -metrics.ROUNDING
 
     @property
     def fallen(self) -> list[str]:
@@ -52,7 +50,7 @@ class Difference(NamedTuple):
 
     def as_json(self) -> dict[str, Any]:
         told = {"before": self.before, "after": self.after, "cases": self.cases}
-        return interval_json(self.change) | told | {"judges": [judge._asdict() for judge in self.judges]}
+        return self.change.as_json() | told | {"judges": [judge._asdict() for judge in self.judges]}
 
 
 class VersionChange(NamedTuple):
@@ -101,15 +99,12 @@ class Comparison:
     @cached_property
     def changes(self) -> list[VersionChange]:
         def versions(card: Scorecard) -> dict[str, str]:
-            logged = {
-                translate(title): ", ".join(card.versions.get(name, "—")) for name, title in VERSIONS.items()
-            }
-            return logged | {_("Corpus"): card.corpus}
+            logged = {translate(title): card.versions.get(name, ["—"]) for name, title in VERSIONS.items()}
+            return {title: ", ".join(values) for title, values in logged.items()} | {_("Corpus"): card.corpus}
 
         before, after = versions(self.baseline), versions(self.card)
-        return [
-            VersionChange(name, before[name], after[name]) for name in after if before[name] != after[name]
-        ]
+        changed = (name for name in after if before[name] != after[name])
+        return [VersionChange(name, before[name], after[name]) for name in changed]
 
     @property
     def warnings(self) -> list[str]:
@@ -130,10 +125,8 @@ class Comparison:
             return Conclusion(_("These runs share no scored case."), _("Have both runs' answers labelled."))
 
         def groups(direction: int) -> str:
-            moved = dict.fromkeys(
-                found.name.metric.group for found in quality if found.direction == direction
-            )
-            return _(", ").join(translate(metrics.GROUPS[group]) for group in moved)
+            moved = (found.name.metric.group for found in quality if found.direction == direction)
+            return _(", ").join(translate(metrics.GROUPS[group]) for group in dict.fromkeys(moved))
 
         better, worse = groups(1), groups(-1)
         sentences = [_("Clearly worse: %(layers)s.", layers=worse)] if worse else []
@@ -141,9 +134,8 @@ class Comparison:
         if not sentences:
             unclear = _("More labelled cases would narrow the intervals.")
             return Conclusion(_("No difference in quality is clear."), unclear)
-        return Conclusion(
-            " ".join(sentences), _("A difference is clear where its 95%% interval leaves out zero.")
-        )
+        meaning = _("A difference is clear where its 95%% interval leaves out zero.")
+        return Conclusion(" ".join(sentences), meaning)
 
     def as_json(self) -> dict[str, Any]:
         return {

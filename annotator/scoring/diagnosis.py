@@ -125,11 +125,8 @@ def _missing(attempt: Attempt) -> list[Need]:
     """The needs that the context does not meet."""
     context = attempt.answer.context
     # A key point quotes one place, and a right answer may have rested on another relevant one.
-    if (
-        attempt.verdict("correctness")
-        and attempt.verdict("faithfulness")
-        and any(map(attempt.is_relevant, context))
-    ):
+    is_sound = attempt.verdict("correctness") and attempt.verdict("faithfulness")
+    if is_sound and any(map(attempt.is_relevant, context)):
         return []
     return [need for need in attempt.needs if not attempt.meets(need, context)]
 
@@ -141,10 +138,8 @@ def _of_evidence(attempt: Attempt, missing: list[Need]) -> Iterator[tuple[str, l
     if unseen := [need for need in missing if need not in dropped]:
         yield "never_retrieved", [holder for need in unseen for holder in need.holders]
     if dropped:
-        yield (
-            "dropped_from_context",
-            [s for s in attempt.fetched if any(attempt.meets(n, [s]) for n in dropped)],
-        )
+        holders = [s for s in attempt.fetched if any(attempt.meets(need, [s]) for need in dropped)]
+        yield "dropped_from_context", holders
     if attempt.needs and not missing:
         useful = [
             source
@@ -174,9 +169,8 @@ def _of_grounding(attempt: Attempt, missing: list[Need]) -> Iterator[tuple[str, 
     outdated = attempt.from_docs("outdated", attempt.answer.context)
     if correct and missing:
         yield "right_without_evidence", []
-    misled = (
-        (outdated or missing) if correct is False else attempt.from_docs("outdated", attempt.answer.cited)
-    )
+    cited_outdated = attempt.from_docs("outdated", attempt.answer.cited)
+    misled = (outdated or missing) if correct is False else cited_outdated
     if faithful and not correct and misled:
         yield "faithful_to_bad_evidence", outdated
     if faithful is False and not missing:

@@ -18,9 +18,8 @@ def label_unjudged_first(project: Project, card: Scorecard) -> int:
 
 
 def is_new_complaint(case: Case, answer: Answer) -> bool:
-    return (
-        usage.signals(answer.trace.get("feedback")).get("thumbs_down", False) and DISLIKED not in case.slices
-    )
+    said = usage.signals(answer.trace.get("feedback"))
+    return said.get("thumbs_down", False) and DISLIKED not in case.slices
 
 
 def adopt_disliked(project: Project, run: Run) -> int:

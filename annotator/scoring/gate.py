@@ -79,10 +79,8 @@ class _Gate:
         return name and self._slices[name.strip().casefold()]
 
     def _trust(self, rule: Trust, slice: str | None) -> Result:
-        judge, task = (
-            self._scorer.judge_named(rule.name),
-            guidelines.named(self._scorer.project, rule.task).name,
-        )
+        judge = self._scorer.judge_named(rule.name)
+        task = guidelines.named(self._scorer.project, rule.task).name
         verdict = self._scorer.verdict(judge, task, slice)
         subject = f"{judge.name}: {task}" + (f" [{slice}]" if slice else "")
         return Result("passed" if verdict == "trusted" else "failed", f"{subject} = {verdict}")
@@ -131,9 +129,8 @@ def _regression(rule: Regression, subject: str, comparison: Comparison, slice: s
     )
     faults = list(_untrusted(found.judges))
     if found.name.gain(found.after - found.before) < -rule.tolerance - metrics.ROUNDING:
-        faults += [
-            _fault(pair.after, rule.metric) for pair in comparison.pairs(slice) if pair.fell(rule.metric)
-        ]
+        fallen = (pair.after for pair in comparison.pairs(slice) if pair.fell(rule.metric))
+        faults += [_fault(score, rule.metric) for score in fallen]
     # Leaving out the hard cases must not be a way to pass.
     answered = {score.case.key for score in comparison.card.scores}
     faults += [

@@ -113,7 +113,6 @@ def _check_meaning(rule: Rule) -> None:
     bounds = [rule.tolerance] if isinstance(rule, Regression) else [rule.min, rule.max]
     if bounds == [None, None]:
         raise Refused(_("It needs “min” or “max”."))
-    if metrics.parse(rule.metric).metric.group != "cost" and not all(
-        0 <= (bound or 0) <= 1 for bound in bounds
-    ):
+    is_share = metrics.parse(rule.metric).metric.group != "cost"
+    if is_share and not all(0 <= (bound or 0) <= 1 for bound in bounds):
         raise Refused(_("%(metric)s lies between 0 and 1. Write 85%% as 0.85.", metric=rule.metric))

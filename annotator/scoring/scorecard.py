@@ -63,11 +63,7 @@ class Figure(NamedTuple):
 
     def as_json(self) -> dict[str, Any]:
         basis = {"rests_on": self.rests_on, "judges": [judge._asdict() for judge in self.judges]}
-        return interval_json(self.estimate) | {"cases": self.cases, "judged_cases": self.judged_cases} | basis
-
-
-def interval_json(estimate: Estimate) -> dict[str, Any]:
-    return {"value": estimate.value, "low": estimate.low, "high": estimate.high}
+        return self.estimate.as_json() | {"cases": self.cases, "judged_cases": self.judged_cases} | basis
 
 
 class Conclusion(NamedTuple):
@@ -140,22 +136,25 @@ class Slice:
     def _conclusion(self) -> Conclusion:
         if not self.diagnosed:
             return Conclusion(_("No case here has gold yet."), _("Have its cases labelled, or run a judge."))
-        if not self.layers:
-            for name in (f"hit@{self.card.k}", "citation_precision"):
-                if zeros := sum(score.metrics.get(name) == 0 for score in self.scores):
-                    finding = ngettext(
-                        "%(metric)s is 0 in %(num)d case, though no label names a fault.",
-                        "%(metric)s is 0 in %(num)d cases, though no label names a fault.",
-                        zeros,
-                        metric=metrics.parse(name).title,
-                    )
-                    return Conclusion(
-                        finding, _("Read those traces, and have their passages and citations graded.")
-                    )
-            finding = _("No fault was found. Cases with labels: %(cases)d.", cases=self.diagnosed)
-            if any(score.attempt.answer.text and not score.attempt.is_labelled for score in self.scores):
-                return Conclusion(finding, _("Have the remaining answers labelled."))
-            return Conclusion(finding, _("Add harder cases, such as questions that users disliked."))
+        return self._commonest_fault() if self.layers else self._no_fault()
+
+    def _no_fault(self) -> Conclusion:
+        for name in (f"hit@{self.card.k}", "citation_precision"):
+            if zeros := sum(score.metrics.get(name) == 0 for score in self.scores):
+                finding = ngettext(
+                    "%(metric)s is 0 in %(num)d case, though no label names a fault.",
+                    "%(metric)s is 0 in %(num)d cases, though no label names a fault.",
+                    zeros,
+                    metric=metrics.parse(name).title,
+                )
+                next_step = _("Read those traces, and have their passages and citations graded.")
+                return Conclusion(finding, next_step)
+        finding = _("No fault was found. Cases with labels: %(cases)d.", cases=self.diagnosed)
+        if any(score.attempt.answer.text and not score.attempt.is_labelled for score in self.scores):
+            return Conclusion(finding, _("Have the remaining answers labelled."))
+        return Conclusion(finding, _("Add harder cases, such as questions that users disliked."))
+
+    def _commonest_fault(self) -> Conclusion:
         layer = max(LAYERS, key=self.layers.__getitem__)
         first = Counter(score.findings[0].name for score in self.scores if score.findings)
         name = max((name for name, d in DIAGNOSES.items() if d.layer == layer), key=first.__getitem__)

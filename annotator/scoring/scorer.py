@@ -18,7 +18,7 @@ from annotator.language import _
 from annotator.measuring.attempt import Attempt, Level
 from annotator.measuring.measures import measure
 from annotator.measuring.metrics import METRICS
-from annotator.model import Item, Rater, Run
+from annotator.model import Dossier, Item, Rater, Run
 from annotator.scoring import usage
 from annotator.scoring.diagnosis import diagnose
 from annotator.scoring.scorecard import CaseScore, Scorecard
@@ -85,12 +85,7 @@ class Scorer:
             if later := reworded.get(dossier.case.key):
                 dossier = replace(dossier, point_lists=[p for p in dossier.point_lists if p.key < later])
             if docs := removed.get(dossier.case.key):
-                kept = (
-                    d
-                    for d in dossier.decisions
-                    if d.cause != "outdated_evidence" or d.item.source not in docs
-                )
-                dossier = replace(dossier, decisions=list(kept))
+                dossier = _before_removal(dossier, docs)
             if answer := next((answer for answer in dossier.answers if answer.run == run), None):
                 gold = final_gold(dossier, self.tasks, run.corpus)
                 attempts.append(Attempt(dossier, answer, self.tasks, gold, former.get(dossier.case.key, {})))
@@ -119,13 +114,11 @@ class Scorer:
         ours = (None, attempt.answer.key)
         if not any(said.item.task in wanted and said.item.answer in ours for said in attempt.dossier.judged):
             return {}
-        return {
-            judge: attempt.fillable(values)
-            for judge, values in judge_values(
-                self._staleness.voided(attempt.dossier), self._thresholds
-            ).items()
-            if (judge == self._judge.key if self._judge else self.raters[judge].name != BASELINE)
-        }
+        said = judge_values(self._staleness.voided(attempt.dossier), self._thresholds)
+        return {judge: attempt.fillable(said[judge]) for judge in said if self._may_stand_in(judge)}
+
+    def _may_stand_in(self, judge: int) -> bool:
+        return judge == self._judge.key if self._judge else self.raters[judge].name != BASELINE
 
     @cached_property
     def _thresholds(self) -> dict[tuple[int, str], raters.Threshold]:
@@ -138,14 +131,19 @@ class Scorer:
     def _best(self, task: str, judges: set[int]) -> Rater:
         if len(judges) == 1:
             return self.raters[min(judges)]
-        return next(
-            row.judge for row in self._calibration.ranking(self.tasks[task]) if row.judge.key in judges
-        )
+        best_first = self._calibration.ranking(self.tasks[task])
+        return next(row.judge for row in best_first if row.judge.key in judges)
 
     def _verdict(self, judge: Rater, task: str, slice: str | None) -> Verdict:
         if self.tasks[task] not in self._calibration.judged_tasks.get(judge, []):
             return "not_enough_data"
         return self._calibration.row(judge, self.tasks[task], slice).verdict
+
+
+def _before_removal(dossier: Dossier, docs: Collection[str]) -> Dossier:
+    """Without the rulings that retired these docs, which an earlier run could still find."""
+    kept = [d for d in dossier.decisions if d.cause != "outdated_evidence" or d.item.source not in docs]
+    return replace(dossier, decisions=kept)
 
 
 def _level(attempts: list[Attempt], asked: Level | None) -> Level:

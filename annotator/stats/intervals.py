@@ -30,6 +30,9 @@ class Estimate:
             return 0
         return (self.low > 0) - (self.high < 0)
 
+    def as_json(self) -> dict[str, float | None]:
+        return {"value": self.value, "low": self.low, "high": self.high}
+
 
 @dataclass(frozen=True)
 class Rate(Estimate):

@@ -68,9 +68,8 @@ def _within(found: Rate, limit: float) -> bool:
 def _alarming(found: Rate, errors: Array, limit: float) -> bool:
     if found.value is None or found.lower_bound is None:
         return False
-    return found.lower_bound > limit or (
-        found.value > limit and int(np.count_nonzero(errors)) >= ALARMING_CASES
-    )
+    is_pattern = int(np.count_nonzero(errors)) >= ALARMING_CASES
+    return found.lower_bound > limit or (found.value > limit and is_pattern)
 
 
 def _at_worst(outcomes: Array, gold: int) -> Rate:

@@ -63,6 +63,10 @@ def load(project: Project) -> dict[int, JudgeRun]:
     return {row[0]: _run(row) for row in project.execute("select * from judge_runs order by key")}
 
 
+def under_way(project: Project) -> list[JudgeRun]:
+    return [run for run in load(project).values() if run.state == "running"]
+
+
 def one(project: Project, key: int) -> JudgeRun:
     return _run(project.execute("select * from judge_runs where key = ?", [key]).fetchone())
 

@@ -46,10 +46,8 @@ class Version(NamedTuple):
 
 
 def load(project: Project) -> dict[int, Version]:
-    rows = project.execute(
-        "select name, task, number, rubric, rater, at, key from judge_versions order by key"
-    )
-    return {row[-1]: Version._make((*row[:3], _rubric(row[3]), *row[4:])) for row in rows}
+    sql = "select name, task, number, rubric, rater, at, key from judge_versions order by key"
+    return {row[-1]: Version._make((*row[:3], _rubric(row[3]), *row[4:])) for row in project.execute(sql)}
 
 
 def _rubric(stored: str) -> Rubric:

@@ -72,7 +72,7 @@ def show(key: int) -> Response:
         progress=now,
         task=tasks.load(project())[now.version.task],
         interrupted=wants_fragment() and now.run.state == "running" and not running.is_attended(project()),
-        queued=any(run.state == "running" and run.key < key for run in judge_runs.load(project()).values()),
+        queued=any(run.key < key for run in judge_runs.under_way(project())),
         warnings=progress.warnings(project(), now),
         contradiction=now.run.scope.repeat and progress.self_contradiction(project(), now),
     )
@@ -115,9 +115,8 @@ def verdicts(key: int) -> str:
 
 def exchange(key: int) -> str:
     found, hidden = judge_runs.exchange(project(), key), open_mistakes()
-    judged = [
-        (version_or_404(version), item) for version, item in judge_runs.items_answered_by(project(), key)
-    ]
+    answered = judge_runs.items_answered_by(project(), key)
+    judged = [(version_or_404(version), item) for version, item in answered]
     if not found or not judged:
         abort(404)
     by_case, disputed = _dossiers_and_disputes(item for _version, item in judged)

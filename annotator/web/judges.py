@@ -62,11 +62,7 @@ def index() -> str:
         report=report,
         rows=[(version, _row(report, version)) for version in made_here],
         imported=[judge for judge in report.judged_tasks if judge.key not in ours],
-        under_way=[
-            progress.of(project(), run.key)
-            for run in judge_runs.load(project()).values()
-            if run.state == "running"
-        ],
+        under_way=[progress.of(project(), run.key) for run in judge_runs.under_way(project())],
         hidden=len(hidden_cases(project())),
     )
 
@@ -85,10 +81,9 @@ def show(key: int) -> str:
     version = version_or_404(key)
     before, report = versions.before(project(), version), calibration.report(project())
     reveal_examples([*version.rubric.examples, *(before.rubric.examples if before else [])])
-    own_runs = [
-        progress.of(project(), run.key) for run in judge_runs.load(project()).values() if run.version == key
-    ]
-    repeats = (progress.self_contradiction(project(), run) for run in own_runs[::-1] if run.run.scope.repeat)
+    newest_first = reversed(judge_runs.load(project()).values())
+    own_runs = [progress.of(project(), run.key) for run in newest_first if run.version == key]
+    repeats = (progress.self_contradiction(project(), run) for run in own_runs if run.run.scope.repeat)
     warnings = progress.model_change(project(), version), progress.outdated_guideline(project(), version)
     return render_template(
         "judges/show.html",
@@ -106,16 +101,14 @@ def show(key: int) -> str:
         history=versions.history(project(), version.name, version.task),
         before=before,
         diff=before and versions.diff(before, version),
-        runs=own_runs[::-1],
+        runs=own_runs,
     )
 
 
 @blueprint.post("/baseline")
 def run_baseline() -> Response:
-    known = tasks.load(project())
-    drafts = (
-        versions.draft(project(), BASELINE, known[name], versions.Edit()) for name in baseline.USUAL_TASKS
-    )
+    usual = (guidelines.named(project(), name) for name in baseline.USUAL_TASKS)
+    drafts = (versions.draft(project(), BASELINE, task, versions.Edit()) for task in usual)
     plans = [planning.plan(project(), draft, Scope()) for draft in drafts]
     if keys := [running.begin(project(), plan) for plan in plans if plan.items]:
         running.start(project(), *keys).wait(1)  # most projects are done by then
@@ -127,9 +120,8 @@ def run_baseline() -> Response:
 @blueprint.route("/new", methods=["GET", "POST"])
 def new() -> str | Response:
     task = guidelines.named(project(), request.args.get("task", "support"))
-    last_model = next(
-        (v.rubric.model for v in reversed(judges.load(project()).values()) if v.rubric.model), ""
-    )
+    models = (version.rubric.model for version in reversed(judges.load(project()).values()))
+    last_model = next(filter(None, models), "")
     return _editor(task, versions.default_rubric(task, last_model), None)
 
 
@@ -147,9 +139,8 @@ def _editor(task: Task, rubric: Rubric, base: Version | None) -> str | Response:
     form = RubricForm(data=rubric._asdict() | {"extra_body": extra_body})
     posted = request.method == "POST"
     fields = request.form.getlist("fields") if posted else rubric.fields
-    shown = material.in_order(
-        [*material.needed_fields(task), *set(fields) & set(material.possible_fields(task))]
-    )
+    needed, possible = material.needed_fields(task), material.possible_fields(task)
+    shown = [name for name in possible if name in needed or name in fields]
     rulings = versions.rulings(project(), task, shown)
     # An example stays on offer after its ruling is undone, so that no edit drops one unseen.
     offered = {example.item: example for example in [*rubric.examples, *(r.example for r in rulings)]}
@@ -168,9 +159,9 @@ def _editor(task: Task, rubric: Rubric, base: Version | None) -> str | Response:
         tasks=tasks.load(project()).values(),
         base=base,
         outdated=base and progress.outdated_guideline(project(), base),
-        fields={name: material.FIELDS[name] for name in material.possible_fields(task)},
+        fields={name: material.FIELDS[name] for name in possible},
         shown=shown,
-        needed=material.needed_fields(task),
+        needed=needed,
         offered={_named(example): example for example in offered.values()},
         rulings={ruling.decision.item: ruling for ruling in rulings},
         chosen=chosen,

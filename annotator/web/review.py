@@ -34,10 +34,9 @@ def _selection() -> Selection:
 
 
 def _item() -> Item:
-    source, point = _key("chunk") or request.args.get("doc"), request.args.get("point")
-    return Item(
-        request.args["task"], _key("case") or abort(404), _key("answer"), _key("claim"), source, point
-    )
+    task, case = request.args["task"], _key("case") or abort(404)
+    source = _key("chunk") or request.args.get("doc")
+    return Item(task, case, _key("answer"), _key("claim"), source, request.args.get("point"))
 
 
 def address(view: str, selection: Selection, item: Item | None = None) -> str:
@@ -107,9 +106,10 @@ def next_item() -> Response:
     waiting = queues.backlog(project(), person()).items(selection)
     if item := queues.after(waiting, _item() if "task" in request.args else None):
         return redirect(address("show", selection, item))
-    flash(
-        _("That was the end of the queue. What you skipped is still in it.") if waiting else _("All settled.")
-    )
+    if waiting:
+        flash(_("That was the end of the queue. What you skipped is still in it."))
+    else:
+        flash(_("All settled."))
     return redirect(address("index", selection._replace(task=None)))
 
 
@@ -137,17 +137,14 @@ def show() -> str | Response:
 
 def _merge_page(dossier: Dossier, page: dict[str, Any]) -> str:
     lists = merging.lists_of(dossier)
-    points, rows, revision = merging.points_of(lists), merging.propose(lists), merging.revision(dossier)
-    return render_template(
-        "review/merge.html", lists=lists, points=points, rows=rows, revision=revision, **page
-    )
+    proposal = {"lists": lists, "points": merging.points_of(lists), "rows": merging.propose(lists)}
+    return render_template("review/merge.html", revision=merging.revision(dossier), **proposal, **page)
 
 
 def _merged_page(dossier: Dossier, page: dict[str, Any]) -> str:
     merged = working_list(dossier)
-    return render_template(
-        "review/merged.html", merged=merged, lists=merging.sources_of(dossier, merged), **page
-    )
+    lists = merging.sources_of(dossier, merged)
+    return render_template("review/merged.html", merged=merged, lists=lists, **page)
 
 
 @blueprint.post("/rule")

@@ -16,23 +16,21 @@ from annotator.web.calibration.people import about_people
 
 
 def _download(content: str | bytes, name: str, mimetype: str) -> Response:
-    return Response(
-        content, mimetype=mimetype, headers={"Content-Disposition": f"attachment; filename={name}"}
-    )
+    headers = {"Content-Disposition": f"attachment; filename={name}"}
+    return Response(content, mimetype=mimetype, headers=headers)
 
 
 def report_html() -> Response:
     report, static = arguments.report(), Path(current_app.static_folder or "")
     judge, hidden = chosen_judge(report), hidden_cases(project())
+    scored = [Scores(report, judge, t, hidden) for t in scored_tasks(report).get(judge, [])] if judge else []
     g.standalone = True  # figures are then drawn without links
     page = render_template(
         "calibration/report.html",
         report=report,
         judge=judge,
         rows=report.task_rows(judge) if judge else [],
-        scored=[Scores(report, judge, task, hidden) for task in scored_tasks(report).get(judge, [])]
-        if judge
-        else [],
+        scored=scored,
         scope=arguments.scope(),
         today=date.today(),
         styles="".join((static / name).read_text("utf-8") for name in ("app.css", "calibration.css")),

@@ -103,11 +103,8 @@ def _cases(report: Report, kind: str) -> Collection[int] | None:
 def _page(entries: Sequence[T]) -> tuple[Sequence[T], dict[str, Any]]:
     pages = max(1, ceil(len(entries) / PAGE_SIZE))
     page = min(max(request.args.get("page", 1, int), 1), pages)
-    return entries[(page - 1) * PAGE_SIZE : page * PAGE_SIZE], {
-        "page": page,
-        "pages": pages,
-        "total": len(entries),
-    }
+    shown = entries[(page - 1) * PAGE_SIZE : page * PAGE_SIZE]
+    return shown, {"page": page, "pages": pages, "total": len(entries)}
 
 
 def _reveal(shown: Sequence[Entry], *, judge: bool) -> None:

@@ -42,9 +42,8 @@ def index() -> str:
 
 def ranking() -> str:
     report = arguments.report()
-    spoken = [
-        task for task in report.tasks.values() if any(task in each for each in report.judged_tasks.values())
-    ]
+    judged = {task.name for each in report.judged_tasks.values() for task in each}
+    spoken = [task for task in report.tasks.values() if task.name in judged]
     task = arguments.named_task(spoken) or next(iter(spoken), None)
     rows = report.ranking(task, arguments.named_slice(report)) if task else []
     return render_template("calibration/ranking.html", report=report, spoken=spoken, task=task, rows=rows)
@@ -56,9 +55,8 @@ def compare() -> str:
     first = arguments.named_judge(report.raters.values(), "a") or (second and report.rival(second))
     found, tuned = [], []
     if first and second and first != second:
-        shared = [
-            row.task for row in report.task_rows(first) if row.task in report.judged_tasks.get(second, [])
-        ]
+        by_second = report.judged_tasks.get(second, [])
+        shared = [row.task for row in report.task_rows(first) if row.task in by_second]
         name = arguments.named_slice(report)
         found = [report.compare(first, second, task, name) for task in shared]
         tuned = [report.compare(first, second, task, name, "tuned") for task in shared]
