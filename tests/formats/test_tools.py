@@ -296,3 +296,12 @@ def test_bars_that_may_be_a_table_are_refused():
 )
 def test_a_side_file_says_what_to_import_instead(annotator, sample, advice):
     assert advice in annotator("import", "run", SAMPLES / sample, "--name", "v1", fails=True).stderr
+
+
+@pytest.mark.parametrize(
+    ("passages", "scores"),
+    [({"retrieved_contexts": []}, [None]), ({"retrieved_context_ids": ["a"]}, [0.0]), ({}, [0.0])],
+)
+def test_a_ragas_context_score_is_dropped_only_where_nothing_was_retrieved(passages, scores):
+    row = {"user_input": QUESTION, "response": ANSWER, "id_based_context_precision": 0.0, **passages}
+    assert [label.score for label in formats.read_rows([row], "labels").labels] == scores

@@ -26,7 +26,7 @@ def _more(theirs: Values, ours: Values) -> Values:
         column: judgment("ragas", column, value) for column, value in others.items() if _is_score(value)
     }
     results = {column: found for column, found in results.items() if found["task"] or _METRIC.search(column)}
-    if not cells.structured(ours.get("retrieved")):  # Ragas gives 0.0 here, though it judged nothing
+    if cells.structured(ours.get("retrieved")) == []:  # Ragas gives 0.0 here, though it judged nothing
         results = {
             c: {**result, "score": None} if "context" in c else result for c, result in results.items()
         }
