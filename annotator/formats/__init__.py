@@ -42,11 +42,8 @@ def read(path: Path, kind: Kind, options: ReadOptions = DEFAULTS) -> Records:
 
 def read_rows(rows: Iterable[Mapping[str, Any]], kind: Kind, options: ReadOptions = DEFAULTS) -> Records:
     name = options.name or _("the rows")
-    lines = [
-        as_line(at_item(name, n), {str(k): v for k, v in row.items()} if isinstance(row, Mapping) else row)
-        for n, row in enumerate(rows, 1)
-    ]
-    digest = digest_of([cells.plain(line.values) for line in lines])
+    lines = [as_line(at_item(name, number), cells.plain(row)) for number, row in enumerate(rows, 1)]
+    digest = digest_of([line.values for line in lines])
     return read_table(Table(name, lines, digest=digest, has_lists=True), kind, options)
 
 

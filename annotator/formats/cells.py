@@ -7,7 +7,7 @@ import math
 import re
 import tokenize
 import unicodedata
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from typing import Any
 
 from annotator.errors import Refused
@@ -152,7 +152,7 @@ def _with_commas(written: str) -> str:
 def _literal(node: ast.expr) -> Any:
     """Like `ast.literal_eval`, but a call such as `Document(page_content=…)` stands for its arguments."""
     match node:
-        case ast.List(items) | ast.Tuple(items):
+        case ast.List(items) | ast.Tuple(items) | ast.Set(items):
             return [_literal(item) for item in items]
         case ast.Dict(keys, values):
             return {str(key and _literal(key)): _literal(v) for key, v in zip(keys, values, strict=True)}
@@ -200,10 +200,10 @@ def terms(value: object) -> list[str]:
 
 def unparted(value: object) -> object:
     """Where a list could have been written, a plain string is one item, or one a line."""
-    is_plain = isinstance(value, str) and not (
-        value.lstrip().startswith("[") and value.rstrip().endswith("]")
-    )
-    return str(value).splitlines() if is_plain and not _LOOKS_STRUCTURED.match(str(value)) else value
+    if not isinstance(value, str) or _LOOKS_STRUCTURED.match(value):
+        return value
+    bracketed = value.lstrip().startswith("[") and value.rstrip().endswith("]")
+    return value if bracketed else value.splitlines()
 
 
 def numbers(value: object) -> list[float | None]:
@@ -229,9 +229,21 @@ def plain(value: Any, depth: int = 0) -> Any:
         raise too_deep()
     if isinstance(value, Mapping):
         return {str(key): plain(item, depth + 1) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [plain(item, depth + 1) for item in value]
-    return plain(value.tolist(), depth + 1) if hasattr(value, "tolist") else str(value)
+    if isinstance(value, bytes | bytearray):
+        return value.decode(errors="backslashreplace")
+    if hasattr(value, "tolist"):
+        return plain(value.tolist(), depth + 1)
+    if isinstance(value, Collection | Iterator):
+        listed = [plain(item, depth + 1) for item in value]
+        return sorted(listed, key=str) if isinstance(value, set | frozenset) else listed
+    return str(value)
+
+
+def json_object(value: object) -> dict[str, Any]:
+    found = plain(structured(value))
+    if not isinstance(found, dict):
+        raise Refused(_("Expected an object with named fields, but found “%(value).40s”.", value=value))
+    return found
 
 
 def too_deep() -> Refused:

@@ -36,7 +36,7 @@ def add_row(records: Records, where: str, values: dict[str, Any]) -> None:
             row.take("cause", cells.one_of(*get_args(Cause))),
             bool(row.take("tuned", cells.yes_no)),
         )
-        detail = row.take("detail", cells.structured)
+        detail = row.take("detail", cells.json_object)
         label = reader.label(where, row, case, DEFAULTS)
         label.history, label.detail = history, detail
         records.labels.append(label)

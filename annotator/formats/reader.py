@@ -175,7 +175,7 @@ def _chunk(row: Row, chunk_id: str | None, text: str | None, where: str = "") ->
 def source(value: Any) -> SourceRecord:
     """A retrieved passage: its text alone, or an object."""
     if not isinstance(value, dict | Mapping):
-        return SourceRecord(text=cells.text(value))
+        return SourceRecord(text=None if cells.is_blank(value) else cells.text(value))
     if value.keys() <= _USUAL_HIT and (hit := _clean_hit(value)):
         return hit
     row = Row("chunk", value)
@@ -243,7 +243,7 @@ def _retrieved(row: Row) -> list[SourceRecord]:
                     values=len(values),
                 )
             )
-    return hits
+    return [hit for hit in hits if hit.id or hit.text or hit.doc_id]
 
 
 def claims(value: object) -> list[ClaimRecord]:

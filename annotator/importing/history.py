@@ -1,6 +1,5 @@
 """Bringing back what `export labels` wrote: every label and ruling in its order, and nothing twice."""
 
-import json
 from collections import Counter
 from collections.abc import Hashable
 from typing import Any
@@ -17,6 +16,7 @@ from annotator.importing.targets import NoSuchPart, answer_of, item_for
 from annotator.language import _, ngettext
 from annotator.model import Claim, Decision, Dossier, Label, PointList
 from annotator.store import cases, labels, runs
+from annotator.store.json_columns import to_json
 from annotator.tasks import Task
 
 _Said = Label | Decision | PointList
@@ -124,7 +124,7 @@ def _restored(
     origin: Any = history.origin
     if origin in ("page", "filled") and history.submitted:
         origin = "imported"
-    detail = json.dumps(record.detail) if record.detail else None
+    detail = to_json(record.detail) if record.detail else None
     return Label(
         item,
         rater.key,

@@ -1,6 +1,5 @@
 """Importing labels: people's, judges', and the gold fields of case files."""
 
-import json
 from contextvars import copy_context
 from operator import attrgetter
 
@@ -18,6 +17,7 @@ from annotator.importing.thresholds import checked, keep_judges_apart
 from annotator.language import LANGUAGES, _, language, ngettext
 from annotator.model import Dossier, Item, Label, Origin, Rater
 from annotator.store import Project, judges, labels, raters, seats, tasks
+from annotator.store.json_columns import to_json
 from annotator.tasks import FAIL, NOT_FACTUAL, PASS, UNSURE, Task
 
 _ORIGINS: dict[str, Origin] = {
@@ -159,7 +159,7 @@ class Reader:
             task.guideline_version,
             score,
             record.confidence,
-            json.dumps(detail) if detail else None,
+            to_json(detail) if detail else None,
         )
         # Unless the user names the run or version that is meant, a label may be one that came before.
         unplaced = task.level == "chunk" and not (record.run or self._options.run or self._options.corpus)

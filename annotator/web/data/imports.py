@@ -140,7 +140,7 @@ def preview(token: str) -> ResponseReturnValue:
     main = [name for name in dict.fromkeys([*_MAIN_FIELDS[kind], *found.matched]) if name in fields]
     others = [name for name in fields if name not in main]
     refusal, upload.refusal = upload.refusal, ""
-    return render_template(
+    page = render_template(
         "data/_preview.html" if wants_fragment() else "data/preview.html",
         upload=upload,
         form=form,
@@ -157,6 +157,7 @@ def preview(token: str) -> ResponseReturnValue:
         problem=_FLAG.sub("", problem or refusal),
         readable=not problem,
     )
+    return page.encode(errors="replace")  # a cell may spell half of a character, which the import refuses
 
 
 @blueprint.post("/uploads/<token>")
