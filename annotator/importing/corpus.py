@@ -5,7 +5,7 @@ from annotator.formats.lines import refusal
 from annotator.formats.records import Records, SourceRecord
 from annotator.importing.batch import Summary
 from annotator.importing.sources import Sources, filled, hash_of, may_be, new_chunk
-from annotator.language import _
+from annotator.language import _, ngettext
 from annotator.model import Chunk
 from annotator.store import Project, chunks
 
@@ -17,6 +17,8 @@ def add(project: Project, records: list[SourceRecord], version: str | None, summ
     corpus = keys.get(version) or chunks.start_version(project, version) if version else max(keys.values())
     if not version and len(keys) > 1:
         _check_not_replaced(project, records)
+    if not version:
+        summary.notes += _note_on_repeats(project, records, corpus)
     summary.added["chunks"] += _add_chunks(project, records, corpus)
     *earlier, current = chunks.versions(project)
     if earlier and corpus == current and summary.added["chunks"]:
@@ -42,6 +44,23 @@ def _check_not_replaced(project: Project, records: list[SourceRecord]) -> None:
                 current=chunks.versions(project)[chunks.current_corpus(project)],
             )
             raise refusal(record.where, cause)
+
+
+def _note_on_repeats(project: Project, records: list[SourceRecord], corpus: int) -> list[str]:
+    """A doc's text under a new id is the sign of a new version that was not named."""
+    known = chunks.listed_ids(project, corpus)
+    if not known:
+        return []
+    places = ((record.id, (record.doc_id, hash_of(record))) for record in records)
+    repeats = sum(id not in known.get(place, {id}) for id, place in places)
+    note = ngettext(
+        "%(num)d chunk repeats a known text under a new id. If the file is to replace the corpus, "
+        "import it again with a new version (--version).",
+        "%(num)d chunks repeat known texts under new ids. If the file is to replace the corpus, "
+        "import it again with a new version (--version).",
+        repeats,
+    )
+    return [note] if repeats else []
 
 
 def version_of_gold(project: Project, records: Records) -> str | None:

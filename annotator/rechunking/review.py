@@ -1,6 +1,7 @@
 """The queue of evidence that did not follow its text. A fuzzy match is only ever a proposal to a person."""
 
 import re
+from collections.abc import Iterable
 from difflib import SequenceMatcher
 from typing import Literal, NamedTuple
 
@@ -9,7 +10,7 @@ from msgspec.structs import replace
 from annotator import searching
 from annotator.errors import Refused
 from annotator.gold import final_gold
-from annotator.key_points import locate, point_id, rival_lists, working_list
+from annotator.key_points import joined, locate, point_id, rival_lists, working_list
 from annotator.language import _
 from annotator.model import Case, Chunk, Decision, Dossier, Item, KeyPoint, Label, PointList, Quote, Rater
 from annotator.rechunking.carrying import wanted_docs
@@ -54,12 +55,20 @@ def _is_piece(dossier: Dossier, quote: Quote, piece: Piece) -> bool:
     return (there.text, there.chunk) == (piece.quote, piece.chunk)
 
 
-def proposals(project: Project, dossier: Dossier, piece: Piece, query: str = "") -> list[Proposal]:
+def proposals(
+    project: Project, dossier: Dossier, piece: Piece, query: str = "", ticked: Iterable[int] = ()
+) -> list[Proposal]:
+    """The passages that the person has ticked so far, then the closest others."""
+    text = piece.quote or dossier.text_of(piece.chunk) or ""
+    kept = [_proposal(text, chunk) for key in ticked if (chunk := chunks.get(project, key))]
+    closest = _closest(project, dossier, dossier.chunks[piece.chunk], text, query)
+    return list({proposal.place.chunk.key: proposal for proposal in kept + closest}.values())
+
+
+def _closest(project: Project, dossier: Dossier, source: Chunk, text: str, query: str) -> list[Proposal]:
     """The closest passages of the same doc, or of a search where the doc is gone or the person asks."""
     from rapidfuzz import fuzz, process
 
-    source = dossier.chunks[piece.chunk]
-    text = piece.quote or source.text or ""
     if not (text or query):
         namesake = chunks.listed(project, dossier.corpus, source.id)
         return [_proposal(text, namesake)] if namesake else []
@@ -174,7 +183,8 @@ def _reword(project: Project, person: Rater, case: int, texts: dict[str, str], e
             terms = _still_said(point.terms, point.text, text)
             points.append(replace(point, id=point_id(text, dossier.point_lists), text=text, terms=terms))
     if expected is None or expected.split() == before.expected_answer.split():
-        expected = before.expected_answer
+        was_written = before.expected_answer != joined(before.points)
+        expected = before.expected_answer if was_written else joined(points)
     after = replace(before, points=points, expected_answer=expected)
     if after == before:
         return

@@ -1,5 +1,6 @@
 """Corpus versions and their chunks. A chunk belongs to one version, and the newest version is current."""
 
+from collections import defaultdict
 from collections.abc import Iterable
 from itertools import starmap
 from typing import Any
@@ -65,6 +66,15 @@ def in_corpus(project: Project, corpus: int) -> list[Chunk]:
 
 def listed_keys(project: Project, corpus: int) -> set[int]:
     return {key for (key,) in project.execute("select key from chunks where corpus = ? and listed", [corpus])}
+
+
+def listed_ids(project: Project, corpus: int) -> dict[tuple[str | None, str | None], set[str | None]]:
+    """The ids that corpus files gave each text, by its doc and hash."""
+    found = defaultdict(set)
+    sql = "select doc_id, hash, id from chunks where corpus = ? and listed"
+    for doc_id, hash, id in project.execute(sql, [corpus]):
+        found[doc_id, hash].add(id)
+    return found
 
 
 def listed(project: Project, corpus: int, id: str) -> Chunk | None:

@@ -1,7 +1,7 @@
 """The queue of evidence that did not follow its text into a new corpus version."""
 
 from flask import Blueprint, abort, flash, redirect, render_template, request, url_for
-from werkzeug import Response
+from flask.typing import ResponseReturnValue
 
 from annotator.errors import Refused
 from annotator.language import _
@@ -39,13 +39,14 @@ def _waiting(key: int) -> list[Review]:
 def _form(key: int) -> str:
     current, *others = _waiting(key)
     dossier = dossier_or_404(current.piece.case)
+    query, ticked = request.form.get("q", "").strip(), request.form.getlist("chunk", int)
     return render_template(
         "runs/evidence.html",
         piece=current.piece,
         others=others,
         dossier=dossier,
         points=review.points_quoting(dossier, current.piece),
-        proposals=review.proposals(project(), dossier, current.piece, request.args.get("q", "").strip()),
+        proposals=review.proposals(project(), dossier, current.piece, query, ticked),
         relevance=tasks.load(project())["relevance"],
         corpora=chunks.versions(project()),
         FATES=FATES,
@@ -53,9 +54,11 @@ def _form(key: int) -> str:
 
 
 @blueprint.post("/<int:key>")
-def decide(key: int) -> Response | tuple[str, int]:
-    current, *others = _waiting(key)
+def decide(key: int) -> ResponseReturnValue:
     form = request.form
+    if "search" in form:  # it sends the whole form, so that what was typed and ticked stays
+        return show(key)
+    current, *others = _waiting(key)
     chosen = [] if "gone" in form else form.getlist("chunk", int)
     kept = [review.Kept(c, form.get(f"grade-{c}", ""), form.get(f"quote-{c}", "")) for c in chosen]
     reworded = {name.removeprefix("point-"): text for name, text in form.items() if name.startswith("point-")}

@@ -30,7 +30,30 @@ def test_the_queue_shows_the_closest_passage_with_a_diff(lead):
     assert "Lunch" not in lead.read(PAGE)
     page = lead.get(PAGE).text
     assert "<del>15 </del><ins>10 </ins>" in page and "<b>Enjoy" not in page
-    assert "Lunch" in lead.read(PAGE + "?q=noon")
+
+
+def test_a_search_keeps_what_was_typed_and_ticked(lead, state):
+    lead.read(PAGE)
+    page = lead.post(PAGE, data=KEPT | {"point-p0": "my new words", "q": "noon", "search": ""}).text
+    assert "Lunch" in page and "my new words" in page and f'value="{NEW_CHUNK}" checked' in page
+    assert state() == ({}, [], 1)
+
+
+@pytest.mark.parametrize(("before", "after"), [("get 15 days", "get 10 days"), ("See HR.", "See HR.")])
+def test_an_expected_answer_follows_the_key_points_unless_someone_wrote_it(
+    project, lead, load, before, after
+):
+    point = {"id": "p0", "text": "get 15 days"}
+    load("cases", [{"question": "How much leave?", "key_points": [point], "expected_answer": before}])
+    lead.post(PAGE, data=KEPT | {"point-p0": "get 10 days", "expected_answer": before})
+    assert working_list(dossiers.load(project)[0]).expected_answer == after
+
+
+def test_a_forgotten_version_is_pointed_out(load):
+    rows = [
+        {"id": id, "doc_id": "leave", "text": text} for id, text in [("a", NEW), ("x", NEW), ("y", "More.")]
+    ]
+    assert "1 chunk repeats a known text" in load("corpus", rows).stderr
 
 
 def test_keeping_a_passage_moves_the_grade_and_the_quote(lead, state):
