@@ -1,10 +1,15 @@
 """Which step a person does next."""
 
+from collections.abc import Mapping
+
 from annotator.labelling import pool
 from annotator.labelling.saving import open_sheet
 from annotator.labelling.sheet import Sheet, first_open
 from annotator.model import Rater, Step
 from annotator.store import Project, dossiers, seats, tasks
+from annotator.tasks import Task
+
+RECHECKED = 100  # cases at a time, which is all of a usual project
 
 
 def next_sheet(project: Project, person: Rater, after: int | None = None) -> Sheet | None:
@@ -12,6 +17,7 @@ def next_sheet(project: Project, person: Rater, after: int | None = None) -> She
     # One transaction, so that two people who ask at once cannot take the same last seat.
     with project.writing():
         known_tasks, case = tasks.load(project), after
+        _recheck(project, person, known_tasks)
         while case := case or seats.first_unfinished(project, person.key) or _take_seat(project, person):
             (dossier,) = dossiers.load(project, [case])
             if sheet := first_open(dossier, known_tasks, person.key):
@@ -21,6 +27,14 @@ def next_sheet(project: Project, person: Rater, after: int | None = None) -> She
         else:
             return None
     return _with_passages(project, person, sheet)
+
+
+def _recheck(project: Project, person: Rater, known_tasks: Mapping[str, Task]) -> None:
+    """Find which changed cases hold no new work for the person, so that their progress is true."""
+    if changed := seats.reopened(project, person.key, RECHECKED):
+        for dossier in dossiers.load(project, changed):
+            done = first_open(dossier, known_tasks, person.key) is None
+            seats.take(project, person.key, [dossier.case.key], done=done)
 
 
 def _take_seat(project: Project, person: Rater) -> int | None:

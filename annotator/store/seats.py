@@ -7,13 +7,16 @@ from annotator.store.json_columns import to_json
 
 IDLE_SECONDS = 2 * 60 * 60  # after this, a case that someone was handed and never began goes to another
 
+# A seat's `done` is 0 or 1, or this where it was 1 and the case has changed since.
+_REOPENED = 2
+
 _SEATED = "exists (select 1 from seats where case_key = cases.key and rater = :rater)"
 # Multiplying by 37 spreads the cases that get the overlap evenly through the project.
 _OPEN_TO_RATER = f"""
     not {_SEATED}
     and (
         select count(*) from seats
-        where case_key = cases.key and (done or rater in (select rater from links))
+        where case_key = cases.key and (done = 1 or rater in (select rater from links))
     ) < iif(cases.key * 37 % 100 < :percent, :overlap, 1)
     and (not exists (select 1 from specialists) or coalesce((
         select max(rater = :rater) from specialists where slice in (select value from json_each(slices))
@@ -51,9 +54,14 @@ def held_or_free(project: Project, rater: int, cases: Iterable[int]) -> set[int]
 
 
 def first_unfinished(project: Project, rater: int) -> int | None:
-    sql = "select case_key from seats where rater = ? and done = 0 order by taken_at, case_key limit 1"
-    key: int | None = project.value(sql, [rater])
+    sql = "select case_key from seats where rater = ? and done in (0, ?) order by done, taken_at, case_key"
+    key: int | None = project.value(f"{sql} limit 1", [rater, _REOPENED])
     return key
+
+
+def reopened(project: Project, rater: int, most: int) -> list[int]:
+    sql = "select case_key from seats where rater = ? and done = ? order by taken_at, case_key limit ?"
+    return [key for (key,) in project.execute(sql, [rater, _REOPENED, most])]
 
 
 def finished_count(project: Project, rater: int) -> int:
@@ -81,8 +89,8 @@ def release_idle(project: Project) -> None:
 
 def reopen(project: Project, cases: Iterable[int] | None = None) -> None:
     """Say that these cases, or all, may hold new work for those who had finished them."""
+    sql = f"update seats set done = {_REOPENED} where done = 1"
     if cases is None:
-        project.execute("update seats set done = 0")
+        project.execute(sql)
     else:
-        sql = "update seats set done = 0 where case_key in (select value from json_each(?))"
-        project.execute(sql, [to_json(list(cases))])
+        project.execute(f"{sql} and case_key in (select value from json_each(?))", [to_json(list(cases))])

@@ -64,3 +64,11 @@ def test_a_later_run_brings_work_and_withdraws_no_gold(load, expert, gold_of):
     unanswered = [q for q in a.open().questions if q["item"][0] == "relevance" and not q["value"]]
     assert len(unanswered) == 1
     assert a.do_evidence().address == "/label/1/4"
+
+
+def test_a_change_costs_only_the_cases_with_new_work_their_place_among_the_done(lead, load, expert):
+    person = expert("a")
+    cases_done_by(person)
+    load("run", [trace("c1")], "--name", "v2")
+    lead.post("/tasks/support/send-back")  # which has every case looked at again
+    assert "2 of 3 cases done" in person.open().html
