@@ -23,6 +23,7 @@ Origin = Literal[
     "carried",  # gold that followed its text into a new corpus version; stays out of calibration
     "judge",
 ]
+ListState = Literal["draft", "submitted", "fallback", "suggested", "merged", "unmerged"]
 Queue = Literal["people", "judge", "low_confidence", "spot_check"]
 Cause = Literal["slip", "judge_error", "unclear_guideline", "outdated_evidence"]
 
@@ -134,7 +135,7 @@ class PointList(Noun, frozen=True):
 
     case: int
     rater: int
-    state: Literal["draft", "submitted", "fallback", "suggested", "merged", "unmerged"]
+    state: ListState
     points: list[KeyPoint]
     expected_answer: str = ""
     must_terms: tuple[str, ...] = ()

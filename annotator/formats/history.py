@@ -6,8 +6,8 @@ from annotator.formats import cells, reader
 from annotator.formats.fields import Row
 from annotator.formats.gold import check_version, own_task
 from annotator.formats.options import DEFAULTS
-from annotator.formats.records import AnswerRecord, CaseRef, History, ListRecord, ListState, Records
-from annotator.model import Cause, Origin, Queue
+from annotator.formats.records import AnswerRecord, CaseRef, History, ListRecord, Records
+from annotator.model import Cause, ListState, Origin, Queue
 
 
 def add_row(records: Records, where: str, values: dict[str, Any]) -> None:

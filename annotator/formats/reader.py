@@ -243,7 +243,15 @@ def _retrieved(row: Row) -> list[SourceRecord]:
                     values=len(values),
                 )
             )
-    return [hit for hit in hits if hit.id or hit.text or hit.doc_id]
+    return _without_padding(hits)
+
+
+def _without_padding(hits: list[SourceRecord]) -> list[SourceRecord]:
+    """Blanks may end the list. To drop one before that would shift the ranks and what `[2]` cites."""
+    named = [hit for hit in hits if hit.id or hit.text or hit.doc_id]
+    if named != hits[: len(named)]:
+        raise Refused(_("A retrieved passage is blank, though others follow it. Give it a text or an id."))
+    return named
 
 
 def claims(value: object) -> list[ClaimRecord]:

@@ -7,14 +7,13 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
-from annotator.model import Cause, Noun, Queue
+from annotator.model import Cause, ListState, Noun, Queue
 from annotator.tasks import Level
 
 # Judges score these for a whole answer. People never label them: gold's own share is worked out.
 SHARE_TASKS = ("context_precision", "context_recall")
 Kind = Literal["cases", "corpus", "run", "labels"]
 Role = Literal["human", "judge", "fallback", "suggested"]
-ListState = Literal["draft", "submitted", "fallback", "suggested", "merged", "unmerged"]
 
 
 class CaseRef(Noun, frozen=True):

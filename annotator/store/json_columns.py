@@ -2,8 +2,15 @@
 
 from msgspec.json import Encoder
 
-# It leaves subclasses to us: a float that remembers its spelling, or NumPy's floats and strings.
-_ENCODER = Encoder(enc_hook=lambda value: float(value) if isinstance(value, float) else str(value))
+
+def _plain(value: object) -> float | str:
+    """msgspec leaves subclasses to us: a float that remembers its spelling, or NumPy's floats and strings."""
+    if not isinstance(value, float | str):
+        raise TypeError(f"JSON cannot hold {type(value)}")
+    return float(value) if isinstance(value, float) else str.__str__(value)
+
+
+_ENCODER = Encoder(enc_hook=_plain)
 
 
 def to_json(value: object) -> str:

@@ -77,3 +77,8 @@ def test_half_a_character_in_a_cell_is_previewed_and_refused(lead, annotator):
     assert "cut ?" in lead.read(address)
     Path("run.csv").write_bytes(content)
     assert "half of a character" in annotator("import", "run", "run.csv", "--name", "v1", fails=True).stderr
+
+
+def test_a_blank_passage_before_others_is_refused(load):
+    run = {**CASE, "answer": "Ten [3].", "retrieved": ["Five days.", None, "Ten days."]}
+    assert "line 1: A retrieved passage is blank" in load("run", [run], "--name", "v1", fails=True).stderr
