@@ -2,6 +2,7 @@
 
 import re
 import time
+from collections.abc import Iterable
 from contextlib import suppress
 from typing import NoReturn
 
@@ -34,11 +35,15 @@ def find(project: Project, query: str, most: int = 10) -> list[Chunk]:
     return search.find(project, " ".join(words) or query, most)
 
 
-def best_in_doc(project: Project, corpus: int, doc_id: str, words: str) -> Chunk | None:
-    """Where to open a doc of which no passage was named: the one that has most in common with the words."""
-    wanted = {word for word in search.words_of(words) if not FUNCTION_WORD.fullmatch(word)}
-    doc = chunks.in_doc(project, corpus, doc_id)
-    return max(doc, key=lambda chunk: len(wanted & search.words_of(chunk.text or "")), default=None)
+def best_in_doc(project: Project, corpus: int, doc_id: str, texts: Iterable[str]) -> list[Chunk]:
+    """What to show of a doc of which no passage was named: for each text, the passage most like it."""
+    doc = {chunk: search.words_of(chunk.text or "") for chunk in chunks.in_doc(project, corpus, doc_id)}
+
+    def best(text: str) -> Chunk:
+        wanted = {word for word in search.words_of(text) if not FUNCTION_WORD.fullmatch(word)}
+        return max(doc, key=lambda chunk: len(wanted & doc[chunk]))
+
+    return list(dict.fromkeys(map(best, texts))) if doc else []
 
 
 def among_neighbours(project: Project, chunk: Chunk) -> list[Chunk]:

@@ -48,7 +48,9 @@ function showBeside({ row, card, task }) {
   // What is cited comes first or, without a citation, the likeliest passage; then the guideline; then the rest.
   const likeness = (source) => (source.dataset.shown === "whole" ? -1 : shared(source.querySelector(".passage")));
   const sources = [...side.querySelectorAll("[data-shown]")].sort((one, other) => likeness(other) - likeness(one));
-  const cited = sources.filter((source) => wanted.includes(source.dataset.shown));
+  // A whole document has a passage for each claim, and the likeliest stands for it.
+  const isOutdone = ({ dataset }, place) => dataset.shown !== "whole" && sources.slice(0, place).some((other) => other.dataset.shown === dataset.shown);
+  const cited = sources.filter((source, place) => wanted.includes(source.dataset.shown) && !isOutdone(source, place));
   sources.forEach((source, place) => {
     source.classList.toggle("wanted", cited.includes(source));
     source.style.order = (cited.length ? cited.includes(source) : place === 0) ? 0 : place + 2;
@@ -212,7 +214,10 @@ document.addEventListener("click", ({ target }) => {
   else if (button?.matches("#submit")) submit();
   else questions.notice(target);
 });
-root.addEventListener("focusin", ({ target }) => questions?.notice(target));
+root.addEventListener("focusin", ({ target }) => {
+  questions?.notice(target);
+  if (target.matches(":focus-visible")) target.closest("#hits .card")?.scrollIntoView({ block: "nearest" });
+});
 
 // Pressing a button must not drop the selection that it is about to use.
 document.addEventListener("mousedown", (event) => event.target.closest("#add-point, [name=quote], [data-key=k]") && event.preventDefault());

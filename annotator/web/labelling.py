@@ -1,6 +1,5 @@
 """The expert's two steps. The page saves through `changes`, and every other action answers with a step."""
 
-from functools import partial
 from typing import Any
 
 from flask import Blueprint, abort, render_template, request
@@ -31,9 +30,7 @@ def _show(sheet: Sheet | None, message: str = "", focus: int | None = None) -> s
         fragment = "labelling/_answer.html" if sheet.step.answer else "labelling/_evidence.html"
         places = {question.item: place for place, question in enumerate(sheet.questions)}
         context.update(sheet=sheet, places=places, state=_state(sheet, places, focus))
-        context.update(
-            claim_edits=claim_edits, by_field=_by_field, best_in_doc=partial(searching.best_in_doc, project())
-        )
+        context.update(claim_edits=claim_edits, by_field=_by_field)
     template = fragment if wants_fragment() else "labelling/step.html"
     return render_template(template, fragment=fragment, message=message, **context)
 

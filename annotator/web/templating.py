@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 from flask import Flask
 from markupsafe import Markup, escape
 
+from annotator import searching
 from annotator.key_points import letters, working_list
 from annotator.language import LANGUAGES, language, translate, translate_plural
 from annotator.store import settings
@@ -30,6 +31,7 @@ def install(app: Flask) -> None:
     jinja.tests.update(link=is_link)
     jinja.globals.update(
         LANGUAGES=LANGUAGES,
+        best_in_doc=lambda *asked: searching.best_in_doc(project(), *asked),
         language=language.get,
         project_settings=lambda: settings.load(project()),
         project_tag=project_tag(app.config["SECRET_KEY"]),

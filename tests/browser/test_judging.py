@@ -1,7 +1,5 @@
 """The loop of calibration, as a lead goes through it."""
 
-import threading
-
 from playwright.sync_api import expect
 
 from tests.browser.axe import faults
@@ -19,10 +17,9 @@ def assert_accessible(page):
 def test_run_read_the_mistakes_edit_and_compare(visit, answers, server):
     answers(20)
     answers(4, first=21, labelled=False)
-    release = threading.Event()
 
     def script(request):
-        release.wait(30)
+        server.release.wait()
         return (
             rightly(request)
             if "Check every number" in request["messages"][0]["content"]
@@ -42,7 +39,7 @@ def test_run_read_the_mistakes_edit_and_compare(visit, answers, server):
     expect(page.locator("#plan")).to_contain_text("24 requests")
     page.get_by_role("button", name="Start").click()
     expect(page.locator("main")).to_contain_text("0 of 24 items")
-    release.set()
+    server.release.set()
 
     page.get_by_role("link", name="Read its verdicts").click()
     page.get_by_role("button", name="Set half aside").click()

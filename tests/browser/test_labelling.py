@@ -140,6 +140,19 @@ def test_the_likeliest_passage_stands_beside_a_claim_without_a_citation(load, vi
     expect(page.locator(".beside").get_by_text(texts[1])).to_be_in_viewport()
 
 
+def test_a_cited_document_shows_each_claim_its_own_passage(load, visit):
+    texts = ["The hotel limit is $500 a night.", "Submit claims within 30 days."]
+    load("corpus", [{"id": n, "doc_id": "travel", "text": text} for n, text in enumerate(texts)])
+    answer = "The limit is $500 [1]. Submit claims within 60 days [1]."
+    load("run", [{"question": "What?", "answer": answer, "retrieved_doc_ids": ["travel"]}], "--name", "v1")
+    page = visit("a")
+    press(page, "4", "2")
+    submit(page)
+    for text in texts:
+        expect(page.locator(".wanted .passage")).to_have_text([text])
+        press(page, "3")
+
+
 def test_everything_is_shown_and_stays_text(load, visit):
     hostile = (
         "<script>document.title='x'</script> {{ 7*7 }} <b hx-get='/'>2*3*4</b> ![a](http://a/b) **bold**"
