@@ -32,7 +32,7 @@ USUAL_SLICES = {
     N_("exact-identifier"): ("exactid", "identifier", "exactnumber", "精确标识", "精确编号", "编号"),
     N_("date-sensitive"): ("timesensitive", "date", "时效性", "时间敏感", "日期敏感"),
     N_("multi-hop"): ("多跳", "多跳推理"),
-    N_("no-answer"): ("unanswerable", "无答案", "拒答"),
+    N_("no-answer"): ("unanswerable", "无答案", "无法回答", "拒答"),
     N_("permission"): ("permissions", "权限"),
     N_("table"): ("tables", "表格"),
     N_("negation"): ("否定",),

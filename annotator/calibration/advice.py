@@ -116,6 +116,8 @@ def next_steps(row: JudgeRow) -> list[str]:
     needs = row.assessment.needs
     if needs is None:
         return []
+    # The new cases of those examples would already be more.
+    cases = needs.cases if needs.cases > max(needs.failing_examples, needs.passing_examples) else 0
     steps = {
         ngettext("Settle %(num)d dispute.", "Settle %(num)d disputes.", needs.disputes): needs.disputes,
         ngettext(
@@ -139,10 +141,8 @@ def next_steps(row: JudgeRow) -> list[str]:
             needs.passing_examples,
         ): needs.passing_examples,
         ngettext(
-            "Label about %(num)d more case like these.",
-            "Label about %(num)d more cases like these.",
-            needs.cases,
-        ): needs.cases,
+            "Label about %(num)d more case like these.", "Label about %(num)d more cases like these.", cases
+        ): cases,
     }
     return [step for step, count in steps.items() if count] or [
         _("Label more cases: its errors are at or above the limit, but too few to be sure.")

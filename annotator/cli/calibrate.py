@@ -24,14 +24,15 @@ def calibrate(project: Project, as_json: bool, run: str | None, guideline: int |
     if as_json:
         click.echo(json.dumps(report.as_json(), ensure_ascii=False, allow_nan=False, indent=2))
         return
+    for judge in report.judged_tasks:
+        click.echo(f"{judge.name}: {' '.join(advice.conclusion(report, judge))}")
+        head = ["task", "verdict", "false passes", "false fails", "alpha", "people's", "compared", ""]
+        _table(head, [_judge_cells(report, row) for row in report.judges if row.judge == judge])
+        click.echo()
     click.echo(advice.people_conclusion(report))
     if compared := [row for row in report.annotators if row.items]:
         head = ["task", "cases", "items", "agreement", "alpha", "AC1", ""]
         _table(head, list(map(_people_cells, compared)))
-    for judge in report.judged_tasks:
-        click.echo(f"\n{judge.name}: {' '.join(advice.conclusion(report, judge))}")
-        head = ["task", "verdict", "false passes", "false fails", "alpha", "people's", "compared", ""]
-        _table(head, [_judge_cells(report, row) for row in report.judges if row.judge == judge])
     if not report.judged_tasks:
         note("No judge has given a verdict yet. Import its labels (scores need --threshold), or run one.")
 
