@@ -37,11 +37,11 @@ def find(project: Project, query: str, most: int = 10) -> list[Chunk]:
 
 def best_in_doc(project: Project, corpus: int, doc_id: str, texts: Iterable[str]) -> list[Chunk]:
     """What to show of a doc of which no passage was named: for each text, the passage most like it."""
-    doc = {chunk: search.words_of(chunk.text or "") for chunk in chunks.in_doc(project, corpus, doc_id)}
+    doc = {chunk: search.folded(chunk.text or "") for chunk in chunks.in_doc(project, corpus, doc_id)}
 
     def best(text: str) -> Chunk:
         wanted = {word for word in search.words_of(text) if not FUNCTION_WORD.fullmatch(word)}
-        return max(doc, key=lambda chunk: len(wanted & doc[chunk]))
+        return max(doc, key=lambda chunk: sum(map(doc[chunk].__contains__, wanted)))
 
     return list(dict.fromkeys(map(best, texts))) if doc else []
 

@@ -24,12 +24,17 @@ def _pairs(run: str) -> list[str]:
 
 def _tokens(text: str) -> str:
     # A run's last character stands alone as well, so that a prefix query finds every single character.
-    folded = unicodedata.normalize("NFKC", text)
-    return _HAN_RUN.sub(lambda run: f" {' '.join(_pairs(run[0]))} {run[0][-1]} ", folded)
+    normal = unicodedata.normalize("NFKC", text)
+    return _HAN_RUN.sub(lambda run: f" {' '.join(_pairs(run[0]))} {run[0][-1]} ", normal)
+
+
+def folded(text: str) -> str:
+    """The text as `words_of` spells it."""
+    return unicodedata.normalize("NFKC", text).casefold()
 
 
 def words_of(text: str) -> set[str]:
-    return set(re.findall(r"\w+", _tokens(text).casefold()))
+    return set(re.findall(r"\w+", _tokens(folded(text))))
 
 
 def backlog(project: Project) -> int:
