@@ -18,6 +18,7 @@ from annotator.web import (
     data,
     judges,
     labelling,
+    memory,
     responses,
     review,
     runs,
@@ -58,6 +59,7 @@ def create_app(project: Project, *, secure: bool = False) -> Flask:
         WTF_CSRF_SSL_STRICT=False,  # it compares host names, which a proxy may change
         WTF_I18N_ENABLED=False,
     )
+    memory.install(app)
     access.install(app)
     CSRFProtect(app)
     templating.install(app)
