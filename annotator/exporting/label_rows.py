@@ -22,18 +22,22 @@ def collect(project: Project, loaded: Iterable[Dossier] | None = None) -> tuple[
         writer = _Writer(project)
         own = [task for name, task in tasks.load(project).items() if name not in (*BUILT_IN, *SHARE_TASKS)]
         loaded = list(dossiers.load(project, judged=True) if loaded is None else loaded)
-        rows = [row for dossier in loaded for row in writer.rows(dossier)]
+        rows = [_finished(row) for dossier in loaded for row in writer.rows(dossier)]
     if any(dossier.judged for dossier in loaded):
         open_mistakes(project, split=False)  # a judge that is written after reading these is tuned on them
     used = {row.get("task") for row in rows}
-    rows += [{"task": task.name, "origin": "task", **task_fields(task)} for task in own if task.name in used]
+    rows += [_finished({"task": t.name, "origin": "task", **task_fields(t)}) for t in own if t.name in used]
     hidden = any(dossier.judged and dossier.case.key in writer.hidden for dossier in loaded)
     notes = [_("Judges' labels on the test split are left out, so that it stays unseen.")] if hidden else []
-    filled = (
-        {name: value for name, value in row.items() if value not in (None, "") or name == "label"}
-        for row in rows
-    )
-    return [{**row, "schema_version": SCHEMA_VERSION} for row in filled], notes
+    return rows, notes
+
+
+def _finished(row: Row) -> Row:
+    filled = {
+        name: value for name, value in row.items() if (value is not None and value != "") or name == "label"
+    }
+    filled["schema_version"] = SCHEMA_VERSION
+    return filled
 
 
 class _Writer:
@@ -128,4 +132,5 @@ class _Writer:
             row |= source_fields(dossier, item.source)
         if isinstance(item.source, int):
             row["corpus_version"] = self._versions[dossier.chunks[item.source].corpus]
-        return {**row, "key_point": item.point}
+        row["key_point"] = item.point
+        return row
