@@ -54,9 +54,10 @@ def test_work_outlasts_a_lapsed_sign_in_and_is_never_saved_as_someone_else(proje
 
     tab = page.context.new_page()
     tab.goto(f"{address}/in/{team.invite(project, 'b')}")
-    with page.expect_response("**/changes") as attempt:
+    # A retry that was under way during that sign-in is turned down otherwise.
+    with page.expect_response(lambda response: response.url.endswith("/changes") and response.status == 403):
         press(page, "Control+Enter")
-    assert (attempt.value.status, history(project)) == (403, [])
+    assert history(project) == []
 
     tab.goto(f"{address}/in/{team.invite(project, 'a')}")
     saved(page)
