@@ -3,6 +3,7 @@
 A `key` is our own row number. An `id` is the user's, kept exactly as written.
 """
 
+import json
 from collections.abc import Iterator
 from hashlib import sha256
 from typing import Any, Literal
@@ -193,6 +194,10 @@ class Label(Noun, frozen=True):
     detail: str | None = None  # JSON that is particular to the origin
     at: str = ""
     key: int = 0
+
+    @property
+    def details(self) -> dict[str, Any]:
+        return dict(json.loads(self.detail or "{}"))
 
 
 class Decision(Noun, frozen=True):

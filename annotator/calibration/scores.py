@@ -1,11 +1,10 @@
 """Judges that give a number: how well it separates what people pass from what they fail."""
 
-import json
 from collections import defaultdict
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -24,10 +23,6 @@ from annotator.tasks import Task
 
 def latest_labels(case: CaseValues, judge: Rater) -> dict[Item, Label]:
     return {label.item: label for label in case.whole.judged if label.rater == judge.key}
-
-
-def detail_of(label: Label) -> dict[str, Any]:
-    return dict(json.loads(label.detail or "{}"))
 
 
 def scored_tasks(report: Report) -> dict[Rater, list[Task]]:
@@ -68,7 +63,7 @@ class Scores:
             return self.threshold.lower_is_better
         if self.assume_lower is not None:
             return self.assume_lower
-        return any(detail_of(label).get("lower_is_better") for label in self._labels)
+        return any(label.details.get("lower_is_better") for label in self._labels)
 
     @property
     def _labels(self) -> list[Label]:

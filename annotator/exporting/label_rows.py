@@ -1,6 +1,5 @@
 """Every raw label and ruling with its rater, and the key points and claims that they hang on."""
 
-import json
 from collections.abc import Iterable, Iterator
 from typing import Any
 
@@ -98,7 +97,7 @@ class _Writer:
             "submitted": not on_page or label.key <= last_submitted,
             "tuned": None if standing.counts(dossier.case.key) else True,
             "guideline": label.guideline,
-            "detail": label.detail and json.loads(label.detail),
+            "detail": label.detail and label.details,
             "at": label.at,
         }
 

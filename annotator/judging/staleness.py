@@ -3,8 +3,6 @@
 It is not simply left out: editing the key points of a judge's mistakes would then earn it trust.
 """
 
-import json
-
 from msgspec.structs import replace
 
 from annotator.judging.material import Materials, digest
@@ -28,7 +26,7 @@ class Staleness:
 
     def _checked(self, label: Label, materials: Materials) -> Label:
         fields = self._fields.get((label.rater, label.item.task))
-        asked = fields and label.value and json.loads(label.detail or "{}").get("asked")
+        asked = fields and label.value and label.details.get("asked")
         if fields and asked and asked != digest(materials.of(label.item, fields)):
             reason = _("The key points have changed since this was judged. Run the judge again.")
             return replace(label, value=None, confidence=None, reason=reason)

@@ -9,7 +9,7 @@ from flask import abort, render_template, request
 from annotator.calibration import Report, listing, point_overlap, sampling, thresholds
 from annotator.calibration.listing import KINDS, Entry, Query
 from annotator.calibration.reporting import Basis
-from annotator.calibration.scores import detail_of, scored_tasks
+from annotator.calibration.scores import scored_tasks
 from annotator.judging import holdout
 from annotator.model import Step
 from annotator.store import runs
@@ -37,7 +37,6 @@ def items() -> str:
         kind=KINDS[query.kind],
         found=found,
         shown=shown,
-        detail_of=detail_of,
         **paging,
     )
 
