@@ -9,9 +9,9 @@ from typing import Any, Literal, Self
 from annotator import exporting, formats, importing
 from annotator.errors import Refused
 from annotator.exporting import gold_lines, releases
-from annotator.formats import cells
 from annotator.formats.gold import GoldLine
-from annotator.formats.records import Kind
+from annotator.formats.parsed import Kind
+from annotator.formats.read import cells
 from annotator.importing import ImportOptions, Summary, thresholds
 from annotator.store import Project
 
@@ -124,7 +124,7 @@ class Annotator:
 
     def _add(self, rows: Rows, kind: Kind, how: formats.ReadOptions, options: ImportOptions) -> Summary:
         if isinstance(rows, str | os.PathLike):
-            records = formats.read(Path(rows), kind, how)
+            records = formats.read_file(Path(rows), kind, how)
         else:
             records = formats.read_rows(rows, kind, how)
         return importing.add(self._project, records, options)

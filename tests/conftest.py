@@ -14,11 +14,11 @@ from hypothesis import HealthCheck, settings
 from waitress import wasyncore
 from waitress.server import create_server
 
-from annotator import team
 from annotator.cli import main
-from annotator.gold import final_gold
 from annotator.language import language
+from annotator.model.gold import final_gold
 from annotator.store import Project, dossiers, tasks
+from annotator.team import people
 from annotator.web import create_app
 from tests.browser.network import Network
 from tests.experts import Expert
@@ -112,7 +112,7 @@ def app(project):
 def sign_in(app, project):
     def client(name, lead=False):
         signed_in = app.test_client()
-        signed_in.sign_in(team.invite(project, name, lead=lead))
+        signed_in.sign_in(people.invite(project, name, lead=lead))
         return signed_in
 
     return client
@@ -164,7 +164,7 @@ def visit(browser, address, project):
         opened.set_default_timeout(15_000)
         opened.on("pageerror", lambda error: errors.append(error))
         opened.on("console", lambda line: "Content Security Policy" in line.text and errors.append(line.text))
-        opened.goto(f"{address}/in/{team.invite(project, name, lead=lead)}")
+        opened.goto(f"{address}/in/{people.invite(project, name, lead=lead)}")
         if path:
             opened.goto(address + path)
         return opened

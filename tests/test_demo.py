@@ -6,12 +6,12 @@ from collections import Counter
 import pytest
 
 from annotator.demo import CASE_TO_MERGE, FOLDER, JUDGES, RATERS, RUNS, populate
-from annotator.gold import final_gold
-from annotator.items import items_of
-from annotator.key_points import rival_lists, working_list
+from annotator.model.gold import final_gold
+from annotator.model.items import items_of
+from annotator.model.key_points import rival_lists, working_list
+from annotator.model.tasks import BUILT_IN
 from annotator.scoring.diagnosis import DIAGNOSES
 from annotator.store import Project, dossiers, raters, tasks
-from annotator.tasks import BUILT_IN
 
 
 @pytest.fixture(scope="module")

@@ -23,8 +23,8 @@ import pytest
 from werkzeug.datastructures import FileStorage
 from werkzeug.test import encode_multipart
 
-from annotator import team
 from annotator.judging.running import CONCURRENCY
+from annotator.team.people import invite
 from tests.judging.scripted import rightly
 from tests.served import COMMAND, Server, Visitor
 
@@ -92,13 +92,13 @@ class Crowd:
 
 @pytest.fixture
 def crowd(project, answers):
-    def invite(people, longest_pause):
+    def gather(people, longest_pause):
         answers(CASES, labelled=False)
-        tokens = [team.invite(project, f"expert-{n}") for n in range(people)]
+        tokens = [invite(project, f"expert-{n}") for n in range(people)]
         project.close()  # an open connection would spare the next server its recovery
         return Crowd(tokens, longest_pause)
 
-    return invite
+    return gather
 
 
 def wait_until(condition):

@@ -14,15 +14,15 @@ from hypothesis import event
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, precondition, rule
 
-from annotator import blindness
-from annotator.adjudication import merging, rulings
 from annotator.api import Annotator
+from annotator.blindness import exposures
 from annotator.errors import Refused
-from annotator.gold import blind_gold, final_gold
-from annotator.key_points import working_list
 from annotator.labelling import saving
-from annotator.model import Item, KeyPoint, PointList, Step
-from annotator.rechunking import review
+from annotator.model.gold import blind_gold, final_gold
+from annotator.model.key_points import working_list
+from annotator.model.records import Item, KeyPoint, PointList, Step
+from annotator.rechunking import evidence_review
+from annotator.review import merging, rulings
 from annotator.store import Project, chunks, dossiers, raters, tasks
 from tests.gold_rules import DISPUTED, LIVES, consensus, grades, passes
 
@@ -160,7 +160,7 @@ class Life(RuleBasedStateMachine):
         self.model.labels.append((person, item, value, (person, step_of(item)) not in self.model.seen))
 
     def look(self, step, judge=False):
-        blindness.reveal(self.project, self.lead, [step], judge=judge, agreed=True)
+        exposures.reveal(self.project, self.lead, [step], judge=judge, agreed=True)
         self.model.show_the_lead(step, judge)
 
     @initialize(with_gold=st.booleans())
@@ -202,8 +202,8 @@ class Life(RuleBasedStateMachine):
     @rule(step=STEPS, judge=st.booleans(), agrees=st.booleans())
     def reveal(self, step, judge, agrees):
         try:
-            blindness.reveal(self.project, self.lead, [step], judge=judge, agreed=agrees)
-        except blindness.StillYours:
+            exposures.reveal(self.project, self.lead, [step], judge=judge, agreed=agrees)
+        except exposures.StillYours:
             assert not agrees and ("lead", step) not in self.model.seen | self.model.submitted.keys()
         else:
             self.model.show_the_lead(step, judge)
@@ -279,8 +279,8 @@ class Life(RuleBasedStateMachine):
     @rule()
     def say_that_the_evidence_is_gone(self):
         self.look(EVIDENCE)
-        for _, piece in review.waiting(self.project):
-            review.decide(self.project, self.lead, piece.key, [], {}, None)
+        for _, piece in evidence_review.waiting(self.project):
+            evidence_review.decide(self.project, self.lead, piece.key, [], {}, None)
         self.model.waiting = False
 
     @invariant()

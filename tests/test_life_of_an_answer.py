@@ -15,14 +15,14 @@ from hypothesis import event
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, rule
 
-from annotator import team
-from annotator.adjudication import rulings
 from annotator.api import Annotator
 from annotator.errors import Refused
-from annotator.gold import final_gold
 from annotator.labelling import claim_edits, saving
-from annotator.model import Item, Step
+from annotator.model.gold import final_gold
+from annotator.model.records import Item, Step
+from annotator.review import rulings
 from annotator.store import Project, dossiers, raters, tasks
+from annotator.team import people
 from tests.experts import trace
 from tests.gold_rules import DISPUTED, LIVES, NOT_FACTUAL, consensus, grades
 
@@ -71,7 +71,7 @@ class Life(RuleBasedStateMachine):
         row = trace(chunks=3, answer=" ".join(claim["text"] for claim in claims)) | {"claims": claims}
         Annotator(self.project).add_run([row], name="v1")
         for name in ("ann", "bob", "lead"):
-            team.invite(self.project, name, lead=name == "lead")
+            people.invite(self.project, name, lead=name == "lead")
         self.people = {person.name: person for person in raters.load(self.project).values()}
         with self.project.writing():
             for name in tasks.load(self.project).keys() - TASKS:

@@ -2,15 +2,15 @@
 
 from collections.abc import Iterable, Sequence
 
-from annotator.calibration.comparison import Comparison
+from annotator.calibration.comparison import JudgeComparison
 from annotator.calibration.judges import JudgeRow
 from annotator.calibration.people import PeopleRow
 from annotator.calibration.reporting import Report
 from annotator.language import N_, _, ngettext, translate
-from annotator.model import Rater
+from annotator.model.records import Rater
+from annotator.model.tasks import Task
 from annotator.stats.intervals import MIN_CASES
 from annotator.stats.verdict import Needs
-from annotator.tasks import Task
 
 VERDICTS = {
     "trusted": N_("Trusted"),
@@ -66,7 +66,7 @@ def conclusion(report: Report, judge: Rater) -> list[str]:
 def _no_conclusion(report: Report, rows: list[JudgeRow]) -> str:
     if any(row.items for row in rows):
         return _("There is not enough data yet to say whether this judge can be trusted.")
-    if any(report.standing(row.task, row.judge).tuned_on for row in rows):
+    if any(report.exclusions_for(row.task, row.judge).tuned_on for row in rows):
         return _("This judge was tuned on the labelled cases, so it needs new ones to earn a verdict.")
     if any(row.no_verdict for row in rows):
         return _("This judge gave no verdict on any item that has gold.")
@@ -215,7 +215,7 @@ def people_oddities(row: PeopleRow) -> list[str]:
     ]
 
 
-def comparison_conclusion(first: Rater, second: Rater, found: Sequence[Comparison]) -> list[str]:
+def comparison_conclusion(first: Rater, second: Rater, found: Sequence[JudgeComparison]) -> list[str]:
     """Only a difference whose whole interval lies on one side of zero is named."""
     by_passes = [(each.task, each.false_pass.difference.sign) for each in found]
     by_fails = [(each.task, each.false_fail.difference.sign) for each in found]

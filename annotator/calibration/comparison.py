@@ -7,12 +7,12 @@ import numpy as np
 
 from annotator.calibration.judges import side
 from annotator.calibration.values import CaseValues
+from annotator.model.tasks import Task
 from annotator.stats.intervals import Array, Estimate, Rate, paired_rate, rate
 from annotator.stats.verdict import FAILS, PASSES
-from annotator.tasks import Task
 
 
-class Change(NamedTuple):
+class ErrorChange(NamedTuple):
     """One kind of error, from the first judge to the second."""
 
     first: Rate
@@ -22,11 +22,11 @@ class Change(NamedTuple):
     broken: int
 
 
-class Comparison(NamedTuple):
+class JudgeComparison(NamedTuple):
     task: Task
     cases: int
-    false_pass: Change
-    false_fail: Change
+    false_pass: ErrorChange
+    false_fail: ErrorChange
     left_out: int  # items that only one of the two gave a verdict on
 
     @property
@@ -39,7 +39,7 @@ class Comparison(NamedTuple):
         return (self.false_pass.difference.value or 0) + (self.false_fail.difference.value or 0) < 0
 
 
-def compare(cases: Iterable[CaseValues], task: Task, first: int, second: int) -> Comparison:
+def compare(cases: Iterable[CaseValues], task: Task, first: int, second: int) -> JudgeComparison:
     tables, left_out = [], 0
     for case in cases:
         table = np.zeros((2, 2, 2))  # by the side of gold, of the first judge and of the second
@@ -54,13 +54,13 @@ def compare(cases: Iterable[CaseValues], task: Task, first: int, second: int) ->
         if table.any():
             tables.append(table)
     stack = np.array(tables).reshape(-1, 2, 2, 2)
-    return Comparison(task, len(stack), _change(stack, FAILS), _change(stack, PASSES), left_out)
+    return JudgeComparison(task, len(stack), _change(stack, FAILS), _change(stack, PASSES), left_out)
 
 
-def _change(stack: Array, right: int) -> Change:
+def _change(stack: Array, right: int) -> ErrorChange:
     said, wrong = stack[:, right], 1 - right
     items, by_first, by_second = said.sum((1, 2)), said[:, wrong].sum(1), said[:, :, wrong].sum(1)
-    return Change(
+    return ErrorChange(
         rate(by_first, items),
         rate(by_second, items),
         paired_rate(by_second - by_first, items),

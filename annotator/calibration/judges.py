@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 
 from annotator.calibration.values import CaseValues, Reference
-from annotator.model import Item, Rater
+from annotator.model.records import Item, Rater
+from annotator.model.tasks import FAIL, PASS, Task
 from annotator.stats.agreement import AC1, ALPHA, KAPPA, WEIGHTED_KAPPA, Coefficient
 from annotator.stats.intervals import Array, Estimate, Rate, rate
 from annotator.stats.verdict import FAILS, OPEN, PASSES, Assessment, Verdict, assess
-from annotator.tasks import FAIL, PASS, Task
 
 NOT_JUDGED = ""  # the judge was never asked, which is not the same as giving no verdict
 

@@ -7,12 +7,12 @@ from typing import NamedTuple
 from annotator.calibration import shares
 from annotator.calibration.judges import NOT_JUDGED
 from annotator.calibration.reporting import Basis, Report
-from annotator.calibration.scores import latest_labels
+from annotator.calibration.score_thresholds import latest_labels
 from annotator.calibration.values import CaseValues
-from annotator.items import wholes
 from annotator.language import N_
-from annotator.model import Item, Label, Rater
-from annotator.tasks import FAIL, PASS, Task
+from annotator.model.items import wholes
+from annotator.model.records import Item, Label, Rater
+from annotator.model.tasks import FAIL, PASS, Task
 
 SIDES = (FAIL, PASS)
 SCORE_KINDS = ("scored", "share")
@@ -43,31 +43,41 @@ class Seen(NamedTuple):
         return self._replace(said=self.before).wrong
 
 
-class Kind(NamedTuple):
+class ListKind(NamedTuple):
     title: str
     holds: Callable[[Seen], bool]
     names_judge: bool = True  # being on the list says something about the judge's label
 
 
 KINDS = {
-    "compared": Kind(N_("Items that were compared"), lambda seen: seen.compared),
-    "errors": Kind(N_("Where the judge and people differ"), lambda seen: seen.wrong),
-    "false_pass": Kind(N_("The judge passes what people fail"), lambda seen: seen.wrong and not seen.good),
-    "false_fail": Kind(N_("The judge fails what people pass"), lambda seen: seen.wrong and seen.good),
-    "no_verdict": Kind(N_("The judge gave no verdict"), lambda seen: bool(seen.gold) and seen.said is None),
-    "not_judged": Kind(N_("The judge was not asked"), lambda s: bool(s.gold) and s.said == NOT_JUDGED, False),
-    "disputed": Kind(N_("People still dispute these"), lambda s: not s.gold and s.said != NOT_JUDGED, False),
-    "changed": Kind(N_("Gold that review has changed"), lambda seen: True),
-    "scored": Kind(N_("Items by score"), lambda seen: bool(seen.gold)),
-    "share": Kind(N_("Scores beside the same share from gold"), lambda seen: True),
-    "judged": Kind(N_("The judge's verdicts on this run"), lambda seen: bool(seen.said)),
-    "sampled": Kind(N_("The items of the random sample"), lambda seen: bool(seen.gold)),
-    "fixed": Kind(N_("What was fixed"), lambda seen: seen.was_wrong and seen.compared and not seen.wrong),
-    "broken": Kind(N_("What broke"), lambda seen: seen.wrong and bool(seen.before) and not seen.was_wrong),
+    "compared": ListKind(N_("Items that were compared"), lambda seen: seen.compared),
+    "errors": ListKind(N_("Where the judge and people differ"), lambda seen: seen.wrong),
+    "false_pass": ListKind(
+        N_("The judge passes what people fail"), lambda seen: seen.wrong and not seen.good
+    ),
+    "false_fail": ListKind(N_("The judge fails what people pass"), lambda seen: seen.wrong and seen.good),
+    "no_verdict": ListKind(
+        N_("The judge gave no verdict"), lambda seen: bool(seen.gold) and seen.said is None
+    ),
+    "not_judged": ListKind(
+        N_("The judge was not asked"), lambda s: bool(s.gold) and s.said == NOT_JUDGED, False
+    ),
+    "disputed": ListKind(
+        N_("People still dispute these"), lambda s: not s.gold and s.said != NOT_JUDGED, False
+    ),
+    "changed": ListKind(N_("Gold that review has changed"), lambda seen: True),
+    "scored": ListKind(N_("Items by score"), lambda seen: bool(seen.gold)),
+    "share": ListKind(N_("Scores beside the same share from gold"), lambda seen: True),
+    "judged": ListKind(N_("The judge's verdicts on this run"), lambda seen: bool(seen.said)),
+    "sampled": ListKind(N_("The items of the random sample"), lambda seen: bool(seen.gold)),
+    "fixed": ListKind(N_("What was fixed"), lambda seen: seen.was_wrong and seen.compared and not seen.wrong),
+    "broken": ListKind(
+        N_("What broke"), lambda seen: seen.wrong and bool(seen.before) and not seen.was_wrong
+    ),
 }
 
 
-class Entry(NamedTuple):
+class ListedItem(NamedTuple):
     case: CaseValues
     item: Item
 
@@ -90,7 +100,7 @@ class Entry(NamedTuple):
 
 @dataclass
 class Listing:
-    entries: list[Entry] = field(default_factory=list)
+    entries: list[ListedItem] = field(default_factory=list)
     in_split: int = 0  # held back, as they are in the test split
     in_dispute: int = 0  # held back until people have settled them
 
@@ -126,7 +136,7 @@ def behind_judge(report: Report, query: Query, hidden: Collection[int]) -> Listi
             elif names_judge and item in case.in_dispute:
                 listing.in_dispute += 1
             else:
-                listing.entries.append(Entry(case, item))
+                listing.entries.append(ListedItem(case, item))
     return listing
 
 
@@ -172,9 +182,9 @@ def behind_people(
     for case in report.cases_for(task, slice, "blind"):
         labelled = (item for values in case.people.values() for item in values if item.task == task.name)
         for item in dict.fromkeys(labelled):
-            given = Entry(case, item).by_people
+            given = ListedItem(case, item).by_people
             if len(given) > 1 and given.keys() >= set(people):
                 grades = {given[person] for person in (people if len(people) > 1 else given)}
                 if len(grades) > 1 or not differing:
-                    listing.entries.append(Entry(case, item))
+                    listing.entries.append(ListedItem(case, item))
     return listing

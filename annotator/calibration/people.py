@@ -11,10 +11,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from annotator.calibration.values import CaseValues
-from annotator.model import Item, Rater
+from annotator.model.records import Item, Rater
+from annotator.model.tasks import Task
 from annotator.stats.agreement import AC1, ALPHA, FLEISS, KAPPA, Coefficient, agreeing_share
 from annotator.stats.intervals import Array, Estimate, Rate, paired_rate, rate
-from annotator.tasks import Task
 
 MISSING = -1
 DEPENDABLE_ALPHA = 0.667  # Krippendorff's floor for drawing even tentative conclusions
@@ -51,7 +51,7 @@ def _as_ratings(people: Sequence[Rater], grades: Mapping[Item, list[int]]) -> Ra
     return Ratings(people, np.array([item.case for item in grades]), np.array(list(grades.values())))
 
 
-class Pair(NamedTuple):
+class RaterPair(NamedTuple):
     first: Rater
     second: Rater
     items: int
@@ -141,14 +141,14 @@ class PeopleRow:
         return self.alpha.value < DEPENDABLE_ALPHA and (self.agreement.value or 0) < DEPENDABLE_AGREEMENT
 
     @cached_property
-    def pairs(self) -> list[Pair]:
+    def pairs(self) -> list[RaterPair]:
         found, people = [], self.ratings.people
         for first, second in combinations(range(len(people)), 2):
             both = self._given[:, first] & self._given[:, second]
             if both.any():
                 confusions = self._marks[:, first, :, None] & self._marks[:, second, None, :]
                 kappa = KAPPA.between(self._by_case(confusions, both))
-                found.append(Pair(people[first], people[second], int(both.sum()), kappa))
+                found.append(RaterPair(people[first], people[second], int(both.sum()), kappa))
         return found
 
     @cached_property

@@ -4,9 +4,9 @@ from collections.abc import Iterable
 from itertools import combinations
 from typing import NamedTuple
 
-from annotator.adjudication.matching import propose
 from annotator.calibration.values import CaseValues
-from annotator.model import Dossier, KeyPoint
+from annotator.model.records import Dossier, KeyPoint
+from annotator.review.point_matching import propose
 from annotator.stats.intervals import Rate, rate
 
 

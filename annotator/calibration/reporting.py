@@ -7,20 +7,20 @@ from functools import cached_property
 from itertools import chain
 from typing import Any, Literal
 
-from annotator.calibration import limits, thresholds
-from annotator.calibration.comparison import Comparison, compare
+from annotator.blindness.test_split import Exclusions, exclusions_by_judge
+from annotator.calibration import limits, tuned_thresholds
+from annotator.calibration.comparison import JudgeComparison, compare
 from annotator.calibration.judges import JudgeRow, Tally, tally
 from annotator.calibration.people import PeopleRow, Ratings, ratings
 from annotator.calibration.values import CaseValues, Scope
-from annotator.formats.records import SHARE_TASKS
+from annotator.formats.parsed import SHARE_TASKS
 from annotator.judging import BASELINE
-from annotator.judging.holdout import Standing, standings
 from annotator.judging.progress import mixed_judges, model_changes
 from annotator.judging.staleness import Staleness
-from annotator.model import Dossier, Rater
+from annotator.model.records import Dossier, Rater
+from annotator.model.tasks import Task
 from annotator.stats.intervals import MIN_CASES, Estimate, Rate
 from annotator.store import Project, dossiers, raters, tasks
-from annotator.tasks import Task
 
 # What a judge is held against. Only `blind` gives a verdict: the other two flatter it.
 Basis = Literal["blind", "reviewed", "tuned"]
@@ -32,7 +32,7 @@ def report(project: Project, scope: Scope | None = None, loaded: list[Dossier] |
         known, cuts, scope = tasks.load(project), raters.thresholds(project), scope or Scope()
         loaded = dossiers.load(project, judged=True) if loaded is None else loaded
         cases = [CaseValues(each, known, cuts, scope) for each in map(Staleness(project).voided, loaded)]
-        tuning = standings(project, thresholds.tuned(project))
+        tuning = exclusions_by_judge(project, tuned_thresholds.tuned(project))
         models = model_changes(project), mixed_judges(project)
         return Report(cases, known, raters.load(project), limits.load(project), tuning, *models)
 
@@ -43,7 +43,7 @@ class Report:
     tasks: Mapping[str, Task]
     raters: Mapping[int, Rater]
     limits: limits.Limits
-    standings: Mapping[tuple[int, str], Standing]
+    exclusions_by_judge: Mapping[tuple[int, str], Exclusions]
     model_changes: Mapping[tuple[int, str], str]  # a warning where a judge's server changed its model
     mixed_judges: set[tuple[int, str]]
     _tallies: dict[tuple[int, bool], dict[str, Tally]] = field(default_factory=dict)
@@ -70,11 +70,11 @@ class Report:
             if names[judge]
         }
 
-    def standing(self, task: Task, *judges: Rater) -> Standing:
+    def exclusions_for(self, task: Task, *judges: Rater) -> Exclusions:
         """The cases that shaped any of these judges."""
-        found = [self.standings.get((judge.key, task.name), Standing()) for judge in judges]
+        found = [self.exclusions_by_judge.get((judge.key, task.name), Exclusions()) for judge in judges]
         left_out = frozenset[int]().union(*(each.left_out for each in found))
-        return Standing(left_out, frozenset[int]().union(*(each.tuned_on for each in found)) - left_out)
+        return Exclusions(left_out, frozenset[int]().union(*(each.tuned_on for each in found)) - left_out)
 
     def cases_for(self, task: Task, slice: str | None, basis: Basis, *judges: Rater) -> list[CaseValues]:
         """The cases in the slice that count for all these judges or, for `tuned`, that one was tuned on."""
@@ -82,7 +82,7 @@ class Report:
         return [case for case in self.cases if case.key in chosen]
 
     def _keys_for(self, task: Task, slice: str | None, basis: Basis, *judges: Rater) -> set[int]:
-        left_out, tuned_on = self.standing(task, *judges)
+        left_out, tuned_on = self.exclusions_for(task, *judges)
         keys = {case.key for case in self.cases} if slice is None else self.slices.get(slice, set())
         return keys & tuned_on if basis == "tuned" else keys - tuned_on - left_out
 
@@ -141,7 +141,7 @@ class Report:
 
     def compare(
         self, first: Rater, second: Rater, task: Task, slice: str | None = None, basis: Basis = "blind"
-    ) -> Comparison:
+    ) -> JudgeComparison:
         return compare(self.cases_for(task, slice, basis, first, second), task, first.key, second.key)
 
     def rival(self, judge: Rater) -> Rater | None:
@@ -223,7 +223,7 @@ class Report:
             "needs": needs and asdict(needs),
             "beats_baseline": self.beats_baseline(row),
             "after_review": after_review,
-            "tuned": other("tuned") if self.standing(row.task, row.judge).tuned_on else None,
+            "tuned": other("tuned") if self.exclusions_for(row.task, row.judge).tuned_on else None,
         }
 
 

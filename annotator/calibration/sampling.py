@@ -12,13 +12,13 @@ import numpy as np
 from annotator.calibration.reporting import Report, report
 from annotator.calibration.values import CaseValues
 from annotator.errors import Refused
-from annotator.items import items_of
 from annotator.language import _
-from annotator.model import Dossier, Item, Rater, Run
+from annotator.model.items import items_of
+from annotator.model.records import Dossier, Item, Rater, Run
+from annotator.model.tasks import EVIDENCE_LEVELS, Task
 from annotator.stats.correction import MIN_SAMPLE, corrected_rate
 from annotator.stats.intervals import Estimate, Rate, rate
 from annotator.store import Project, cases, settings
-from annotator.tasks import EVIDENCE_LEVELS, Task
 
 USUAL_SIZE = 30
 
@@ -72,7 +72,7 @@ def _shuffle(project: Project, run: Run) -> Sample:
     found = report(project)
     keys = answered((case.whole for case in found.cases), run)
     tuned: dict[str, list[int]] = {}
-    for judge, task in found.standings:
+    for judge, task in found.exclusions_by_judge:
         tuned.setdefault(task, []).append(judge)
     return Sample(random.sample(keys, len(keys)), 0, tuned)
 
@@ -101,7 +101,7 @@ def _correct(report: Report, sample: Sample | None, judge: Rater, task: Task) ->
     chosen = [case for case in report.cases if case.key in drawn and case.key in seen]
     waiting = [case.key for case in chosen if not _is_settled(case, task, said[case.key])]
     is_later = judge.key not in sample.tuned_before.get(task.name, [])
-    tuned = is_later and not all(map(report.standing(task, judge).counts, drawn))
+    tuned = is_later and not all(map(report.exclusions_for(task, judge).counts, drawn))
     found = Correction(judge, task, len(seen), raw, waiting, tuned)
     # The cases that are labelled first, or never disputed, are no random sample.
     if waiting or tuned or len(chosen) < MIN_SAMPLE:

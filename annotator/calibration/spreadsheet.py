@@ -4,14 +4,14 @@ from collections.abc import Iterator
 from typing import Any
 
 from annotator.calibration.reporting import Report
-from annotator.formats import saving
+from annotator.formats.write import encoding
 
 _FIRST = ("compared", "judge", "task", "slice", "verdict", "limit")
 
 
 def table(report: Report) -> list[list[Any]]:
     """The header and the rows. Only rows on blind gold have a verdict."""
-    return saving.grid([dict(_flat(row)) for row in _rows(report)], _FIRST)
+    return encoding.grid([dict(_flat(row)) for row in _rows(report)], _FIRST)
 
 
 def _rows(report: Report) -> Iterator[dict[str, Any]]:

@@ -7,12 +7,11 @@ from typing import NamedTuple, TypeVar
 
 from msgspec import structs
 
-from annotator import gold
-from annotator.judging import holdout
+from annotator.blindness import test_split
 from annotator.judging.planning import belongs_to
-from annotator.model import Dossier, Item
-from annotator.store.raters import Threshold
-from annotator.tasks import Task
+from annotator.model import gold
+from annotator.model.records import Dossier, Item, Threshold
+from annotator.model.tasks import Task
 
 T = TypeVar("T")
 Reference = dict[Item, str | None]  # gold's grades; None is an open dispute
@@ -40,8 +39,8 @@ class CaseValues:
             return self.whole
         labels = [label for label in self.whole.labels if label.guideline == self.scope.guideline]
         labelled = {label.item for label in labels}
-        decisions = [decision for decision in self.whole.decisions if decision.item in labelled]
-        return structs.replace(self.whole, labels=labels, decisions=decisions)
+        decisions = [decision for decision in self.whole.rulings if decision.item in labelled]
+        return structs.replace(self.whole, labels=labels, rulings=decisions)
 
     @cached_property
     def blind_gold(self) -> gold.Gold:
@@ -49,7 +48,7 @@ class CaseValues:
 
     @cached_property
     def reviewed_gold(self) -> gold.Gold:
-        if all(label.blind for label in self.dossier.labels) and all(d.blind for d in self.dossier.decisions):
+        if all(label.blind for label in self.dossier.labels) and all(d.blind for d in self.dossier.rulings):
             return self.blind_gold
         return gold.reviewed_gold(self.dossier, self.tasks)
 
@@ -80,7 +79,7 @@ class CaseValues:
     def in_dispute(self) -> set[Item]:
         """Whatever the filters leave out, a dispute is still open."""
         every = replace(self, scope=Scope()) if self.scope.guideline else self
-        return holdout.in_dispute(self.whole, every.blind_gold, every.reviewed_gold)
+        return test_split.in_dispute(self.whole, every.blind_gold, every.reviewed_gold)
 
     def _reference(self, settled: gold.Gold) -> Reference:
         return self.in_run({**settled.values, **dict.fromkeys([*settled.disputed, *settled.undecided])})

@@ -10,8 +10,8 @@ import click
 
 from annotator import formats, importing
 from annotator.cli.options import note, with_project
-from annotator.formats.options import Progress
-from annotator.formats.records import Kind
+from annotator.formats.parsed import Kind
+from annotator.formats.read.options import Progress
 from annotator.importing import thresholds
 from annotator.store import Project
 
@@ -77,7 +77,7 @@ def _import(
     try:
         summary = importing.add(
             project,
-            formats.read(file, kind, how),
+            formats.read_file(file, kind, how),
             importing.ImportOptions(**options, progress=_counter("Saving")),
         )
     finally:

@@ -7,15 +7,15 @@ from typing import Any
 
 import click
 
-from annotator import guidelines
 from annotator.cli.options import note, with_project
 from annotator.errors import Refused
 from annotator.judging import BASELINE, baseline, planning, progress, prompts, running, versions
 from annotator.judging.planning import Plan
+from annotator.model.tasks import Task
 from annotator.store import Project, runs
-from annotator.store.judge_runs import Scope
+from annotator.store.jobs import JobScope
 from annotator.store.judges import Version
-from annotator.tasks import Task
+from annotator.team import task_setup
 
 
 @click.command()
@@ -51,8 +51,10 @@ def judge(project: Project, name: str, task_names: tuple[str, ...], run: str | N
     """
     if not task_names and name.strip().casefold() != BASELINE:
         raise click.UsageError("Say which task to judge (--task).")
-    scope = Scope(runs.required(project, run).key if run else None, options["gold_only"], options["repeat"])
-    chosen = [guidelines.named(project, task) for task in dict.fromkeys(task_names or baseline.USUAL_TASKS)]
+    scope = JobScope(
+        runs.required(project, run).key if run else None, options["gold_only"], options["repeat"]
+    )
+    chosen = [task_setup.named(project, task) for task in dict.fromkeys(task_names or baseline.USUAL_TASKS)]
     plans = [planning.plan(project, _version(project, name, task, options), scope) for task in chosen]
     for plan in plans:
         note(f"{plan.version.title}, {plan.version.task}{'' if plan.version.key else ' (a new version)'}:")

@@ -5,10 +5,10 @@ from typing import get_args
 
 import click
 
-from annotator import guidelines, team
 from annotator.cli.options import note, with_project
+from annotator.model.tasks import Level
 from annotator.store import Project, settings
-from annotator.tasks import Level
+from annotator.team import people, task_setup
 
 
 def sign_in_link(project: Project, token: str) -> str:
@@ -21,7 +21,7 @@ def sign_in_link(project: Project, token: str) -> str:
 @with_project(create=True)
 def invite(project: Project, name: str, lead: bool) -> None:
     """Print a person's sign-in link."""
-    click.echo(sign_in_link(project, team.invite(project, name, lead=lead)))
+    click.echo(sign_in_link(project, people.invite(project, name, lead=lead)))
 
 
 @click.group()
@@ -38,7 +38,7 @@ def task() -> None:
 @with_project(create=True)
 def add(project: Project, name: str, level: Level, scale: str, pass_from: str, question: str) -> None:
     """Add a task, which then works on every page and in every command."""
-    guidelines.add_task(project, name, level, scale, pass_from, question)
+    task_setup.add_task(project, name, level, scale, pass_from, question)
     note(f"The project has the task {name}.")
 
 

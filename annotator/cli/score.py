@@ -9,9 +9,9 @@ import click
 from annotator import scoring
 from annotator.cli.options import note, with_project
 from annotator.errors import Refused
-from annotator.measuring import metrics
-from annotator.measuring.attempt import Level
-from annotator.scoring import gate, limits
+from annotator.metrics import catalog
+from annotator.metrics.graded_answer import Granularity
+from annotator.scoring import gate, gate_file
 from annotator.scoring.diagnosis import DIAGNOSES
 from annotator.scoring.scorecard import Reliance, Slice
 from annotator.stats.intervals import Estimate
@@ -45,7 +45,7 @@ def score(
     project: Project,
     run: str,
     k: int,
-    level: Level | None,
+    level: Granularity | None,
     slice_name: str | None,
     against: str | None,
     judge: str | None,
@@ -82,7 +82,7 @@ def _notes(card: scoring.Scorecard) -> Iterator[str]:
 def _scored(shown: Slice) -> Iterator[str]:
     yield " ".join(shown.conclusion[:2])
     final = {name: figure for name, figure in shown.figures.items() if not figure.name.stage}
-    for group, title in metrics.GROUPS.items():
+    for group, title in catalog.GROUPS.items():
         figures = {name: figure for name, figure in final.items() if figure.name.metric.group == group}
         if figures:
             yield f"\n{title}"
@@ -99,7 +99,7 @@ def _scored(shown: Slice) -> Iterator[str]:
         yield from (f"  {s.name}: {s.conclusion.finding}" for s in shown.card.slices.values() if s.name)
 
 
-def _compared(comparison: scoring.Comparison, slice: str | None) -> Iterator[str]:
+def _compared(comparison: scoring.RunComparison, slice: str | None) -> Iterator[str]:
     differences = comparison.differences(slice)
     yield " ".join(comparison.conclusion(differences)[:2])
     yield from (f"{change.title}: {change.before} → {change.after}" for change in comparison.changes)
@@ -116,7 +116,7 @@ def _compared(comparison: scoring.Comparison, slice: str | None) -> Iterator[str
     yield from (f"  {pair.after.case.id}: {', '.join(pair.fallen)}" for pair in worse[:MOST_CASES])
 
 
-def _interval(name: metrics.Name, estimate: Estimate, sign: str = "") -> str:
+def _interval(name: catalog.Name, estimate: Estimate, sign: str = "") -> str:
     numbers = estimate.value, estimate.low, estimate.high
     value, *bounds = (name.show(number, sign) for number in numbers if number is not None)
     return f"{value} ({' to '.join(bounds)})" if bounds else value
@@ -130,7 +130,7 @@ def _write_starting_file(context: click.Context, _option: click.Parameter, wante
     if wanted:
         if GATE_FILE.exists():
             raise Refused(f"{GATE_FILE} exists already. It was left as it is.")
-        GATE_FILE.write_bytes(limits.STARTING_FILE.read_bytes())
+        GATE_FILE.write_bytes(gate_file.STARTING_FILE.read_bytes())
         note(f"Wrote {GATE_FILE}.")
         context.exit()
 
@@ -151,8 +151,8 @@ def check(project: Project, file: Path | None, run: str | None, judge: str | Non
     """Hold a run to the limits in FILE (gate.toml), and exit non-zero if one fails."""
     if file is None and not GATE_FILE.exists():
         note(f"There is no {GATE_FILE}, so the starting limits apply. `annotator check --init` writes them.")
-        file = limits.STARTING_FILE
-    results = gate.check(project, limits.read(file or GATE_FILE), run, judge)
+        file = gate_file.STARTING_FILE
+    results = gate.check(project, gate_file.read(file or GATE_FILE), run, judge)
     for result in results:
         click.echo("\n         ".join([f"{result.status.upper():<9}{result.summary}", *result.faults]))
     if any(result.status == "failed" for result in results):

@@ -12,11 +12,11 @@ from urllib.parse import urlsplit
 import click
 from waitress.server import create_server
 
-from annotator import team
 from annotator.cli.options import note, with_project
 from annotator.cli.project import sign_in_link
 from annotator.errors import Refused
 from annotator.store import Project, settings
+from annotator.team import people
 from annotator.web import create_app, start_background_work
 
 port_option = click.option(
@@ -71,7 +71,7 @@ def _serve(project: Project, host: str, port: int, url: str | None, *, browser: 
     settings.save(
         project, address=(url or f"http://{name}:{getattr(server, 'effective_port', port)}").rstrip("/")
     )
-    link = sign_in_link(project, team.invite_first_lead(project))
+    link = sign_in_link(project, people.invite_first_lead(project))
     note(f"Serving {project.path}. Ctrl+C stops it. Sign in as the lead:")
     click.echo(link)
     start_background_work(project)

@@ -10,9 +10,9 @@ from typing import Any
 from msgspec.structs import replace
 
 from annotator import formats, importing
-from annotator.formats.records import Kind
-from annotator.key_points import point_id, working_list
-from annotator.model import PointList
+from annotator.formats.parsed import Kind
+from annotator.model.key_points import point_id, working_list
+from annotator.model.records import PointList
 from annotator.store import Project, cases, dossiers, raters, settings
 
 FOLDER = Path(__file__).parent
@@ -39,7 +39,9 @@ def populate(project: Project) -> None:
 
 
 def _import(project: Project, kind: Kind, name: str, **options: Any) -> None:
-    importing.add(project, formats.read(FOLDER / f"{name}.jsonl", kind), importing.ImportOptions(**options))
+    importing.add(
+        project, formats.read_file(FOLDER / f"{name}.jsonl", kind), importing.ImportOptions(**options)
+    )
 
 
 def _submit_rival_key_points(project: Project) -> None:

@@ -6,11 +6,11 @@ from collections.abc import Iterable
 from annotator.errors import Refused
 from annotator.exporting import gold_lines, label_rows, releases
 from annotator.exporting.files import Export
-from annotator.formats import saving
 from annotator.formats.gold import SCHEMA, GoldLine
-from annotator.formats.targets import TARGETS, Material, Reply
+from annotator.formats.write import encoding
+from annotator.formats.write.tool_formats import TARGETS, ExportContent, RunAnswer
 from annotator.language import _, translate
-from annotator.model import Chunk, Dossier
+from annotator.model.records import Chunk, Dossier
 from annotator.store import Project, chunks, dossiers, runs
 from annotator.store import releases as stored_releases
 
@@ -65,7 +65,7 @@ def gold(
                 count=unanswered,
             )
         )
-    material = Material(lines, replies, _corpus(project, lines) if format == "beir" else [])
+    material = ExportContent(lines, replies, _corpus(project, lines) if format == "beir" else [])
     content = frozen_bytes if frozen_bytes and format == "jsonl" else target.write(material)
     if target.note:
         notes.append(translate(target.note))
@@ -76,10 +76,10 @@ def labels(project: Project, format: str = "jsonl", loaded: list[Dossier] | None
     _check_format(format, LABEL_FORMATS)
     rows, notes = label_rows.collect(project, loaded)
     if format == "jsonl":
-        content = saving.jsonl(rows)
+        content = encoding.jsonl(rows)
     else:
-        table = saving.grid(rows, ("case_id", "task", "label", "rater"))
-        content = saving.csv_bytes(table) if format == "csv" else saving.xlsx({"labels": table})
+        table = encoding.grid(rows, ("case_id", "task", "label", "rater"))
+        content = encoding.csv_bytes(table) if format == "csv" else encoding.xlsx({"labels": table})
     return Export(f"labels.{format}", content, sum("label" in row for row in rows), notes)
 
 
@@ -94,10 +94,10 @@ def _check_format(format: str, known: Iterable[str]) -> None:
         )
 
 
-def _replies(project: Project, name: str, loaded: list[Dossier] | None) -> dict[str, Reply]:
+def _replies(project: Project, name: str, loaded: list[Dossier] | None) -> dict[str, RunAnswer]:
     run = runs.required(project, name)
     return {
-        dossier.case.id: Reply(
+        dossier.case.id: RunAnswer(
             name, answer.text or "", [dossier.chunks[s] for s in answer.context if isinstance(s, int)]
         )
         for dossier in loaded or dossiers.load(project)

@@ -10,12 +10,12 @@ from typing import Any
 from msgspec.structs import asdict
 
 from annotator.formats.gold import SCHEMA_VERSION, GoldLine, case_fields
-from annotator.gold import Gold, blind_gold, final_gold, standing
-from annotator.key_points import working_list
 from annotator.language import ngettext
-from annotator.model import Answer, Chunk, Dossier, Hit, Item, KeyPoint, Place, Rater, Source
+from annotator.model.gold import Gold, blind_gold, case_state, final_gold
+from annotator.model.key_points import working_list
+from annotator.model.records import Answer, Chunk, Dossier, Hit, Item, KeyPoint, Place, Rater, Source
+from annotator.model.tasks import BUILT_IN, NOT_FACTUAL, Task
 from annotator.store import Project, chunks, dossiers, raters, tasks
-from annotator.tasks import BUILT_IN, NOT_FACTUAL, Task
 
 _NAMED = 5
 
@@ -70,7 +70,7 @@ def collect(project: Project, loaded: Iterable[Dossier] | None = None) -> GoldSe
     found = GoldSet()
     for dossier in sorted(loaded, key=lambda dossier: dossier.case.id):
         gold = final_gold(dossier, known)
-        reason: str = standing(dossier, gold)
+        reason: str = case_state(dossier, gold)
         if reason == "gold":
             case = _Case(dossier, gold, known, people)
             if case.has_gold:
@@ -236,7 +236,7 @@ class _Case:
             label for item, given in self._gold.labels.items() if item.answer == answer for label in given
         ]
         labelled = {label.rater for label in labels}
-        decided = {decision.lead for item, decision in self._gold.decisions.items() if item.answer == answer}
+        decided = {decision.lead for item, decision in self._gold.rulings.items() if item.answer == answer}
         if answer is None:
             (decided if self._points.state == "merged" else labelled).add(self._points.rater)
         details = {label.detail for label in labels if label.origin == "fallback"}
@@ -267,7 +267,7 @@ def _with_struck(gold: Gold) -> dict[Item, str]:
     """Gold's values, and the word on each claim that is not factual."""
     if not gold.not_factual:
         return gold.values
-    given = (item for item in (*gold.labels, *gold.decisions) if item.task == "support")
+    given = (item for item in (*gold.labels, *gold.rulings) if item.task == "support")
     return gold.values | {item: NOT_FACTUAL for item in given if item.claim in gold.not_factual}
 
 
@@ -276,5 +276,5 @@ def _given(gold: Gold) -> dict[Item, str]:
 
 
 def _was_influenced(dossier: Dossier) -> bool:
-    prompted = any(not decision.blind for decision in dossier.decisions)
+    prompted = any(not decision.blind for decision in dossier.rulings)
     return prompted or any(not label.blind or label.origin == "carried" for label in dossier.labels)

@@ -3,19 +3,19 @@
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+from annotator.blindness.test_split import Exclusions, hidden_cases, open_mistakes
 from annotator.exporting.gold_lines import point_fields, source_fields, task_fields
 from annotator.formats.gold import SCHEMA_VERSION
-from annotator.formats.records import SHARE_TASKS
-from annotator.judging.holdout import Standing, hidden_cases, open_mistakes
+from annotator.formats.parsed import SHARE_TASKS
 from annotator.language import _
-from annotator.model import Decision, Dossier, Item, Label
+from annotator.model.records import Dossier, Item, Label, Ruling
+from annotator.model.tasks import BUILT_IN
 from annotator.store import Project, chunks, dossiers, raters, runs, tasks
-from annotator.tasks import BUILT_IN
 
-Row = dict[str, Any]
+LabelRow = dict[str, Any]
 
 
-def collect(project: Project, loaded: Iterable[Dossier] | None = None) -> tuple[list[Row], list[str]]:
+def collect(project: Project, loaded: Iterable[Dossier] | None = None) -> tuple[list[LabelRow], list[str]]:
     """The rows, and notes on what they leave out. `loaded` must hold the judges' labels."""
     with project.reading():
         writer = _Writer(project)
@@ -31,7 +31,7 @@ def collect(project: Project, loaded: Iterable[Dossier] | None = None) -> tuple[
     return rows, notes
 
 
-def _finished(row: Row) -> Row:
+def _finished(row: LabelRow) -> LabelRow:
     filled = {
         name: value for name, value in row.items() if (value is not None and value != "") or name == "label"
     }
@@ -46,12 +46,12 @@ class _Writer:
         self._project, self.hidden = project, hidden_cases(project)
         self._raters, self._thresholds = raters.load(project), raters.thresholds(project)
         self._versions = chunks.versions(project)
-        self._standings = calibration.report(project, loaded=[]).standings
+        self._standings = calibration.report(project, loaded=[]).exclusions_by_judge
 
-    def rows(self, dossier: Dossier) -> Iterator[Row]:
+    def rows(self, dossier: Dossier) -> Iterator[LabelRow]:
         judged = [] if dossier.case.key in self.hidden else dossier.judged
         yield from (self._label(dossier, label) for label in dossier.labels + judged)
-        yield from (self._ruling(dossier, decision) for decision in dossier.decisions)
+        yield from (self._ruling(dossier, decision) for decision in dossier.rulings)
         for listed in dossier.point_lists:
             yield {
                 "case_id": dossier.case.id,
@@ -81,11 +81,11 @@ class _Writer:
                     "claims": claims,
                 }
 
-    def _label(self, dossier: Dossier, label: Label) -> Row:
+    def _label(self, dossier: Dossier, label: Label) -> LabelRow:
         on_page = label.origin in ("page", "filled")
         threshold = self._thresholds.get((label.rater, label.item.task)) if label.score is not None else None
         last_submitted = dossier.submissions.get((label.rater, label.item.step), 0)
-        standing = self._standings.get((label.rater, label.item.task), Standing())
+        standing = self._standings.get((label.rater, label.item.task), Exclusions())
         return {
             **self._said(dossier, label.item, label.rater, label.value, label.origin),
             "score": label.score,
@@ -101,7 +101,7 @@ class _Writer:
             "at": label.at,
         }
 
-    def _ruling(self, dossier: Dossier, decision: Decision) -> Row:
+    def _ruling(self, dossier: Dossier, decision: Ruling) -> LabelRow:
         return {
             **self._said(dossier, decision.item, decision.lead, decision.value, "ruling"),
             "reason": decision.reason,
@@ -111,8 +111,8 @@ class _Writer:
             "at": decision.at,
         }
 
-    def _said(self, dossier: Dossier, item: Item, rater: int, value: str | None, origin: str) -> Row:
-        row: Row = {
+    def _said(self, dossier: Dossier, item: Item, rater: int, value: str | None, origin: str) -> LabelRow:
+        row: LabelRow = {
             "case_id": dossier.case.id,
             "task": item.task,
             "label": value,

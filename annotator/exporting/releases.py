@@ -9,9 +9,9 @@ from importlib.metadata import version
 from annotator.errors import Refused
 from annotator.exporting import gold_lines
 from annotator.formats.gold import SCHEMA_VERSION
-from annotator.formats.saving import jsonl
+from annotator.formats.write.encoding import jsonl
 from annotator.language import _
-from annotator.model import Dossier
+from annotator.model.records import Dossier
 from annotator.store import Project, dossiers, releases, tasks
 from annotator.store.project import now
 from annotator.store.releases import Release

@@ -9,16 +9,17 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from annotator.formats import cells, documents, gold, history, reader, tables, trec
-from annotator.formats.fields import Row, with_strings_whole
-from annotator.formats.json_rows import as_line
-from annotator.formats.lines import Table, at, at_item, digest_of, refusal
-from annotator.formats.options import DEFAULTS, ReadOptions, counted
-from annotator.formats.records import Kind, Records
-from annotator.formats.understanding import has_field, is_qrels, understand
+from annotator.formats import gold
+from annotator.formats.parsed import Kind, Records
+from annotator.formats.read import cells, documents, exported_labels, reader, tables, trec
+from annotator.formats.read.column_mapping import has_field, is_qrels, understand
+from annotator.formats.read.fields import Row, with_strings_whole
+from annotator.formats.read.json_rows import as_line
+from annotator.formats.read.lines import Table, at, at_item, digest_of, refusal
+from annotator.formats.read.options import DEFAULTS, ReadOptions, counted
 from annotator.language import _, ngettext
 
-__all__ = ["ReadOptions", "read", "read_rows", "read_text"]
+__all__ = ["ReadOptions", "read_file", "read_rows", "read_text"]
 
 _READERS = {
     "cases": reader.add_case,
@@ -30,7 +31,7 @@ _SPLITS = [f"qrels/{split}.{suffix}" for split in ("test", "dev", "train") for s
 _QRELS = (*_SPLITS, "qrels.jsonl", "qrels.tsv", "test.tsv")
 
 
-def read(path: Path, kind: Kind, options: ReadOptions = DEFAULTS) -> Records:
+def read_file(path: Path, kind: Kind, options: ReadOptions = DEFAULTS) -> Records:
     if (path / "corpus.jsonl").is_file() or (path / "queries.jsonl").is_file():
         return _read_benchmark(path, kind, replace(options, name=None))
     if kind == "corpus" and documents.holds_documents(path, options):
@@ -119,7 +120,7 @@ def _read_export(table: Table, kind: Kind, options: ReadOptions) -> Records:
     for where, values in counted(table.lines, options.progress):
         with at(where):
             if gold.is_exported(values):
-                (history.add_row if is_labels else gold.add_line)(records, where, values)
+                (exported_labels.add_row if is_labels else gold.add_line)(records, where, values)
             else:
                 _READERS[kind](records, where, Row(kind, values), options)
     return records
@@ -128,12 +129,12 @@ def _read_export(table: Table, kind: Kind, options: ReadOptions) -> Records:
 def _read_benchmark(folder: Path, kind: Kind, options: ReadOptions) -> Records:
     """A BEIR or MTEB folder. As cases it brings all: the corpus, the judged queries and their grades."""
     if kind == "corpus":
-        return read(folder / "corpus.jsonl", kind, options)
+        return read_file(folder / "corpus.jsonl", kind, options)
     qrels = next((folder / name for name in _QRELS if (folder / name).is_file()), None)
     if kind == "run" or qrels is None:
         cause = _("Import a BEIR folder as cases. It needs queries.jsonl and qrels/test.tsv.")
         raise refusal(folder.name, cause)
-    records = read(qrels, "labels", replace(options, scale="trec"))
+    records = read_file(qrels, "labels", replace(options, scale="trec"))
     graded_above_2 = any(label.label == "3" for label in records.labels)
     scale = options.scale or ("trec" if graded_above_2 else "binary")
     trec.settle_scale(records.labels, qrels.name, replace(options, scale=scale), qrels=True)
@@ -141,8 +142,8 @@ def _read_benchmark(folder: Path, kind: Kind, options: ReadOptions) -> Records:
     records.notes.append(_("The grades were read from %(file)s.", file=qrels.relative_to(folder)))
     if kind == "cases":
         judged = {label.case.id for label in records.labels}
-        queries, file = read(folder / "queries.jsonl", kind, options), folder / "corpus.jsonl"
-        corpus = read(file, "corpus", options) if file.is_file() else Records()
+        queries, file = read_file(folder / "queries.jsonl", kind, options), folder / "corpus.jsonl"
+        corpus = read_file(file, "corpus", options) if file.is_file() else Records()
         records.cases, records.chunks = [case for case in queries.cases if case.id in judged], corpus.chunks
         records.digest += queries.digest + corpus.digest
         for label in records.labels:

@@ -7,9 +7,7 @@ from typing import Any, get_args
 from msgspec.structs import replace
 
 from annotator.errors import Refused
-from annotator.formats import cells, reader
-from annotator.formats.fields import DOC_LISTS, Row
-from annotator.formats.records import (
+from annotator.formats.parsed import (
     AnswerRecord,
     CaseRecord,
     CaseRef,
@@ -19,8 +17,10 @@ from annotator.formats.records import (
     SourceRecord,
     TaskRecord,
 )
+from annotator.formats.read import cells, reader
+from annotator.formats.read.fields import DOC_LISTS, Row
 from annotator.language import _
-from annotator.tasks import BUILT_IN, Level
+from annotator.model.tasks import BUILT_IN, Level
 
 SCHEMA_VERSION = 1
 SCHEMA = Path(__file__).with_name("gold.schema.json")

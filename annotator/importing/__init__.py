@@ -2,14 +2,14 @@
 
 from dataclasses import replace
 
-from annotator import guidelines
 from annotator.errors import Refused
-from annotator.formats.lines import digest_of
-from annotator.formats.records import CaseRef, ClaimRecord, Records
-from annotator.importing import answers, cases, corpus, escapes, history, labels
+from annotator.formats.parsed import CaseRef, ClaimRecord, Records
+from annotator.formats.read.lines import digest_of
+from annotator.importing import answers, cases, corpus, escapes, exported_labels, labels
 from annotator.importing.batch import Batch, ImportOptions, Summary
 from annotator.language import _
 from annotator.store import Project, imports
+from annotator.team import task_setup
 
 __all__ = ["ImportOptions", "Summary", "add"]
 
@@ -41,7 +41,7 @@ def _write(
 ) -> Summary:
     summary = Summary(notes=list(records.notes))
     for name, task in records.tasks.items():
-        guidelines.add_task(project, name, task.level, ",".join(task.scale), task.pass_from, task.question)
+        task_setup.add_task(project, name, task.level, ",".join(task.scale), task.pass_from, task.question)
     if records.gold_corpus:
         options = replace(options, corpus=corpus.version_of_gold(project, records))
     corpus.add(project, records.chunks, options.version, summary)
@@ -51,13 +51,13 @@ def _write(
     cases.add(batch, records.cases, of_run=bool(records.answers) and not records.gold_corpus)
     batch.open(_cases_named(records))
     answers.add(batch, records.answers, claims)
-    history.add_claims(batch, records.edited_claims)
+    exported_labels.add_claims(batch, records.edited_claims)
     if records.edited_claims or (records.answers and any(label.claim for label in records.labels)):
         batch.reload()
     cases.add_key_points(batch, records.cases)
-    history.add_point_lists(batch, records.point_lists)
+    exported_labels.add_point_lists(batch, records.point_lists)
     labels.add(batch, records.labels)
-    history.add(batch, records.labels)
+    exported_labels.add(batch, records.labels)
     summary.notes += batch.sources.notes()
     if records.gold_corpus:
         corpus.carry_from(project, batch.corpus, summary)

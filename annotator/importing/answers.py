@@ -2,15 +2,15 @@
 
 from msgspec.structs import replace
 
-from annotator.claims import cited_by, sentences
 from annotator.errors import Refused
-from annotator.formats.lines import at
-from annotator.formats.options import counted
-from annotator.formats.records import AnswerRecord, ClaimRecord, SourceRecord
+from annotator.formats.parsed import AnswerRecord, ClaimRecord, SourceRecord
+from annotator.formats.read.lines import at
+from annotator.formats.read.options import counted
 from annotator.importing.batch import Batch
 from annotator.language import _
-from annotator.model import Answer, Claim, Dossier, Hit, Run, Source
+from annotator.model.records import Answer, Claim, Dossier, Hit, Run, Source
 from annotator.store import runs
+from annotator.text.claims import cited_by, sentences
 
 POOL_DEPTH = 50  # people grade this many of each stage's results, and all that is cited
 

@@ -7,11 +7,11 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from annotator.errors import Refused
-from annotator.formats.options import Progress
-from annotator.formats.records import CaseRecord, CaseRef
+from annotator.formats.parsed import CaseRecord, CaseRef
+from annotator.formats.read.options import Progress
 from annotator.importing.sources import Sources
 from annotator.language import _, ngettext
-from annotator.model import Case, Dossier
+from annotator.model.records import Case, Dossier
 from annotator.store import Project, cases, chunks, dossiers
 
 _STRAIGHT = str.maketrans("‘’“”–—", "''\"\"--")

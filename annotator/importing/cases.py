@@ -3,13 +3,14 @@
 from msgspec.structs import replace
 
 from annotator.errors import Refused
-from annotator.formats.lines import at, refusal
-from annotator.formats.records import CaseRecord, CaseRef, PointRecord, QuoteRecord
+from annotator.formats.parsed import CaseRecord, CaseRef, PointRecord, QuoteRecord
+from annotator.formats.read.lines import at, refusal
 from annotator.importing.batch import Batch, same_words
-from annotator.key_points import letters, placed, point_id
 from annotator.language import _
-from annotator.model import Case, Dossier, KeyPoint, PointList, Quote, text_hash
+from annotator.model.key_points import placed, point_id
+from annotator.model.records import Case, Dossier, KeyPoint, PointList, Quote, text_hash
 from annotator.store import cases, imports, raters
+from annotator.text.quotes import letters
 
 
 def add(batch: Batch, records: list[CaseRecord], of_run: bool) -> None:

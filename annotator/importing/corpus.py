@@ -1,12 +1,12 @@
 """Importing a corpus: its chunks, and the text of chunks that were known only by id."""
 
 from annotator import rechunking
-from annotator.formats.lines import refusal
-from annotator.formats.records import Records, SourceRecord
+from annotator.formats.parsed import Records, SourceRecord
+from annotator.formats.read.lines import refusal
 from annotator.importing.batch import Summary
 from annotator.importing.sources import Sources, filled, hash_of, may_be, new_chunk
 from annotator.language import _, ngettext
-from annotator.model import Chunk
+from annotator.model.records import Chunk
 from annotator.store import Project, chunks
 
 

@@ -4,7 +4,7 @@ from urllib.parse import unquote
 
 from msgspec.structs import replace
 
-from annotator.formats.records import CaseRef, Records, SourceRecord
+from annotator.formats.parsed import CaseRef, Records, SourceRecord
 from annotator.importing.batch import Batch
 from annotator.store import chunks
 

@@ -5,20 +5,20 @@ from operator import attrgetter
 
 from msgspec.structs import replace
 
-from annotator import guidelines
 from annotator.errors import Refused
-from annotator.formats.lines import at
-from annotator.formats.options import counted
-from annotator.formats.records import SHARE_TASKS, LabelRecord, SourceRecord
+from annotator.formats.parsed import SHARE_TASKS, LabelRecord, SourceRecord
+from annotator.formats.read.lines import at
+from annotator.formats.read.options import counted
 from annotator.importing.batch import Batch
+from annotator.importing.label_items import NoSuchPart, item_for
 from annotator.importing.sources import hash_of, may_be
-from annotator.importing.targets import NoSuchPart, item_for
 from annotator.importing.thresholds import checked, keep_judges_apart
 from annotator.language import LANGUAGES, _, language, ngettext
-from annotator.model import Dossier, Item, Label, Origin, Rater
-from annotator.store import Project, judges, labels, raters, seats, tasks
+from annotator.model.records import Dossier, Item, Label, Origin, Rater
+from annotator.model.tasks import FAIL, NOT_FACTUAL, PASS, UNSURE, Task
+from annotator.store import Project, assignments, judges, labels, raters, tasks
 from annotator.store.json_columns import to_json
-from annotator.tasks import FAIL, NOT_FACTUAL, PASS, UNSURE, Task
+from annotator.team import task_setup
 
 _ORIGINS: dict[str, Origin] = {
     "human": "imported",
@@ -56,16 +56,16 @@ def add(batch: Batch, records: list[LabelRecord]) -> None:
     new = [label for key, (label, _where) in read.items() if key not in stored or _differ(label, stored[key])]
     batch.sources.flush()
     labels.add(batch.project, _withdrawn(stored, read) + new)
-    seat_their_people(batch, new)
+    assign_their_people(batch, new)
     batch.summary.added["labels"] += len(new)
     batch.summary.left_out += unmatched
     batch.summary.notes += reader.notes([label for label, _where in read.values()], unmatched)
 
 
-def seat_their_people(batch: Batch, new: list[Label]) -> None:
+def assign_their_people(batch: Batch, new: list[Label]) -> None:
     """A person's imported labels count toward a case's overlap."""
     for rater, case in {(label.rater, label.item.case) for label in new if label.origin == "imported"}:
-        seats.take(batch.project, rater, [case], done=True)
+        assignments.take(batch.project, rater, [case], done=True)
 
 
 def _check_one_threshold_fits(batch: Batch, records: list[LabelRecord]) -> None:
@@ -209,7 +209,7 @@ class Reader:
         if name in SHARE_TASKS and name not in self._tasks:
             _add_share_task(self._batch.project, name)
             self._tasks = tasks.load(self._batch.project)
-        return self._tasks.get(name) or guidelines.named(self._batch.project, name)
+        return self._tasks.get(name) or task_setup.named(self._batch.project, name)
 
     def rater(self, name: str | None, role: str) -> Rater:
         kind = {"human": "person", "judge": "judge"}.get(role, "file")
@@ -238,7 +238,7 @@ class Reader:
 
 def _add_share_task(project: Project, name: str) -> None:
     title = name.replace("_", " ").capitalize()
-    guidelines.add_task(project, name, "answer", "Low,High", "high", title)
+    task_setup.add_task(project, name, "answer", "Low,High", "high", title)
     tasks.save(project, name, title=title, enabled=False)
 
 
@@ -253,7 +253,7 @@ def grade(task: Task, record: LabelRecord) -> str:
     written = record.label if record.label is not None or record.score is None else str(record.score)
     value = task.read(written or "") or _by_caption(task, written or "")
     if value is None or value in (PASS, FAIL):
-        scale = ", ".join(value for value in task.rulings if value != NOT_FACTUAL)
+        scale = ", ".join(value for value in task.gold_values if value != NOT_FACTUAL)
         message = _(
             "“%(label)s” is not on the scale of %(task)s: %(scale)s.",
             label=written or "",
@@ -269,7 +269,7 @@ def _by_caption(task: Task, written: str) -> str | None:
     for code in LANGUAGES:
         reading = copy_context()
         reading.run(language.set, code)
-        for value in (*task.rulings, UNSURE):
+        for value in (*task.gold_values, UNSURE):
             if reading.run(task.caption, value).casefold() == written.casefold():
                 return value
     return None

@@ -6,10 +6,10 @@ from typing import Any
 from msgspec.structs import astuple, replace
 
 from annotator.errors import Refused
-from annotator.formats.records import SourceRecord
+from annotator.formats.parsed import SourceRecord
 from annotator.language import _, ngettext
-from annotator.model import Chunk, Dossier, Source, text_hash
-from annotator.rechunking.matching import squeezed
+from annotator.model.records import Chunk, Dossier, Source, text_hash
+from annotator.rechunking.exact_match import squeezed
 from annotator.store import Project, cases, chunks
 
 

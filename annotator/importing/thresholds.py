@@ -4,10 +4,10 @@ import math
 from collections import defaultdict
 
 from annotator.errors import Refused
-from annotator.formats.records import SHARE_TASKS, LabelRecord
+from annotator.formats.parsed import SHARE_TASKS, LabelRecord
 from annotator.language import _
-from annotator.store import Project, raters, unsettled
-from annotator.store.raters import Threshold
+from annotator.model.records import Threshold
+from annotator.store import Project, raters, waiting_scores
 
 
 def checked(value: float, lower_is_better: bool) -> Threshold:
@@ -16,8 +16,8 @@ def checked(value: float, lower_is_better: bool) -> Threshold:
     return Threshold(value, lower_is_better)
 
 
-def unsettled_scores(project: Project) -> list[unsettled.Scores]:
-    return [scores for scores in unsettled.scores(project) if scores.task not in SHARE_TASKS]
+def unsettled_scores(project: Project) -> list[waiting_scores.WaitingScores]:
+    return [scores for scores in waiting_scores.scores(project) if scores.task not in SHARE_TASKS]
 
 
 def settle(

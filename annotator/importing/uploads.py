@@ -17,8 +17,8 @@ from typing import IO, Literal
 
 from annotator import formats, importing
 from annotator.errors import Refused
-from annotator.formats.outline import guess_kind
-from annotator.formats.records import Kind, Records
+from annotator.formats.parsed import Kind, Records
+from annotator.formats.read.outline import guess_kind
 from annotator.language import _
 from annotator.store import Project
 
@@ -52,7 +52,7 @@ class Upload:
         """The import uses what the preview has read."""
         kept, asked = self._read, (kind, replace(options, progress=None))
         if kept is None or kept[0] != asked:
-            kept = self._read = asked, formats.read(self.path, kind, options)
+            kept = self._read = asked, formats.read_file(self.path, kind, options)
         return kept[1]
 
     def start(

@@ -8,12 +8,12 @@ import unicodedata
 from decimal import Decimal
 from functools import lru_cache
 
-from annotator.claims import MARKER, sentences
 from annotator.judging.material import Material
-from annotator.judging.replies import Verdict
+from annotator.judging.replies import JudgeLabel
 from annotator.language import _
-from annotator.tasks import FAIL, PASS
-from annotator.terms import FUNCTION_WORD, HAN, HAN_NUMBER, NUMBER_WORDS, han_value
+from annotator.model.tasks import FAIL, PASS
+from annotator.text.claims import MARKER, sentences
+from annotator.text.words import FUNCTION_WORD, HAN, HAN_NUMBER, NUMBER_WORDS, han_value
 
 ALL_BACKED, PARTLY_BACKED = 0.7, 0.4  # shares of the terms
 
@@ -38,7 +38,7 @@ _HAN_PAIR = re.compile(f"(?=([{HAN}]{{2}}))")
 _ENDING = re.compile(r"(?<=\w{3})(ies|ied|ing|ed|es|s|e|y)$")
 
 
-def judge(task: str, material: Material) -> Verdict:
+def judge(task: str, material: Material) -> JudgeLabel:
     statement, evidence = ("\n".join(text for name, text in material if name == f) for f in TASKS[task])
     evidence = _SOURCE_LINE.sub("", evidence)  # a passage called "hr-15" does not back "15 days"
     pieces = [statement[a:b] for a, b in sentences(statement)] if task == "faithfulness" else [statement]
@@ -47,18 +47,18 @@ def judge(task: str, material: Material) -> Verdict:
     return worst_first[0] if worst_first else _check("", evidence, partly=False)
 
 
-def _check(statement: str, evidence: str, *, partly: bool) -> Verdict:
+def _check(statement: str, evidence: str, *, partly: bool) -> JudgeLabel:
     """With `partly`, it is enough that some of the statement is backed."""
     (numbers, terms), (known_numbers, known_terms) = _content(statement), _content(evidence)
     if not numbers and not terms:
-        return Verdict(None, _("It holds no number or term to look for."))
+        return JudgeLabel(None, _("It holds no number or term to look for."))
     missing, found = numbers - known_numbers, len(terms & known_terms)
     numbers_hold = not missing or (partly and missing != numbers)
     passes = numbers_hold and found >= len(terms) * (PARTLY_BACKED if partly else ALL_BACKED)
     reason = _("Terms found: %(found)d of %(all)d.", found=found, all=len(terms))
     if missing:
         reason += " " + _("Numbers not found: %(numbers)s.", numbers=", ".join(sorted(missing)))
-    return Verdict(PASS if passes else FAIL, reason)
+    return JudgeLabel(PASS if passes else FAIL, reason)
 
 
 @lru_cache(maxsize=64)  # an answer's claims share their evidence

@@ -18,12 +18,12 @@ import openai
 from annotator.errors import Refused
 from annotator.judging import prompts
 from annotator.judging.material import Material
-from annotator.judging.replies import Reply, Verdict
+from annotator.judging.replies import JudgeLabel, Reply
 from annotator.judging.server import Server
 from annotator.language import _
-from annotator.store.judge_runs import Exchange
+from annotator.model.tasks import Task
+from annotator.store.jobs import Exchange
 from annotator.store.judges import Rubric
-from annotator.tasks import Task
 
 TOKEN_LIMIT = 2048  # a reply that is cut off is asked for once more, with four times as many
 TIMEOUT_SECONDS = 600
@@ -72,7 +72,7 @@ class Client:
     def close(self) -> None:
         self._sdk.close()
 
-    def ask(self, material: Material, keep: Callable[[Exchange], int]) -> tuple[int, Verdict]:
+    def ask(self, material: Material, keep: Callable[[Exchange], int]) -> tuple[int, JudgeLabel]:
         """The verdict, after the key that `keep` gave to the exchange that it comes from."""
         dialect, room = self._dialect, 1
         while True:
@@ -153,7 +153,7 @@ class Client:
             return
         raise Refused(f"{problem} ({status}: {reply.error})")
 
-    def _failure(self, status: int | None, reply: Reply) -> Verdict:
+    def _failure(self, status: int | None, reply: Reply) -> JudgeLabel:
         self._errors += 1
         if status is None:
             address = self._server.address
@@ -162,4 +162,4 @@ class Client:
             problem = _("The server answered %(status)d: %(said)s", status=status, said=reply.error)
         if status == 429 or self._errors >= MOST_ERRORS_IN_A_ROW:
             raise Refused(_("The server keeps failing, so the run was stopped. %(last)s", last=problem))
-        return Verdict(None, problem)
+        return JudgeLabel(None, problem)

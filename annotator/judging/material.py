@@ -5,12 +5,12 @@ from collections.abc import Iterable, Mapping
 from functools import cached_property
 from hashlib import sha256
 
-from annotator.gold import final_gold
-from annotator.items import sources_seen
-from annotator.key_points import working_list
 from annotator.language import N_
-from annotator.model import Answer, Dossier, Item, Source
-from annotator.tasks import EVIDENCE_LEVELS, Task
+from annotator.model.gold import final_gold
+from annotator.model.items import sources_seen
+from annotator.model.key_points import working_list
+from annotator.model.records import Answer, Dossier, Item, Source
+from annotator.model.tasks import EVIDENCE_LEVELS, Task
 
 # Each piece is a field's name and a text. A field may have several pieces, or none.
 Material = list[tuple[str, str]]

@@ -4,21 +4,22 @@ from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from annotator.gold import reviewed_gold
-from annotator.items import items_of
-from annotator.judging import BASELINE, holdout, prompts
+from annotator.blindness import test_split
+from annotator.judging import BASELINE, prompts
 from annotator.judging.material import Material, Materials, digest
-from annotator.judging.replies import Reply, Verdict
+from annotator.judging.replies import JudgeLabel, Reply
 from annotator.judging.server import Server, from_environment
 from annotator.language import _, ngettext
-from annotator.model import Dossier, Item
-from annotator.store import Project, dossiers, judge_runs, judges, tasks
-from annotator.store.judge_runs import Scope
+from annotator.model.gold import reviewed_gold
+from annotator.model.items import items_of
+from annotator.model.records import Dossier, Item
+from annotator.model.tasks import Task
+from annotator.store import Project, dossiers, jobs, judges, tasks
+from annotator.store.jobs import JobScope
 from annotator.store.judges import Version
-from annotator.tasks import Task
 
 
-class Question(NamedTuple):
+class Request(NamedTuple):
     """One request. Items that read the same, such as one answer given by two runs, share it."""
 
     digest: str  # of the material; a label keeps it, and is asked again when the material changes
@@ -29,11 +30,11 @@ class Question(NamedTuple):
 @dataclass
 class Plan:
     version: Version
-    scope: Scope
+    scope: JobScope
     server: Server | None  # the baseline has none
     salt: str = ""
-    to_ask: list[Question] = field(default_factory=list)
-    paid_for: list[tuple[Question, int, Verdict]] = field(default_factory=list)  # with the exchange's key
+    to_ask: list[Request] = field(default_factory=list)
+    paid_for: list[tuple[Request, int, JudgeLabel]] = field(default_factory=list)  # with the exchange's key
     earlier: dict[Item, str] = field(default_factory=dict)  # verdicts that still stand
     without_text: int = 0
 
@@ -53,7 +54,7 @@ class Plan:
             return _("There is nothing to judge: people have not labelled this task yet.")
         return _("There is nothing to judge: no case has an item for this task.")
 
-    def fingerprint(self, question: Question) -> str:
+    def fingerprint(self, question: Request) -> str:
         return self.salt + question.digest
 
     def describe(self) -> list[str]:
@@ -77,17 +78,17 @@ class Plan:
         return [*lines, self.server.warning] if self.server and self.server.warning else lines
 
 
-def plan(project: Project, version: Version, scope: Scope, run: int = 0) -> Plan:
+def plan(project: Project, version: Version, scope: JobScope, run: int = 0) -> Plan:
     """`run` names a run that is under way, whose finished items are not planned again."""
     server = None if version.name == BASELINE else from_environment()
     rubric, task = version.rubric, tasks.load(project)[version.task]
     request = (rubric.model, float(rubric.temperature), rubric.extra_body, prompts.instructions(rubric))
     salt = digest([server and server.address, *request, run if scope.repeat else None])
     planned = Plan(version, scope, server, salt)
-    finished = {outcome.item for outcome in judge_runs.outcomes(project, run)}
+    finished = {outcome.item for outcome in jobs.outcomes(project, run)}
     unanswered = _questions(project, planned, finished)
     questions = {planned.fingerprint(question): question for question in unanswered}
-    for fingerprint, exchange, text in judge_runs.paid_replies(project, questions):
+    for fingerprint, exchange, text in jobs.paid_replies(project, questions):
         verdict = Reply(text).verdict(task)
         if verdict.value and fingerprint in questions:
             planned.paid_for.append((questions.pop(fingerprint), exchange, verdict))
@@ -95,12 +96,12 @@ def plan(project: Project, version: Version, scope: Scope, run: int = 0) -> Plan
     return planned
 
 
-def _questions(project: Project, planned: Plan, finished: Collection[Item]) -> list[Question]:
+def _questions(project: Project, planned: Plan, finished: Collection[Item]) -> list[Request]:
     """Items that failed before come last, so that they cannot hold up the others."""
     version, scope, all_tasks = planned.version, planned.scope, tasks.load(project)
-    questions: dict[str, Question] = {}
+    questions: dict[str, Request] = {}
     failed = set()
-    keys = judges.labelled_cases(project, holdout.kin(version.task)) if scope.gold_only else None
+    keys = judges.labelled_cases(project, test_split.kin(version.task)) if scope.gold_only else None
     said = judges.latest_labels(project, version)
     for dossier in dossiers.load(project, keys):
         materials = Materials(dossier, all_tasks)
@@ -116,11 +117,11 @@ def _questions(project: Project, planned: Plan, finished: Collection[Item]) -> l
             elif asked == shown:
                 failed.add(shown)
             if (item in planned.earlier) == scope.repeat and item not in finished:
-                questions.setdefault(shown, Question(shown, material, [])).items.append(item)
+                questions.setdefault(shown, Request(shown, material, [])).items.append(item)
     return sorted(questions.values(), key=lambda question: question.digest in failed)
 
 
-def _in_scope(dossier: Dossier, all_tasks: Mapping[str, Task], task: Task, scope: Scope) -> list[Item]:
+def _in_scope(dossier: Dossier, all_tasks: Mapping[str, Task], task: Task, scope: JobScope) -> list[Item]:
     items = items_of(dossier, task)
     if scope.gold_only:
         # Whole steps, since an answer's faithfulness follows from all of its claims.

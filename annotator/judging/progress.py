@@ -3,18 +3,19 @@
 from collections import Counter
 from dataclasses import dataclass
 
-from annotator.judging import holdout, versions
+from annotator.blindness import test_split
+from annotator.judging import versions
 from annotator.language import _, ngettext
-from annotator.store import Project, judge_runs, judges, tasks
-from annotator.store.judge_runs import JudgeRun, Tally
+from annotator.store import Project, jobs, judges, tasks
+from annotator.store.jobs import Job, JobCounts
 from annotator.store.judges import Version
 
 
 @dataclass
-class Progress:
-    run: JudgeRun
+class JobProgress:
+    run: Job
     version: Version
-    tally: Tally
+    tally: JobCounts
 
     @property
     def finished(self) -> int:
@@ -34,16 +35,16 @@ class Progress:
         return f"{items} {cost}" if self.run.server else items
 
 
-def of(project: Project, key: int) -> Progress:
-    run = judge_runs.one(project, key)
-    return Progress(run, judges.load(project)[run.version], judge_runs.tally(project, key))
+def of(project: Project, key: int) -> JobProgress:
+    run = jobs.one(project, key)
+    return JobProgress(run, judges.load(project)[run.version], jobs.tally(project, key))
 
 
 def model_change(project: Project, version: Version) -> str:
     """A warning where one name has stood for several models, in this version or others of its judge."""
     history = versions.history(project, version.name, version.task)
     of_same_model = (v.key for v in history if v.rubric.model == version.rubric.model)
-    models = judge_runs.reported_models(project, of_same_model)
+    models = jobs.reported_models(project, of_same_model)
     if len(models) < 2:
         return ""
     return _(
@@ -62,13 +63,13 @@ def model_changes(project: Project) -> dict[tuple[int, str], str]:
 
 def mixed_judges(project: Project) -> set[tuple[int, str]]:
     """By rater and task, the versions whose own replies came from several models."""
-    mixed = (v for v in judges.load(project).values() if judge_runs.reported_models(project, [v.key])[1:])
-    return {(version.rater, task) for version in mixed for task in holdout.with_whole(version.task)}
+    mixed = (v for v in judges.load(project).values() if jobs.reported_models(project, [v.key])[1:])
+    return {(version.rater, task) for version in mixed for task in test_split.with_whole(version.task)}
 
 
-def warnings(project: Project, progress: Progress) -> list[str]:
+def warnings(project: Project, progress: JobProgress) -> list[str]:
     found = [model_change(project, progress.version)]
-    request = judge_runs.last_accepted_request(project, progress.run.key)
+    request = jobs.last_accepted_request(project, progress.run.key)
     if request and "temperature" not in request:
         found.append(_("This model takes no temperature, so it ran at the server's own."))
     if request and request.get("response_format", {}).get("type") != "json_schema":
@@ -77,17 +78,17 @@ def warnings(project: Project, progress: Progress) -> list[str]:
         ngettext(
             "No verdict on %(num)d item. %(why)s", "No verdict on %(num)d items. %(why)s", count, why=cause
         )
-        for cause, count in judge_runs.causes_of_failure(project, progress.run.key)
+        for cause, count in jobs.causes_of_failure(project, progress.run.key)
     )
     return [warning for warning in found if warning]
 
 
-def self_contradiction(project: Project, progress: Progress) -> str:
+def self_contradiction(project: Project, progress: JobProgress) -> str:
     """What a repeat found: how often the judge crossed the pass line against its own earlier verdict."""
     from annotator.stats.intervals import rate
 
     task = tasks.load(project)[progress.version.task]
-    pairs = [o for o in judge_runs.outcomes(project, progress.run.key) if o.value and o.earlier]
+    pairs = [o for o in jobs.outcomes(project, progress.run.key) if o.value and o.earlier]
     if not pairs:
         return ""
     totals = Counter(o.item.case for o in pairs)

@@ -4,9 +4,9 @@ import json
 from typing import Any
 
 from annotator.judging.material import Material
-from annotator.model import text_hash
+from annotator.model.records import text_hash
+from annotator.model.tasks import Task
 from annotator.store.judges import Rubric
-from annotator.tasks import Task
 
 _CLAIM_ALONE = (
     "Judge the claim alone. If the whole answer is given, it only shows what the claim's words refer to "
@@ -40,7 +40,10 @@ def schema(task: Task) -> dict[str, Any]:
     properties: dict[str, Any] = {"reason": {"type": "string"}}
     if task.name == "faithfulness":
         properties["unsupported_claims"] = {"type": "array", "items": {"type": "string"}}
-    properties |= {"label": {"type": "string", "enum": list(task.rulings)}, "confidence": {"type": "number"}}
+    properties |= {
+        "label": {"type": "string", "enum": list(task.gold_values)},
+        "confidence": {"type": "number"},
+    }
     return {
         "type": "object",
         "properties": properties,
@@ -51,7 +54,9 @@ def schema(task: Task) -> dict[str, Any]:
 
 def reply_rules(task: Task) -> str:
     labels = [f'- "{value}": {caption}' for value, caption in task.grades.items()]
-    labels += [f'- "{value}" stands outside this scale' for value in task.rulings if value not in task.grades]
+    labels += [
+        f'- "{value}" stands outside this scale' for value in task.gold_values if value not in task.grades
+    ]
     return _REPLY_RULES.format(
         labels="\n".join(labels),
         claims=" Quote each claim that the context does not back." if task.name == "faithfulness" else "",

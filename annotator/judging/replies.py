@@ -6,13 +6,13 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from annotator.language import _
-from annotator.tasks import UNSURE, Task
+from annotator.model.tasks import UNSURE, Task
 
 _OBJECT_START = re.compile(r'\{\s*"')
 _Pairs = list[tuple[str, Any]]
 
 
-class Verdict(NamedTuple):
+class JudgeLabel(NamedTuple):
     value: str | None  # None is no verdict, and the reason says why
     reason: str
     confidence: float | None = None
@@ -57,34 +57,34 @@ class Reply:
     def error_codes(self) -> str:
         return " ".join(_text(self._part("error", name)) for name in ("code", "type", "param"))
 
-    def verdict(self, task: Task) -> Verdict:
+    def verdict(self, task: Task) -> JudgeLabel:
         message = self._part("choices", 0, "message")
         if not isinstance(message, dict):
-            return Verdict(None, _("The server sent no completion: %(said)s", said=self.error))
+            return JudgeLabel(None, _("The server sent no completion: %(said)s", said=self.error))
         if self.cut_off:
-            return Verdict(None, _("The reply was cut off at the token limit."))
+            return JudgeLabel(None, _("The reply was cut off at the token limit."))
         if message.get("refusal") or self._part("choices", 0, "finish_reason") == "content_filter":
-            return Verdict(None, _("The model refused, or a content filter stopped it."))
+            return JudgeLabel(None, _("The model refused, or a content filter stopped it."))
         return read(_text(message.get("content")), task)
 
 
-def read(content: str, task: Task) -> Verdict:
+def read(content: str, task: Task) -> JudgeLabel:
     if _parsed(content) is None:
         # Thinking may hold JSON too. Some servers leave out its opening tag.
         content = content.rpartition("</think>")[2].partition("<think>")[0]
     if not content.strip():
-        return Verdict(None, _("The reply was empty."))
+        return JudgeLabel(None, _("The reply was empty."))
     found = [(label, dict(pairs)) for pairs in _objects(content) for name, label in pairs if name == "label"]
     if not found:
-        return Verdict(None, _("The reply held no JSON object with a label."))
+        return JudgeLabel(None, _("The reply held no JSON object with a label."))
     values = {task.read(str(label)) if label is not None else None for label, _fields in found}
     if len(values) > 1:
-        return Verdict(None, _("The reply held conflicting verdicts."))
+        return JudgeLabel(None, _("The reply held conflicting verdicts."))
     value, fields = values.pop(), found[-1][1]
     if value in (None, UNSURE):
-        return Verdict(None, _("The reply's label is not on the scale."))
+        return JudgeLabel(None, _("The reply's label is not on the scale."))
     confidence, claims = fields.get("confidence"), fields.get("unsupported_claims")
-    return Verdict(
+    return JudgeLabel(
         value,
         _text(fields.get("reason")),
         confidence if type(confidence) in (int, float) and 0 <= (confidence or 0) <= 1 else None,

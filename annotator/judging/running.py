@@ -18,13 +18,13 @@ from msgspec.structs import replace
 
 from annotator.errors import Refused
 from annotator.judging import baseline, planning, versions
-from annotator.judging.planning import Plan, Question
-from annotator.judging.replies import Verdict
+from annotator.judging.planning import Plan, Request
+from annotator.judging.replies import JudgeLabel
 from annotator.judging.server import Server
 from annotator.language import _
-from annotator.model import Label
-from annotator.store import Project, judge_runs, judges, labels, tasks
-from annotator.store.judge_runs import Outcome
+from annotator.model.records import Label
+from annotator.store import Project, jobs, judges, labels, tasks
+from annotator.store.jobs import Outcome
 
 if TYPE_CHECKING:
     from filelock import BaseFileLock
@@ -33,7 +33,7 @@ if TYPE_CHECKING:
 
 CONCURRENCY, MOST_CONCURRENCY = 4, 64
 _BATCH = 200  # verdicts that cost nothing are written so many at a time; a person's save waits for one batch
-_Answered = tuple[Question, int | None, Verdict]
+_Answered = tuple[Request, int | None, JudgeLabel]
 
 
 def begin(project: Project, plan: Plan, concurrency: int = CONCURRENCY) -> int:
@@ -41,16 +41,16 @@ def begin(project: Project, plan: Plan, concurrency: int = CONCURRENCY) -> int:
     address = plan.server.address if plan.server else ""
     with project.writing():
         wanted = versions.save(project, plan.version).key, plan.scope, address
-        for run in judge_runs.under_way(project):
+        for run in jobs.under_way(project):
             if (run.version, run.scope, run.server) == wanted:
                 return run.key
-        return judge_runs.add(project, *wanted, concurrency, plan.items)
+        return jobs.add(project, *wanted, concurrency, plan.items)
 
 
 def carry_out(project: Project, key: int) -> None:
     """Wait for this run's turn, then do what is left of it. Its state says how it ended."""
     with _lock(project):
-        run = judge_runs.one(project, key)
+        run = jobs.one(project, key)
         if run.state != "running":
             return
         try:
@@ -59,11 +59,11 @@ def carry_out(project: Project, key: int) -> None:
                 raise Refused(_("OPENAI_BASE_URL has changed since this run began. Start a new run."))
             _Work(project, key, plan).do(run.concurrency)
         except Exception as error:
-            judge_runs.save_state(project, key, "stopped", str(error))
+            jobs.save_state(project, key, "stopped", str(error))
             if not isinstance(error, Refused):
                 raise
         else:
-            judge_runs.save_state(project, key, "done")
+            jobs.save_state(project, key, "done")
 
 
 def start(project: Project, *keys: int) -> threading.Event:
@@ -78,13 +78,13 @@ def start(project: Project, *keys: int) -> threading.Event:
 
 def resume(project: Project) -> None:
     """Take up the runs that were under way when their process ended."""
-    if keys := [run.key for run in judge_runs.under_way(project)]:
+    if keys := [run.key for run in jobs.under_way(project)]:
         start(project, *keys)
 
 
 def cancel(project: Project, key: int) -> None:
     """Send nothing more. Replies that are on their way are still kept, since they are paid for."""
-    judge_runs.save_state(project, key, "cancelled")
+    jobs.save_state(project, key, "cancelled")
 
 
 def is_attended(project: Project) -> bool:
@@ -124,8 +124,8 @@ class _Work:
     def do(self, concurrency: int) -> None:
         plan, project = self._plan, self._project
         with project.writing():
-            tally = judge_runs.tally(project, self._run)
-            judge_runs.save_total(project, self._run, tally.verdicts + tally.failures + plan.items)
+            tally = jobs.tally(project, self._run)
+            jobs.save_total(project, self._run, tally.verdicts + tally.failures + plan.items)
         for first in range(0, len(plan.paid_for), _BATCH):
             self._record(plan.paid_for[first : first + _BATCH])
         if plan.server is None:
@@ -134,7 +134,7 @@ class _Work:
             self._ask(plan.server, concurrency)
 
     def _cancelled(self) -> bool:
-        return judge_runs.one(self._project, self._run).state != "running"
+        return jobs.one(self._project, self._run).state != "running"
 
     def _judge_here(self) -> None:
         for first in range(0, len(self._plan.to_ask), _BATCH):
@@ -146,7 +146,7 @@ class _Work:
         from annotator.judging.client import Client
 
         version, questions = self._plan.version, self._plan.to_ask
-        say = partial(judge_runs.save_state, self._project, self._run, "running")
+        say = partial(jobs.save_state, self._project, self._run, "running")
         task = tasks.load(self._project)[version.task]
         with closing(Client(server, version.rubric, task, self._halt, say)) as client:
             # The first goes alone, to learn what the server accepts and to meet a bad key only once.
@@ -159,7 +159,7 @@ class _Work:
         if self._faults:
             raise self._faults[0]
 
-    def _work_through(self, waiting: deque[Question], client: "Client") -> None:
+    def _work_through(self, waiting: deque[Request], client: "Client") -> None:
         from annotator.judging.client import Halted
 
         while not self._cancelled():
@@ -168,7 +168,7 @@ class _Work:
             except IndexError:
                 return
             fingerprint = self._plan.fingerprint(question)
-            keep = partial(judge_runs.add_exchange, self._project, self._run, fingerprint)
+            keep = partial(jobs.add_exchange, self._project, self._run, fingerprint)
             try:
                 self._record([(question, *client.ask(question.material, keep))])
             except Halted:
@@ -187,6 +187,6 @@ class _Work:
                 label = Label(item, version.rater, value, "judge", reason=reason, confidence=confidence)
                 given.append(replace(label, guideline=version.rubric.guideline, detail=stored))
         with self._project.writing():
-            judge_runs.add_outcomes(self._project, self._run, outcomes)
+            jobs.add_outcomes(self._project, self._run, outcomes)
             if not self._plan.scope.repeat:
                 labels.add(self._project, given)

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from annotator.judging.material import Materials, digest
 from annotator.language import _
-from annotator.model import Dossier, Label
+from annotator.model.records import Dossier, Label
 from annotator.store import Project, judges, tasks
 
 

@@ -5,14 +5,15 @@ import re
 from difflib import unified_diff
 from typing import Any, NamedTuple
 
+from annotator.blindness import test_split
 from annotator.errors import Refused
-from annotator.gold import final_gold
-from annotator.judging import BASELINE, baseline, holdout, material, prompts
+from annotator.judging import BASELINE, baseline, material, prompts
 from annotator.language import _
-from annotator.model import Decision, Dossier
+from annotator.model.gold import final_gold
+from annotator.model.records import Dossier, Ruling
+from annotator.model.tasks import Task
 from annotator.store import Project, dossiers, judges, raters, tasks
 from annotator.store.judges import Example, Rubric, Version
-from annotator.tasks import Task
 
 LONGEST_PROMPT = 100_000
 _SET_BY_US = {"model", "messages", "temperature", "response_format", "stream", "n", "max_completion_tokens"}
@@ -29,9 +30,9 @@ class Edit(NamedTuple):
     examples: list[Example] | None = None
 
 
-class Ruling(NamedTuple):
+class QuotableRuling(NamedTuple):
     dossier: Dossier
-    decision: Decision
+    decision: Ruling
     example: Example
 
 
@@ -83,8 +84,8 @@ def save(project: Project, version: Version) -> Version:
         if version.name == BASELINE:
             return judges.add(project, version, [], None)
         quoted = {example.item.case for example in version.rubric.examples}
-        quoted.update(holdout.quoted_in_guideline(project, version.task))
-        return judges.add(project, version, sorted(quoted), holdout.readable_cases(project, version.task))
+        quoted.update(test_split.quoted_in_guideline(project, version.task))
+        return judges.add(project, version, sorted(quoted), test_split.readable_cases(project, version.task))
 
 
 def _new_name(name: str) -> str:
@@ -147,16 +148,16 @@ def _extra_body(typed: str) -> dict[str, Any]:
     return body
 
 
-def rulings(project: Project, task: Task, fields: list[str]) -> list[Ruling]:
+def rulings(project: Project, task: Task, fields: list[str]) -> list[QuotableRuling]:
     """The rulings that a prompt may quote, newest first. None comes from the test split."""
     all_tasks, found = tasks.load(project), []
-    keys = judges.cases_with_rulings(project, task.name) - holdout.hidden_cases(project)
+    keys = judges.cases_with_rulings(project, task.name) - test_split.hidden_cases(project)
     for dossier in dossiers.load(project, keys):
         materials = material.Materials(dossier, all_tasks)
-        for item, decision in final_gold(dossier, all_tasks).decisions.items():
+        for item, decision in final_gold(dossier, all_tasks).rulings.items():
             if item.task == task.name and decision.value and (shown := materials.of(item, fields)):
                 text = prompts.example(shown, decision.value, decision.reason)
-                found.append(Ruling(dossier, decision, Example(item, text)))
+                found.append(QuotableRuling(dossier, decision, Example(item, text)))
     return sorted(found, key=lambda ruling: -ruling.decision.key)
 
 

@@ -7,11 +7,11 @@ from collections.abc import Callable, Sequence
 
 from msgspec.structs import replace
 
-from annotator.claims import cited_by
 from annotator.errors import Refused
 from annotator.language import _
-from annotator.model import Answer, Claim, Dossier, Rater, Source, Step
+from annotator.model.records import Answer, Claim, Dossier, Rater, Source, Step
 from annotator.store import Project, dossiers, runs
+from annotator.text.claims import cited_by
 
 
 def may_edit(dossier: Dossier, answer: Answer, person: Rater) -> bool:

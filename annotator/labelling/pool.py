@@ -1,9 +1,9 @@
 """Passages that join a case from a search. Everyone who labels the case is then asked about them."""
 
-from annotator import searching
 from annotator.errors import Refused
+from annotator.labelling import passage_search
 from annotator.language import _
-from annotator.model import Chunk, Dossier
+from annotator.model.records import Chunk, Dossier
 from annotator.store import Project, cases, chunks
 
 BEST_HITS = 5
@@ -22,7 +22,9 @@ def add(project: Project, dossier: Dossier, key: int) -> int:
 
 def add_best_hits(project: Project, dossier: Dossier) -> bool:
     """Add what a search for the question finds, and say whether any of it is new to the case."""
-    hits = [hit for hit in searching.find(project, dossier.case.question, BEST_HITS) if not has(dossier, hit)]
+    hits = [
+        hit for hit in passage_search.find(project, dossier.case.question, BEST_HITS) if not has(dossier, hit)
+    ]
     if hits:
         with project.writing():
             cases.add_to_pool(project, {(dossier.case.key, _own_key(dossier, hit)): True for hit in hits})

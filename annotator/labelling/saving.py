@@ -6,13 +6,13 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from annotator.errors import Refused
-from annotator.key_points import joined, own_list, placed, point_id
 from annotator.labelling import pool
-from annotator.labelling.sheet import Sheet
+from annotator.labelling.questionnaire import Questionnaire
 from annotator.language import _
-from annotator.model import Dossier, Item, KeyPoint, Label, PointList, Quote, Rater, Step
-from annotator.store import Project, cases, dossiers, labels, seats, tasks
-from annotator.tasks import UNSURE, Task
+from annotator.model.key_points import joined, own_list, placed, point_id
+from annotator.model.records import Dossier, Item, KeyPoint, Label, PointList, Quote, Rater, Step
+from annotator.model.tasks import UNSURE, Task
+from annotator.store import Project, assignments, cases, dossiers, labels, tasks
 
 # Which of an item's answer, claim, source and key point each level has.
 _SHAPES: dict[str, list[tuple[type | None, ...]]] = {
@@ -83,13 +83,13 @@ def _save_label(
             change.text,
             before.guideline,
         )
-    elif change.value in (*task.rulings, UNSURE, None):
+    elif change.value in (*task.gold_values, UNSURE, None):
         value, note, guideline = change.value, before.reason, min(change.guideline, task.guideline_version)
     else:
         raise Refused(_("A label was not saved: “%(value)s” is not one of its choices.", value=change.value))
     blind = not labels.has_seen(project, person.key, item.step)
     labels.add(project, [Label(item, person.key, value, "page", blind, note, guideline)])
-    seats.take(project, person.key, [item.case])
+    assignments.take(project, person.key, [item.case])
 
 
 def _save_points(project: Project, person: Rater, change: Points) -> None:
@@ -105,7 +105,7 @@ def _save_points(project: Project, person: Rater, change: Points) -> None:
             id = point_id(text, dossier.point_lists)
             points[text] = replace(same, id=id, text=text, evidence=tuple(evidence))
     cases.add_point_lists(project, [replace(typed, rater=person.key, points=[*points.values()])])
-    seats.take(project, person.key, [typed.case])
+    assignments.take(project, person.key, [typed.case])
 
 
 def _with_unseen(change: Points, stored: PointList | None) -> PointList:
@@ -135,9 +135,9 @@ def _placed(dossier: Dossier, quote: Quote) -> Quote:
 def submit(project: Project, person: Rater, step: Step) -> None:
     """Make the person's work on this step count."""
     if step.answer is None:
-        _search_before_refusing(project, open_sheet(project, person, step))
+        _search_before_refusing(project, open_step(project, person, step))
     with project.writing():
-        sheet = open_sheet(project, person, step)
+        sheet = open_step(project, person, step)
         if sheet.unanswered:
             raise Unfinished(_("There is more to answer. Some of it may be new since you opened the page."))
         blind = not labels.has_seen(project, person.key, step)
@@ -145,10 +145,10 @@ def submit(project: Project, person: Rater, step: Step) -> None:
         if sheet.points and sheet.points.state != "submitted":
             cases.add_point_lists(project, [replace(sheet.points, rater=person.key, state="submitted")])
         labels.add_submission(project, person.key, step)
-        seats.take(project, person.key, [step.case])
+        assignments.take(project, person.key, [step.case])
 
 
-def _search_before_refusing(project: Project, sheet: Sheet) -> None:
+def _search_before_refusing(project: Project, sheet: Questionnaire) -> None:
     unanswerable = sheet.chosen.get(Item("answerable", sheet.step.case)) == "no"
     if unanswerable and pool.add_best_hits(project, sheet.dossier):
         raise Unfinished(
@@ -156,7 +156,7 @@ def _search_before_refusing(project: Project, sheet: Sheet) -> None:
         )
 
 
-def _filled_in(sheet: Sheet, item: Item, blind: bool) -> Label:
+def _filled_in(sheet: Questionnaire, item: Item, blind: bool) -> Label:
     note, guideline = (
         sheet.own[item].reason if item in sheet.own else "",
         sheet.tasks[item.task].guideline_version,
@@ -164,8 +164,8 @@ def _filled_in(sheet: Sheet, item: Item, blind: bool) -> Label:
     return Label(item, sheet.rater, sheet.values.get(item), "filled", blind, note, guideline)
 
 
-def open_sheet(project: Project, person: Rater, step: Step) -> Sheet:
+def open_step(project: Project, person: Rater, step: Step) -> Questionnaire:
     dossier = dossiers.one(project, step.case)
     if dossier is None or step not in dossier.steps():
         raise Refused(_("This project has no such case or answer."))
-    return Sheet(dossier, step, tasks.load(project), person.key)
+    return Questionnaire(dossier, step, tasks.load(project), person.key)

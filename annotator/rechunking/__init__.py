@@ -1,6 +1,6 @@
 """Keeping gold true when the corpus is cut anew or edited."""
 
 from annotator.rechunking.carrying import carry_over
-from annotator.rechunking.report import Report
+from annotator.rechunking.report import CarryReport
 
-__all__ = ["Report", "carry_over"]
+__all__ = ["CarryReport", "carry_over"]

@@ -10,22 +10,22 @@ from functools import cache
 
 from msgspec.structs import replace
 
-from annotator.gold import Gold, final_gold
-from annotator.key_points import rival_lists, working_list
-from annotator.model import Chunk, Dossier, Item, Label, Quote, Source
-from annotator.rechunking.matching import Passages, Place, amounts
+from annotator.model.gold import Gold, final_gold
+from annotator.model.key_points import rival_lists, working_list
+from annotator.model.records import Chunk, Dossier, Item, Label, Quote, Source
+from annotator.model.tasks import Task
+from annotator.rechunking.exact_match import Occurrence, Passages, amounts
 from annotator.rechunking.quotes import anchored, repointed
-from annotator.rechunking.report import Outcome, Report
+from annotator.rechunking.report import CarriedEvidence, CarryReport
 from annotator.store import Project, cases, chunks, dossiers, evidence, labels, raters, tasks
 from annotator.store.evidence import Fate, Piece
-from annotator.tasks import Task
 
 BY_QUOTE = "partial"
 
 
-def carry_over(project: Project, old_corpus: int, new_corpus: int) -> Report:
+def carry_over(project: Project, old_corpus: int, new_corpus: int) -> CarryReport:
     """It may be repeated as the new version grows, and then takes what has turned up off the queue."""
-    report = Report()
+    report = CarryReport()
     with project.writing():
         old, new = _Version(project, old_corpus), _Version(project, new_corpus)
         former, known_tasks = evidence.former_quotes(project, old_corpus), tasks.load(project)
@@ -97,7 +97,7 @@ class _Carrier:
         self.follow = cache(self._follow)
         self.holding = cache(self._holding)
 
-    def outcomes(self) -> list[Outcome]:
+    def outcomes(self) -> list[CarriedEvidence]:
         found = [self._of_quote(quote) for quote in self.quotes]
         found += filter(None, map(self._of_chunk, self.passing))
         disputed = (item.source for item in self.gold.disputed if item.task == "relevance")
@@ -105,7 +105,7 @@ class _Carrier:
         found += [self._outcome(chunk, None, "disputed", []) for chunk in sources]
         return found + [self._outcome(chunk, None, "doc_removed", []) for chunk in self._lost_docs()]
 
-    def _of_chunk(self, chunk: Chunk) -> Outcome | None:
+    def _of_chunk(self, chunk: Chunk) -> CarriedEvidence | None:
         """None where its lost quotes wait in its place."""
         if holders := self.holding(chunk):
             return self._outcome(chunk, None, "unchanged", holders)
@@ -187,7 +187,7 @@ class _Carrier:
         is_old = quote.chunk and self.dossier.chunks[quote.chunk].corpus == self.old.key
         return quote if is_old and quote.text.strip() else None
 
-    def _follow(self, quote: Quote) -> list[Place]:
+    def _follow(self, quote: Quote) -> list[Occurrence]:
         """The chunk that holds all of the quote's old chunk comes first."""
         source = self.dossier.chunks[quote.chunk or 0]
         places = self.new.around(source).follow(quote.text, source, self.old.around(source))
@@ -198,11 +198,11 @@ class _Carrier:
         places = self.follow(old) if old else []
         return [places[0].quote if places else quote]
 
-    def _of_quote(self, quote: Quote) -> Outcome:
+    def _of_quote(self, quote: Quote) -> CarriedEvidence:
         source, holders = self.dossier.chunks[quote.chunk or 0], [p.chunk for p in self.follow(quote)]
         fate = "unchanged" if holders else self.new.around(source).fate(quote.text)
         return self._outcome(source, quote.text, fate, holders)
 
-    def _outcome(self, source: Chunk, quote: str | None, fate: Fate, now_in: list[Chunk]) -> Outcome:
+    def _outcome(self, source: Chunk, quote: str | None, fate: Fate, now_in: list[Chunk]) -> CarriedEvidence:
         piece = Piece(self.dossier.case.key, source.key, quote, self.grades.get(source.key), fate)
-        return Outcome(piece, self.dossier.case, source, now_in)
+        return CarriedEvidence(piece, self.dossier.case, source, now_in)

@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterable
 
 from msgspec.structs import replace
 
-from annotator.key_points import locate
-from annotator.model import Dossier, KeyPoint, PointList, Quote
-from annotator.rechunking.matching import squeezed
+from annotator.model.records import Dossier, KeyPoint, PointList, Quote
+from annotator.rechunking.exact_match import squeezed
+from annotator.text.quotes import locate
 
 
 def anchored(dossier: Dossier, quote: Quote, corpus: int) -> Quote:

@@ -5,7 +5,7 @@ from textwrap import shorten
 from typing import NamedTuple
 
 from annotator.language import N_, _, ngettext, translate
-from annotator.model import Case, Chunk
+from annotator.model.records import Case, Chunk
 from annotator.store.evidence import Fate, Piece
 
 MOST_LINES = 200
@@ -21,7 +21,7 @@ FATES: dict[Fate, str] = {
 }
 
 
-class Outcome(NamedTuple):
+class CarriedEvidence(NamedTuple):
     piece: Piece
     case: Case
     source: Chunk
@@ -35,8 +35,8 @@ class Outcome(NamedTuple):
 
 
 @dataclass
-class Report:
-    outcomes: list[Outcome] = field(default_factory=list)
+class CarryReport:
+    outcomes: list[CarriedEvidence] = field(default_factory=list)
 
     @property
     def waiting(self) -> int:

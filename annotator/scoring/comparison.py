@@ -5,9 +5,9 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from annotator.language import _, translate
-from annotator.measuring import metrics
-from annotator.measuring.attempt import Level
-from annotator.model import Run
+from annotator.metrics import catalog
+from annotator.metrics.graded_answer import Granularity
+from annotator.model.records import Run
 from annotator.scoring.diagnosis import Finding
 from annotator.scoring.scorecard import CaseScore, Conclusion, Reliance, Scorecard
 from annotator.scoring.scorer import Scorer
@@ -15,7 +15,7 @@ from annotator.scoring.usage import VERSIONS
 from annotator.stats.intervals import Estimate, paired_mean
 
 
-class Pair(NamedTuple):
+class CasePair(NamedTuple):
     before: CaseScore
     after: CaseScore
 
@@ -23,11 +23,11 @@ class Pair(NamedTuple):
         before, after = self.before.metrics.get(name), self.after.metrics.get(name)
         if before is None or after is None:
             return False
-        return metrics.parse(name).gain(after - before) < -metrics.ROUNDING
+        return catalog.parse(name).gain(after - before) < -catalog.ROUNDING
 
     @property
     def fallen(self) -> list[str]:
-        return [name for name in self.after.metrics if self.fell(name) and metrics.parse(name).is_quality]
+        return [name for name in self.after.metrics if self.fell(name) and catalog.parse(name).is_quality]
 
     @property
     def new_findings(self) -> list[Finding]:
@@ -36,7 +36,7 @@ class Pair(NamedTuple):
 
 
 class Difference(NamedTuple):
-    name: metrics.Name
+    name: catalog.Name
     before: float
     after: float
     change: Estimate
@@ -60,7 +60,7 @@ class VersionChange(NamedTuple):
 
 
 @dataclass
-class Comparison:
+class RunComparison:
     baseline: Scorecard
     card: Scorecard
 
@@ -68,16 +68,16 @@ class Comparison:
     def _before(self) -> dict[int, CaseScore]:
         return {score.case.key: score for score in self.baseline.scores}
 
-    def pairs(self, slice: str | None = None) -> list[Pair]:
+    def pairs(self, slice: str | None = None) -> list[CasePair]:
         scores = self.card.slices[slice].scores
-        return [Pair(self._before[s.case.key], s) for s in scores if s.case.key in self._before]
+        return [CasePair(self._before[s.case.key], s) for s in scores if s.case.key in self._before]
 
     def difference(self, name: str, slice: str | None = None) -> Difference | None:
         pairs = [p for p in self.pairs(slice) if name in p.before.metrics and name in p.after.metrics]
         if not pairs:
             return None
         before, after = [p.before.metrics[name] for p in pairs], [p.after.metrics[name] for p in pairs]
-        parsed, judges = metrics.parse(name), []
+        parsed, judges = catalog.parse(name), []
         for card, scores in zip((self.baseline, self.card), zip(*pairs, strict=True), strict=True):
             judges += card.slices[slice].reliance(parsed, list(scores))[1]
         means = sum(before) / len(pairs), sum(after) / len(pairs)
@@ -87,10 +87,10 @@ class Comparison:
         return Difference(parsed, *means, change, len(pairs), list(dict.fromkeys(judges)))
 
     def differences(self, slice: str | None = None) -> dict[str, Difference]:
-        names = metrics.in_order(set[str]().union(*(pair.after.metrics for pair in self.pairs(slice))))
+        names = catalog.in_order(set[str]().union(*(pair.after.metrics for pair in self.pairs(slice))))
         return {name: found for name in names if (found := self.difference(name, slice))}
 
-    def worse(self, slice: str | None = None) -> list[Pair]:
+    def worse(self, slice: str | None = None) -> list[CasePair]:
         """Those with a new fault first, then by how many of their metrics fell."""
         fallen = ((pair, len(pair.fallen)) for pair in self.pairs(slice))
         ranked = sorted(fallen, key=lambda entry: (not entry[0].new_findings, -entry[1]))
@@ -126,7 +126,7 @@ class Comparison:
 
         def groups(direction: int) -> str:
             moved = (found.name.metric.group for found in quality if found.direction == direction)
-            return _(", ").join(translate(metrics.GROUPS[group]) for group in dict.fromkeys(moved))
+            return _(", ").join(translate(catalog.GROUPS[group]) for group in dict.fromkeys(moved))
 
         better, worse = groups(1), groups(-1)
         sentences = [_("Clearly worse: %(layers)s.", layers=worse)] if worse else []
@@ -153,8 +153,10 @@ class Comparison:
         }
 
 
-def compare(scorer: Scorer, baseline: Run, run: Run, k: int, level: Level | None = None) -> Comparison:
+def compare(
+    scorer: Scorer, baseline: Run, run: Run, k: int, level: Granularity | None = None
+) -> RunComparison:
     before, after = scorer.score(baseline, k, level), scorer.score(run, k, level)
     if before.level != after.level:
         return compare(scorer, baseline, run, k, "doc")
-    return Comparison(before, after)
+    return RunComparison(before, after)

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from annotator.language import N_
-from annotator.measuring.attempt import Attempt, Need
-from annotator.model import Source
+from annotator.metrics.graded_answer import GradedAnswer, Need
+from annotator.model.records import Source
 
 LATE = 3  # evidence that first comes after this rank is one new document away from being cut
 
@@ -99,7 +99,7 @@ class Finding(NamedTuple):
         return DIAGNOSES[self.name]
 
 
-def diagnose(attempt: Attempt) -> list[Finding]:
+def diagnose(attempt: GradedAnswer) -> list[Finding]:
     missing = _missing(attempt)
     found = dict(_of_evidence(attempt, missing))
     if attempt.answer.text is not None:
@@ -109,19 +109,19 @@ def diagnose(attempt: Attempt) -> list[Finding]:
     return [Finding(name, list(dict.fromkeys(found[name]))) for name in DIAGNOSES if name in found]
 
 
-def is_diagnosable(attempt: Attempt) -> bool:
+def is_diagnosable(attempt: GradedAnswer) -> bool:
     """Whether there is any label by which the answer could have been found at fault."""
     return attempt.is_labelled or bool(attempt.needs or attempt.marked("forbidden"))
 
 
-def _falls_short(attempt: Attempt) -> bool:
+def _falls_short(attempt: GradedAnswer) -> bool:
     if (correct := attempt.verdict("correctness")) is not None:
         return not correct
     left_out = {item.point for item in attempt.failing("coverage")}
     return any(point.id in left_out for point in attempt.required)
 
 
-def _missing(attempt: Attempt) -> list[Need]:
+def _missing(attempt: GradedAnswer) -> list[Need]:
     """The needs that the context does not meet."""
     context = attempt.answer.context
     # A key point quotes one place, and a right answer may have rested on another relevant one.
@@ -131,7 +131,7 @@ def _missing(attempt: Attempt) -> list[Need]:
     return [need for need in attempt.needs if not attempt.meets(need, context)]
 
 
-def _of_evidence(attempt: Attempt, missing: list[Need]) -> Iterator[tuple[str, list[Source]]]:
+def _of_evidence(attempt: GradedAnswer, missing: list[Need]) -> Iterator[tuple[str, list[Source]]]:
     if forbidden := attempt.from_docs("forbidden", [*attempt.fetched, *attempt.answer.cited]):
         yield "forbidden_source", forbidden
     dropped = [need for need in missing if attempt.meets(need, attempt.fetched)]
@@ -150,7 +150,7 @@ def _of_evidence(attempt: Attempt, missing: list[Need]) -> Iterator[tuple[str, l
             yield "ranked_late", useful[:1]
 
 
-def _of_answer(attempt: Attempt, missing: list[Need]) -> Iterator[tuple[str, list[Source]]]:
+def _of_answer(attempt: GradedAnswer, missing: list[Need]) -> Iterator[tuple[str, list[Source]]]:
     if attempt.refused:
         if attempt.answerable and not missing:
             yield "wrongly_refused", []
@@ -164,7 +164,7 @@ def _of_answer(attempt: Attempt, missing: list[Need]) -> Iterator[tuple[str, lis
     yield from _of_citations(attempt)
 
 
-def _of_grounding(attempt: Attempt, missing: list[Need]) -> Iterator[tuple[str, list[Source]]]:
+def _of_grounding(attempt: GradedAnswer, missing: list[Need]) -> Iterator[tuple[str, list[Source]]]:
     correct, faithful = attempt.verdict("correctness"), attempt.verdict("faithfulness")
     outdated = attempt.from_docs("outdated", attempt.answer.context)
     if correct and missing:
@@ -177,7 +177,7 @@ def _of_grounding(attempt: Attempt, missing: list[Need]) -> Iterator[tuple[str, 
         yield "unfaithful", []
 
 
-def _of_citations(attempt: Attempt) -> Iterator[tuple[str, list[Source]]]:
+def _of_citations(attempt: GradedAnswer) -> Iterator[tuple[str, list[Source]]]:
     answer, doc_of = attempt.answer, attempt.dossier.doc_of
     failing = [item for task in ("citation", "location", "sufficiency") for item in attempt.failing(task)]
     uncited = attempt.marked("must_cite") - set(map(doc_of, answer.cited))

@@ -2,7 +2,7 @@
 
 from msgspec.structs import replace
 
-from annotator.model import Answer, Case, Run
+from annotator.model.records import Answer, Case, Run
 from annotator.scoring import usage
 from annotator.scoring.scorecard import Scorecard
 from annotator.store import Project, cases, dossiers

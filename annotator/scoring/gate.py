@@ -4,19 +4,19 @@ from collections.abc import Iterator
 from functools import cache
 from typing import Literal, NamedTuple, cast
 
-from annotator import guidelines
 from annotator.errors import Refused
-from annotator.gold import final_gold
-from annotator.key_points import working_list
 from annotator.language import _
-from annotator.measuring import metrics
-from annotator.measuring.attempt import Level
-from annotator.model import Case, Dossier, Run, Source
-from annotator.scoring.comparison import Comparison, compare
-from annotator.scoring.limits import Limit, Regression, Rule, Trust
+from annotator.metrics import catalog
+from annotator.metrics.graded_answer import Granularity
+from annotator.model.gold import final_gold
+from annotator.model.key_points import working_list
+from annotator.model.records import Case, Dossier, Run, Source
+from annotator.scoring.comparison import RunComparison, compare
+from annotator.scoring.gate_file import GateRule, Limit, Regression, Trust
 from annotator.scoring.scorecard import CaseScore, Reliance, Slice
 from annotator.scoring.scorer import DEFAULT_K, Scorer, run_named
 from annotator.store import Project, cases
+from annotator.team import task_setup
 
 MOST_CASES = 20
 
@@ -28,7 +28,7 @@ class Result(NamedTuple):
 
 
 def check(
-    project: Project, rules: list[Rule], run: str | None = None, judge: str | None = None
+    project: Project, rules: list[GateRule], run: str | None = None, judge: str | None = None
 ) -> list[Result]:
     gate = _Gate(Scorer(project, judge), run)
     results = [gate.check(rule) for rule in rules]
@@ -43,12 +43,12 @@ class _Gate:
         self._slices = {name.casefold(): name for name in cases.slices(scorer.project)}
         self._score = cache(scorer.score)
 
-    def check(self, rule: Rule) -> Result:
+    def check(self, rule: GateRule) -> Result:
         slice = self._slice(rule.slice)
         if isinstance(rule, Trust):
             return self._trust(rule, slice)
         run = run_named(self._scorer.project, self._run)
-        k, level = metrics.parse(rule.metric).k or DEFAULT_K, cast(Level | None, rule.level)
+        k, level = catalog.parse(rule.metric).k or DEFAULT_K, cast(Granularity | None, rule.level)
         subject = f"{run.name}: {rule.metric}" + (f" [{slice}]" if slice else "")
         if isinstance(rule, Limit):
             card = self._score(run, k, level)
@@ -80,7 +80,7 @@ class _Gate:
 
     def _trust(self, rule: Trust, slice: str | None) -> Result:
         judge = self._scorer.judge_named(rule.name)
-        task = guidelines.named(self._scorer.project, rule.task).name
+        task = task_setup.named(self._scorer.project, rule.task).name
         verdict = self._scorer.verdict(judge, task, slice)
         subject = f"{judge.name}: {task}" + (f" [{slice}]" if slice else "")
         return Result("passed" if verdict == "trusted" else "failed", f"{subject} = {verdict}")
@@ -115,7 +115,7 @@ def _limit(rule: Limit, subject: str, chosen: Slice | None, left_out: list[Case]
     return Result("failed" if breach or faults else "passed", summary, tuple(faults))
 
 
-def _regression(rule: Regression, subject: str, comparison: Comparison, slice: str | None) -> Result:
+def _regression(rule: Regression, subject: str, comparison: RunComparison, slice: str | None) -> Result:
     found = comparison.difference(rule.metric, slice) if slice in comparison.card.slices else None
     if found is None:
         return _unmeasured(subject, optional=False)
@@ -128,7 +128,7 @@ def _regression(rule: Regression, subject: str, comparison: Comparison, slice: s
         cases=found.cases,
     )
     faults = list(_untrusted(found.judges))
-    if found.name.gain(found.after - found.before) < -rule.tolerance - metrics.ROUNDING:
+    if found.name.gain(found.after - found.before) < -rule.tolerance - catalog.ROUNDING:
         fallen = (pair.after for pair in comparison.pairs(slice) if pair.fell(rule.metric))
         faults += [_fault(score, rule.metric) for score in fallen]
     # Leaving out the hard cases must not be a way to pass.
@@ -164,11 +164,11 @@ def _capped(lines: list[str]) -> list[str]:
 def _fault(score: CaseScore, metric: str) -> str:
     parts = [_("case %(id)s: %(value).2f", id=score.case.id, value=score.metrics[metric])]
     parts += [", ".join(finding.name for finding in score.findings)] if score.findings else []
-    parts += [_source(score.attempt.dossier, source) for source in _at_fault(score, metrics.parse(metric))]
+    parts += [_source(score.attempt.dossier, source) for source in _at_fault(score, catalog.parse(metric))]
     return "; ".join(parts)
 
 
-def _at_fault(score: CaseScore, name: metrics.Name) -> list[Source]:
+def _at_fault(score: CaseScore, name: catalog.Name) -> list[Source]:
     attempt, answer = score.attempt, score.attempt.answer
     mark, _underscore, how = name.base.partition("_")
     if mark in ("forbidden", "outdated"):

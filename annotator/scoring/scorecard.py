@@ -7,9 +7,9 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from annotator.language import _, ngettext, translate
-from annotator.measuring import metrics
-from annotator.measuring.attempt import Attempt, Level
-from annotator.model import Case, Rater, Run
+from annotator.metrics import catalog
+from annotator.metrics.graded_answer import GradedAnswer, Granularity
+from annotator.model.records import Case, Rater, Run
 from annotator.scoring.diagnosis import DIAGNOSES, LAYERS, Finding, is_diagnosable
 from annotator.scoring.usage import VERSIONS
 from annotator.stats.intervals import Estimate, mean, rate
@@ -17,7 +17,7 @@ from annotator.stats.verdict import Verdict
 
 
 class CaseScore(NamedTuple):
-    attempt: Attempt
+    attempt: GradedAnswer
     metrics: dict[str, float]
     findings: list[Finding]
 
@@ -49,7 +49,7 @@ class Reliance(NamedTuple):
 
 
 class Figure(NamedTuple):
-    name: metrics.Name
+    name: catalog.Name
     estimate: Estimate
     cases: int
     judged_cases: int  # those in which a judge's label stands in for people's
@@ -81,20 +81,20 @@ class Slice:
     @cached_property
     def figures(self) -> dict[str, Figure]:
         names = set[str]().union(*(score.metrics for score in self.scores))
-        return {name: figure for name in metrics.in_order(names) if (figure := self.figure(name))}
+        return {name: figure for name in catalog.in_order(names) if (figure := self.figure(name))}
 
     def figure(self, name: str) -> Figure | None:
         scores = [score for score in self.scores if name in score.metrics]
         if not scores:
             return None
-        parsed, values = metrics.parse(name), [score.metrics[name] for score in scores]
+        parsed, values = catalog.parse(name), [score.metrics[name] for score in scores]
         if parsed.metric.yes_no:
             estimate: Estimate = rate(values, [1] * len(values))
         else:
             estimate = mean(values, (0, float("inf") if parsed.metric.group == "cost" else 1))
         return Figure(parsed, estimate, len(scores), *self.reliance(parsed, scores))
 
-    def reliance(self, name: metrics.Name, scores: list[CaseScore]) -> tuple[int, list[Reliance]]:
+    def reliance(self, name: catalog.Name, scores: list[CaseScore]) -> tuple[int, list[Reliance]]:
         """In how many of these cases the metric rests on a judge, and on which."""
         judges, verdict = self.card.judges, self.card.verdict
         used = [s.attempt.judged_behind(name, self.card.level) for s in scores if s.attempt.judged]
@@ -145,7 +145,7 @@ class Slice:
                     "%(metric)s is 0 in %(num)d case, though no label names a fault.",
                     "%(metric)s is 0 in %(num)d cases, though no label names a fault.",
                     zeros,
-                    metric=metrics.parse(name).title,
+                    metric=catalog.parse(name).title,
                 )
                 next_step = _("Read those traces, and have their passages and citations graded.")
                 return Conclusion(finding, next_step)
@@ -187,7 +187,7 @@ class Scorecard:
     run: Run
     corpus: str
     k: int
-    level: Level
+    level: Granularity
     scores: list[CaseScore]
     judges: Mapping[str, Rater]  # by the task that each fills in
     verdict: Callable[[Rater, str, str | None], Verdict]
@@ -238,7 +238,7 @@ class Scorecard:
         return sum(bool(r["doc"]) and not r["chunk"] for r in relevant) if self.level == "chunk" else 0
 
     @property
-    def better_level(self) -> Level | None:
+    def better_level(self) -> Granularity | None:
         """The doc level, where gold names docs alone and so leaves the chunk level empty."""
         by_chunk = any(score.attempt.relevant["chunk"] for score in self.scores)
         return "doc" if self.graded_by_doc and not by_chunk else None

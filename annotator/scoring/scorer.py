@@ -11,14 +11,14 @@ from msgspec.structs import replace
 
 from annotator import calibration
 from annotator.errors import Refused
-from annotator.gold import final_gold, judge_values
 from annotator.judging import BASELINE
 from annotator.judging.staleness import Staleness
 from annotator.language import _
-from annotator.measuring.attempt import Attempt, Level
-from annotator.measuring.measures import measure
-from annotator.measuring.metrics import METRICS
-from annotator.model import Dossier, Item, Rater, Run
+from annotator.metrics.catalog import METRICS
+from annotator.metrics.formulas import measure
+from annotator.metrics.graded_answer import GradedAnswer, Granularity
+from annotator.model.gold import final_gold, judge_values
+from annotator.model.records import Dossier, Item, Rater, Run, Threshold
 from annotator.scoring import usage
 from annotator.scoring.diagnosis import diagnose
 from annotator.scoring.scorecard import CaseScore, Scorecard
@@ -62,7 +62,7 @@ class Scorer:
             )
         return judge
 
-    def score(self, run: Run, k: int = DEFAULT_K, level: Level | None = None) -> Scorecard:
+    def score(self, run: Run, k: int = DEFAULT_K, level: Granularity | None = None) -> Scorecard:
         attempts, judges = self._attempts(run)
         level = _level(attempts, level)
         feedback = usage.feedback_rates([usage.signals(a.answer.trace.get("feedback")) for a in attempts])
@@ -76,7 +76,7 @@ class Scorer:
         corpus, unanswered = chunks.versions(self.project)[run.corpus], len(self.dossiers) - len(scores)
         return Scorecard(run, corpus, k, level, scores, judges, self.verdict, unanswered)
 
-    def _read(self, run: Run) -> tuple[list[Attempt], dict[str, Rater]]:
+    def _read(self, run: Run) -> tuple[list[GradedAnswer], dict[str, Rater]]:
         former = evidence.former_quotes(self.project, run.corpus)
         reworded = evidence.reworded_since(self.project, run.corpus)
         removed = evidence.docs_removed_since(self.project, run.corpus)
@@ -88,10 +88,12 @@ class Scorer:
                 dossier = _before_removal(dossier, docs)
             if answer := next((answer for answer in dossier.answers if answer.run == run), None):
                 gold = final_gold(dossier, self.tasks, run.corpus)
-                attempts.append(Attempt(dossier, answer, self.tasks, gold, former.get(dossier.case.key, {})))
+                attempts.append(
+                    GradedAnswer(dossier, answer, self.tasks, gold, former.get(dossier.case.key, {}))
+                )
         return attempts, {} if self._people_only else self._fill_in(attempts)
 
-    def _fill_in(self, attempts: list[Attempt]) -> dict[str, Rater]:
+    def _fill_in(self, attempts: list[GradedAnswer]) -> dict[str, Rater]:
         wanted = set(_SCORED_TASKS)
         if self._judge is None:
             wanted -= {task for attempt in attempts for task, values in attempt.values.items() if values}
@@ -109,7 +111,7 @@ class Scorer:
                     attempt.fill((item, value) for item, value in values.items() if item.task in its)
         return chosen
 
-    def _offers(self, attempt: Attempt, wanted: set[str]) -> dict[int, dict[Item, str]]:
+    def _offers(self, attempt: GradedAnswer, wanted: set[str]) -> dict[int, dict[Item, str]]:
         """What each judge that may stand in has to add to the gold."""
         ours = (None, attempt.answer.key)
         if not any(said.item.task in wanted and said.item.answer in ours for said in attempt.dossier.judged):
@@ -121,7 +123,7 @@ class Scorer:
         return judge == self._judge.key if self._judge else self.raters[judge].name != BASELINE
 
     @cached_property
-    def _thresholds(self) -> dict[tuple[int, str], raters.Threshold]:
+    def _thresholds(self) -> dict[tuple[int, str], Threshold]:
         return raters.thresholds(self.project)
 
     @cached_property
@@ -142,11 +144,11 @@ class Scorer:
 
 def _before_removal(dossier: Dossier, docs: Collection[str]) -> Dossier:
     """Without the rulings that retired these docs, which an earlier run could still find."""
-    kept = [d for d in dossier.decisions if d.cause != "outdated_evidence" or d.item.source not in docs]
-    return replace(dossier, decisions=kept)
+    kept = [d for d in dossier.rulings if d.cause != "outdated_evidence" or d.item.source not in docs]
+    return replace(dossier, rulings=kept)
 
 
-def _level(attempts: list[Attempt], asked: Level | None) -> Level:
+def _level(attempts: list[GradedAnswer], asked: Granularity | None) -> Granularity:
     kinds = {type(source) for attempt in attempts for source in attempt.ranked}
     if asked == "chunk" and kinds == {str}:
         raise Refused(_("This run names documents and no chunks, so it is scored at doc level only."))

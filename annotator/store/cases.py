@@ -5,8 +5,8 @@ from typing import Any
 
 from msgspec.json import decode
 
-from annotator.model import Case, KeyPoint, PointList, Source
-from annotator.store import Project, seats
+from annotator.model.records import Case, KeyPoint, PointList, Source
+from annotator.store import Project, assignments
 from annotator.store.json_columns import to_json
 
 COLUMNS = "key, id, question, slices, source, asker, metadata"
@@ -70,7 +70,7 @@ def add_to_pool(project: Project, entries: dict[tuple[int, Source], bool]) -> No
         " on conflict do update set asked = max(asked, excluded.asked)",
         ((case, *source_columns(source), asked) for (case, source), asked in entries.items()),
     )
-    seats.reopen(project, {case for (case, _), asked in entries.items() if asked})
+    assignments.reopen(project, {case for (case, _), asked in entries.items() if asked})
 
 
 def point_list_from_row(row: tuple[Any, ...]) -> PointList:
@@ -87,4 +87,4 @@ def add_point_lists(project: Project, lists: list[PointList]) -> None:
             for p in lists
         ),
     )
-    seats.reopen(project, {points.case for points in lists if points.state != "draft"})
+    assignments.reopen(project, {points.case for points in lists if points.state != "draft"})

@@ -7,7 +7,7 @@ from typing import Any
 
 from msgspec.structs import astuple
 
-from annotator.model import Chunk
+from annotator.model.records import Chunk
 from annotator.store import Project
 from annotator.store.json_columns import to_json
 

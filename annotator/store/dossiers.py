@@ -6,7 +6,7 @@ from operator import attrgetter
 
 from msgspec.json import Decoder
 
-from annotator.model import Chunk, Decision, Dossier, Item, Label, Reveal, Step
+from annotator.model.records import Chunk, Dossier, Item, Label, Reveal, Ruling, Step
 from annotator.store import Project, cases, chunks, labels, runs
 from annotator.store.json_columns import to_json
 
@@ -81,7 +81,7 @@ def _read_history(query: _Query, dossiers: dict[int, Dossier]) -> None:
         return query(f"select {columns} from {table} where case_key {{chosen}} order by rowid")
 
     for row in rows(f"{labels.ITEM_COLUMNS}, {labels.DECISION_COLUMNS}, key", "decisions"):
-        dossiers[row[1]].decisions.append(Decision(Item(*row[:6]), *row[6:]))
+        dossiers[row[1]].rulings.append(Ruling(Item(*row[:6]), *row[6:]))
     for row in rows(f"{cases.POINT_LIST_COLUMNS}, key", "point_lists"):
         dossiers[row[0]].point_lists.append(cases.point_list_from_row(row))
     for case, answer, rater, last_label in rows("case_key, answer, rater, last_label", "submissions"):

@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 
 from msgspec.json import decode
 
-from annotator.model import PointList, Quote
+from annotator.model.records import PointList, Quote
 from annotator.store import Project
 from annotator.store.json_columns import to_json
 from annotator.store.project import now

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 from msgspec import convert
 from msgspec.json import decode
 
-from annotator.model import Item
+from annotator.model.records import Item
 from annotator.store import Project, labels, raters
 from annotator.store.json_columns import to_json
 

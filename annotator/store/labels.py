@@ -5,7 +5,7 @@ from typing import Any
 
 from msgspec.structs import asdict, astuple
 
-from annotator.model import Decision, Item, Label, Reveal, Step
+from annotator.model.records import Item, Label, Reveal, Ruling, Step
 from annotator.store import Project
 from annotator.store.cases import source_columns
 from annotator.store.project import now
@@ -19,8 +19,8 @@ AS_JSON = f"""json_array(json_array({ITEM_COLUMNS}), rater, value, origin, blind
 DECISION_COLUMNS = "lead, value, queue, blind, reason, cause, at"
 
 
-def _append(project: Project, table: str, columns: str, rows: Iterable[Label | Decision]) -> None:
-    def values(row: Label | Decision) -> tuple[Any, ...]:
+def _append(project: Project, table: str, columns: str, rows: Iterable[Label | Ruling]) -> None:
+    def values(row: Label | Ruling) -> tuple[Any, ...]:
         item = row.item
         return (
             item.task,
@@ -45,7 +45,7 @@ def add(project: Project, labels: Iterable[Label]) -> None:
     _append(project, "labels", LABEL_COLUMNS, labels)
 
 
-def add_decisions(project: Project, decisions: Iterable[Decision]) -> None:
+def add_rulings(project: Project, decisions: Iterable[Ruling]) -> None:
     _append(project, "decisions", DECISION_COLUMNS, decisions)
 
 

@@ -1,22 +1,13 @@
 """People and judges, people's sign-in links, and where a judge's scores pass."""
 
 from collections.abc import Iterable
-from typing import NamedTuple
 
 from annotator.errors import Refused
 from annotator.language import _
-from annotator.model import Rater
+from annotator.model.records import Rater, Threshold
 from annotator.store import Project
 
 CASE_FILE = "(case file)"  # the rater behind the gold fields of case files
-
-
-class Threshold(NamedTuple):
-    value: float
-    lower_is_better: bool = False
-
-    def passes(self, score: float) -> bool:
-        return score <= self.value if self.lower_is_better else score >= self.value
 
 
 def load(project: Project) -> dict[int, Rater]:

@@ -2,14 +2,14 @@
 
 from collections.abc import Hashable
 
-from annotator.model import Decision, Item, PointList
+from annotator.model.records import Item, PointList, Ruling
 from annotator.store import Project, cases, labels
 from annotator.store.json_columns import to_json
 
 
-def decisions(project: Project) -> list[Decision]:
+def load(project: Project) -> list[Ruling]:
     sql = f"select {labels.ITEM_COLUMNS}, {labels.DECISION_COLUMNS}, key from decisions order by key"
-    return [Decision(Item(*row[:6]), *row[6:]) for row in project.execute(sql)]
+    return [Ruling(Item(*row[:6]), *row[6:]) for row in project.execute(sql)]
 
 
 def merges(project: Project) -> list[tuple[str, PointList]]:

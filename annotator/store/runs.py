@@ -7,8 +7,8 @@ from msgspec.json import Decoder, decode
 
 from annotator.errors import Refused
 from annotator.language import _
-from annotator.model import Answer, Claim, Hit, Run, Source
-from annotator.store import Project, seats
+from annotator.model.records import Answer, Claim, Hit, Run, Source
+from annotator.store import Project, assignments
 from annotator.store.json_columns import to_json
 
 ANSWER_COLUMNS = "key, run, text, stages, trace"
@@ -69,7 +69,7 @@ def add_answers(project: Project, answers: list[tuple[int, Answer]]) -> None:
         ),
     )
     _add_claims(project, ((a.key, rank, claim) for _, a in answers for rank, claim in enumerate(a.claims)))
-    seats.reopen(project, {case for case, _ in answers})
+    assignments.reopen(project, {case for case, _ in answers})
 
 
 def _add_claims(project: Project, claims: Iterable[tuple[int, int, Claim]]) -> None:
@@ -89,7 +89,7 @@ def replace_claims(project: Project, case: int, answer: int, claims: list[Claim]
     kept = ((rank, claim.key) for rank, claim in enumerate(claims) if claim.key)
     project.execute_many("update claims set rank = ? where key = ?", kept)
     _add_claims(project, ((answer, rank, claim) for rank, claim in enumerate(claims) if not claim.key))
-    seats.reopen(project, [case])
+    assignments.reopen(project, [case])
 
 
 def all_claims(project: Project, answer: int) -> list[Claim]:

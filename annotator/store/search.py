@@ -7,9 +7,9 @@ import re
 import unicodedata
 from operator import add
 
-from annotator.model import Chunk
+from annotator.model.records import Chunk
 from annotator.store import Project, chunks
-from annotator.terms import HAN
+from annotator.text.words import HAN
 
 _HAN_RUN = re.compile(f"[{HAN}]+")
 _TERM = re.compile(rf"[{HAN}]+|[^\s{HAN}]+")

@@ -7,9 +7,9 @@ from typing import Any
 
 from msgspec.json import decode
 
+from annotator.model.tasks import BUILT_IN, Task
 from annotator.store import Project
 from annotator.store.json_columns import to_json
-from annotator.tasks import BUILT_IN, Task
 
 
 def load(project: Project) -> Mapping[str, Task]:

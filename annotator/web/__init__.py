@@ -8,28 +8,47 @@ from typing import Any
 from flask import Flask, request
 from flask_wtf import CSRFProtect
 
-from annotator import searching
-from annotator.formats.options import MAX_FILE_MB, MB
+from annotator.formats.read.options import MAX_FILE_MB, MB
+from annotator.judging import running
+from annotator.labelling import passage_search
 from annotator.store import Project, settings
 from annotator.web import (
     access,
+    blindness,
     calibration,
     cases,
     data,
-    judges,
     labelling,
     memory,
+    rechunking,
     responses,
     review,
-    runs,
+    scoring,
     tasks,
     team,
     templating,
 )
+from annotator.web.judging import versions
 
 _PACKAGE = Path(__file__).parent.parent
 # A wheel holds templates/ and static/ inside the package; a checkout has them beside it.
 _ASSETS = _PACKAGE if (_PACKAGE / "templates").is_dir() else _PACKAGE.parent
+
+
+_PAGES = (
+    access,
+    blindness,
+    labelling,
+    cases,
+    review,
+    calibration,
+    versions,
+    scoring,
+    rechunking,
+    data,
+    team,
+    tasks,
+)
 
 
 class _App(Flask):
@@ -64,12 +83,12 @@ def create_app(project: Project, *, secure: bool = False) -> Flask:
     CSRFProtect(app)
     templating.install(app)
     responses.install(app)
-    for pages in (access, labelling, cases, review, calibration, judges, runs, data, team, tasks):
+    for pages in _PAGES:
         app.register_blueprint(pages.blueprint)
     return app
 
 
 def start_background_work(project: Project) -> None:
     """Take up the long work that a serving project does behind the pages."""
-    threading.Thread(target=searching.keep_indexed, args=[project], daemon=True).start()
-    judges.resume(project)
+    threading.Thread(target=passage_search.keep_indexed, args=[project], daemon=True).start()
+    running.resume(project)

@@ -7,10 +7,11 @@ from flask import Blueprint, Flask, abort, current_app, g, redirect, request, se
 from flask.sessions import SecureCookieSessionInterface
 from werkzeug import Response
 
-from annotator import blindness, team
+from annotator.blindness import exposures
 from annotator.language import LANGUAGES, _, language
-from annotator.model import Dossier, Rater, Step
+from annotator.model.records import Dossier, Rater, Step
 from annotator.store import Project, dossiers, raters
+from annotator.team import people
 
 View = TypeVar("View", bound=Callable[..., Any])
 blueprint = Blueprint("access", __name__)
@@ -31,7 +32,7 @@ def dossier_or_404(case: int, *, judged: bool = False) -> Dossier:
 
 
 def project_tag(secret: str) -> str:
-    return team.link_hash(f"tag {secret}")[:10]
+    return people.link_hash(f"tag {secret}")[:10]
 
 
 def for_annotators(view: View) -> View:
@@ -46,8 +47,8 @@ def for_anyone(view: View) -> View:
 
 def reveal(steps: Iterable[Step], *, judge: bool = False, loaded: Iterable[Dossier] | None = None) -> None:
     """Call this in a GET view before showing others' labels. Where it must, the person is asked first."""
-    agreed = session.pop("agreed_to", None) == team.link_hash(this_page())
-    blindness.reveal(project(), person(), steps, judge=judge, agreed=agreed, loaded=loaded)
+    agreed = session.pop("agreed_to", None) == people.link_hash(this_page())
+    exposures.reveal(project(), person(), steps, judge=judge, agreed=agreed, loaded=loaded)
 
 
 def this_page() -> str:
@@ -94,10 +95,10 @@ def back_to(page: str) -> Response:
 def sign_in(token: str) -> Response:
     """Always a redirect, so that the link is never a page's address or a referrer."""
     session.permanent = True
-    link = team.link_hash(token)
+    link = people.link_hash(token)
     if raters.by_link(project(), link):
         # The same link gives the same CSRF token, so pages left open can save again after signing in.
-        session.update(link=link, csrf_token=team.link_hash(f"csrf {token}"))
+        session.update(link=link, csrf_token=people.link_hash(f"csrf {token}"))
     else:
         session.pop("link", None)
     return redirect(url_for("cases.home"))
@@ -119,5 +120,5 @@ def switch_language(code: str) -> Response:
 
 @blueprint.post("/reveal")
 def agree_to_reveal() -> Response:
-    session["agreed_to"] = team.link_hash(request.form["page"])
+    session["agreed_to"] = people.link_hash(request.form["page"])
     return back_to(request.form["page"])

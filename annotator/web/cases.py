@@ -7,12 +7,13 @@ from flask.typing import ResponseReturnValue
 from wtforms import SelectField, StringField, TextAreaField
 from wtforms.validators import DataRequired, Length
 
-from annotator import casebook, formats, importing
+from annotator import formats, importing
+from annotator.cases import listing
 from annotator.errors import Refused
-from annotator.gold import final_gold
-from annotator.labelling.sheet import Sheet
+from annotator.labelling.questionnaire import Questionnaire
 from annotator.language import N_, _, translate
-from annotator.model import Dossier
+from annotator.model.gold import final_gold
+from annotator.model.records import Dossier
 from annotator.store import cases, raters, tasks
 from annotator.web.access import dossier_or_404, for_annotators, person, project, reveal
 from annotator.web.forms import Form
@@ -63,8 +64,8 @@ def home() -> ResponseReturnValue:
 def overview() -> str:
     return render_template(
         "cases/overview.html",
-        overview=casebook.overview(project(), person()),
-        casebook=casebook,
+        overview=listing.overview(project(), person()),
+        listing=listing,
         sources=SOURCES,
     )
 
@@ -74,7 +75,7 @@ def overview() -> str:
 def index() -> str:
     filters = {name: request.args.get(name, "") for name in ("text", "slice", "state")}
     who, start = request.args.get("person", type=int), min(max(request.args.get("start", 0, int), 0), 10**9)
-    rows = list(islice(casebook.listed(project(), person(), person=who, **filters), start, start + PAGE + 1))
+    rows = list(islice(listing.listed(project(), person(), person=who, **filters), start, start + PAGE + 1))
     return render_template(
         "cases/_table.html" if wants_fragment() else "cases/index.html",
         rows=rows[:PAGE],
@@ -82,7 +83,7 @@ def index() -> str:
         filtered=who or any(filters.values()),
         slices=cases.slices(project()),
         raters=raters.load(project()),
-        states=casebook.states_for(person()),
+        states=listing.states_for(person()),
     )
 
 
@@ -93,7 +94,7 @@ def new() -> ResponseReturnValue:
     if form.validate_on_submit():
         typed = form.data
         try:
-            key = casebook.write(
+            key = listing.write(
                 project(), typed["question"], typed["slices"], typed["source"], typed["asker"]
             )
         except Refused as refusal:
@@ -104,7 +105,7 @@ def new() -> ResponseReturnValue:
 
 
 def _slices_to_offer() -> list[str]:
-    return cases.slices(project()) or list(map(translate, casebook.USUAL_SLICES))
+    return cases.slices(project()) or list(map(translate, listing.USUAL_SLICES))
 
 
 @blueprint.route("/cases/<int:case>", methods=["GET", "POST"])
@@ -113,7 +114,7 @@ def show(case: int) -> ResponseReturnValue:
     dossier = dossier_or_404(case)
     form = SlicesForm(slices=", ".join(dossier.case.slices))
     if form.validate_on_submit():
-        casebook.save_slices(project(), dossier.case, form.data["slices"])
+        listing.save_slices(project(), dossier.case, form.data["slices"])
         flash(_("The slices are saved."))
         return redirect(url_for(".show", case=case), 303)
     return _case_page(dossier, form, TraceForm(formdata=None))
@@ -124,7 +125,7 @@ def _case_page(dossier: Dossier, form: SlicesForm, trace_form: TraceForm) -> str
     return render_template(
         "cases/show.html",
         dossier=dossier,
-        sheets=[Sheet(dossier, step, known_tasks, person().key) for step in dossier.steps()],
+        sheets=[Questionnaire(dossier, step, known_tasks, person().key) for step in dossier.steps()],
         form=form,
         trace_form=trace_form,
         slices=_slices_to_offer(),

@@ -6,22 +6,21 @@ from flask import Blueprint, abort, render_template, request
 from flask.typing import ResponseReturnValue
 from msgspec.structs import asdict, astuple
 
-from annotator import searching
-from annotator.labelling import claim_edits, pool, saving, turns
+from annotator.labelling import claim_edits, handout, passage_search, pool, saving
+from annotator.labelling.questionnaire import Question, Questionnaire
 from annotator.labelling.saving import Change, Choice, Note, Points
-from annotator.labelling.sheet import Question, Sheet
 from annotator.language import _
-from annotator.model import Item, KeyPoint, PointList, Quote, Step
-from annotator.store import cases, chunks, search, seats
+from annotator.model.records import Item, KeyPoint, PointList, Quote, Step
+from annotator.store import assignments, cases, chunks, search
 from annotator.web.access import dossier_or_404, for_annotators, person, project
 from annotator.web.responses import wants_fragment
 
 blueprint = Blueprint("labelling", __name__, url_prefix="/label")
 
 
-def _show(sheet: Sheet | None, message: str = "", focus: int | None = None) -> str:
+def _show(sheet: Questionnaire | None, message: str = "", focus: int | None = None) -> str:
     context: dict[str, Any] = {
-        "finished": seats.finished_count(project(), person().key),
+        "finished": assignments.finished_count(project(), person().key),
         "total": cases.count(project()),
     }
     if sheet is None:
@@ -42,7 +41,7 @@ def _by_field(questions: list[Question], field: str) -> dict[object, list[Questi
     return groups
 
 
-def _state(sheet: Sheet, places: dict[Item, int], focus: int | None) -> dict[str, Any]:
+def _state(sheet: Questionnaire, places: dict[Item, int], focus: int | None) -> dict[str, Any]:
     """What the page's script needs to apply the sheet's rules as the expert types."""
     questions = [
         {
@@ -78,14 +77,14 @@ def _sent() -> dict[str, Any]:
 @blueprint.get("/")
 @for_annotators
 def next_step() -> str:
-    return _show(turns.next_sheet(project(), person()))
+    return _show(handout.next_step_for(project(), person()))
 
 
 @blueprint.get("/<int:case>")
 @blueprint.get("/<int:case>/<int:answer>")
 @for_annotators
 def step(case: int, answer: int | None = None) -> str:
-    return _show(turns.chosen_sheet(project(), person(), Step(case, answer)))
+    return _show(handout.chosen_step(project(), person(), Step(case, answer)))
 
 
 @blueprint.post("/<int:case>")
@@ -96,8 +95,8 @@ def submit(case: int, answer: int | None = None) -> str:
     try:
         saving.submit(project(), person(), Step(case, answer))
     except saving.Unfinished as unfinished:
-        return _show(saving.open_sheet(project(), person(), Step(case, answer)), str(unfinished))
-    return _show(turns.next_sheet(project(), person(), after=case))
+        return _show(saving.open_step(project(), person(), Step(case, answer)), str(unfinished))
+    return _show(handout.next_step_for(project(), person(), after=case))
 
 
 @blueprint.post("/changes")
@@ -152,7 +151,7 @@ def find(case: int) -> str:
         "labelling/_hits.html",
         dossier=dossier_or_404(case),
         query=query,
-        hits=searching.find(project(), query),
+        hits=passage_search.find(project(), query),
         backlog=search.backlog(project()),
         pool=pool,
     )
@@ -166,7 +165,7 @@ def document(case: int, chunk: int) -> str:
         "labelling/_document.html",
         dossier=dossier_or_404(case),
         opened=opened,
-        passages=searching.among_neighbours(project(), opened),
+        passages=passage_search.among_neighbours(project(), opened),
         may_add="add" in request.args,
         pool=pool,
     )
@@ -177,13 +176,13 @@ def document(case: int, chunk: int) -> str:
 def add_passage(case: int, chunk: int) -> str:
     _sent()
     added = pool.add(project(), dossier_or_404(case), chunk)
-    return _show(saving.open_sheet(project(), person(), Step(case)), focus=added)
+    return _show(saving.open_step(project(), person(), Step(case)), focus=added)
 
 
 @blueprint.get("/<int:case>/<int:answer>/claims/<int:claim>")
 @for_annotators
 def claim_form(case: int, answer: int, claim: int) -> str:
-    dossier = saving.open_sheet(project(), person(), Step(case, answer)).dossier
+    dossier = saving.open_step(project(), person(), Step(case, answer)).dossier
     shown = dossier.answer(answer)
     return render_template(
         "labelling/_claim_form.html",
@@ -204,4 +203,4 @@ def edit_claim(case: int, answer: int, claim: int, edit: str) -> str:
         claim_edits.merge_with_next(*target)
     else:
         claim_edits.recite(*target, [int(place) for place in sent.get("cites", []) if str(place).isdecimal()])
-    return _show(saving.open_sheet(project(), person(), Step(case, answer)))
+    return _show(saving.open_step(project(), person(), Step(case, answer)))

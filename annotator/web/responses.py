@@ -6,7 +6,7 @@ from flask import Flask, Response, render_template, request
 from flask_wtf.csrf import CSRFError
 from werkzeug.exceptions import HTTPException, NotFound
 
-from annotator.blindness import StillYours
+from annotator.blindness.exposures import StillYours
 from annotator.errors import Refused
 from annotator.language import N_, translate
 from annotator.store import StorageFault
@@ -62,7 +62,9 @@ def _no_such_key(error: OverflowError) -> tuple[str, int]:
 
 
 def _ask_first(error: StillYours) -> tuple[str, int]:
-    return render_template("_reveal.html" if wants_fragment() else "reveal.html", message=str(error)), 409
+    return render_template(
+        "blindness/_reveal.html" if wants_fragment() else "blindness/reveal.html", message=str(error)
+    ), 409
 
 
 def _finish(response: Response) -> Response:

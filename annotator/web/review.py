@@ -7,15 +7,15 @@ from flask import Blueprint, abort, flash, redirect, render_template, request, u
 from msgspec.structs import asdict
 from werkzeug import Response
 
-from annotator import blindness
-from annotator.adjudication import examples, history, merging, queues, rulings
-from annotator.adjudication.queues import KEY_POINTS, QUEUES, Selection
-from annotator.key_points import working_list
+from annotator.blindness import exposures
 from annotator.language import _
-from annotator.model import Dossier, Item
+from annotator.model.key_points import working_list
+from annotator.model.records import Dossier, Item
+from annotator.review import examples, history, merging, queues, rulings
+from annotator.review.queues import KEY_POINTS, QUEUES, Selection
 from annotator.store import cases, dossiers, raters, tasks
 from annotator.web.access import dossier_or_404, person, project, reveal
-from annotator.web.holdout import open_mistakes
+from annotator.web.blindness import open_mistakes
 
 blueprint = Blueprint("review", __name__, url_prefix="/review")
 PAGE_SIZE = 50
@@ -122,7 +122,7 @@ def show() -> str | Response:
         open_mistakes()
     waits = queues.ready_entry(project(), person(), dossier, item, queue)
     merged = item == Item(KEY_POINTS, item.case) and working_list(dossier).state == "merged"
-    ruling = None if waits else rulings.standing(dossier, item, queue)
+    ruling = None if waits else rulings.current_ruling(dossier, item, queue)
     if not (waits or ruling or merged):
         return _go("next_item")
     reveal([item.step], judge=prompted and bool(dossier.judged), loaded=[dossier])
@@ -208,12 +208,12 @@ def past_rulings() -> str:
     loaded = dossiers.load(project(), {record.decision.item.case for record in shown})
     reveal((record.decision.item.step for record in shown), loaded=loaded)
     prompted = (record.decision.item.step for record in shown if record.decision.queue != "people")
-    blindness.reveal(project(), person(), prompted, judge=True, agreed=True)
+    exposures.reveal(project(), person(), prompted, judge=True, agreed=True)
     return render_template(
         "review/history.html",
         records=shown,
         dossiers={dossier.case.key: dossier for dossier in loaded},
-        standing=rulings.standing,
+        current_ruling=rulings.current_ruling,
         filters={"slice": name, "cause": cause},
         page=page,
         more=len(records) > page * PAGE_SIZE,

@@ -5,10 +5,10 @@ from flask.typing import ResponseReturnValue
 from wtforms import SelectField, StringField, TextAreaField
 from wtforms.validators import DataRequired, Length
 
-from annotator import guidelines
 from annotator.errors import Refused
 from annotator.language import N_, _, translate
 from annotator.store import labels, tasks
+from annotator.team import task_setup
 from annotator.web.access import project
 from annotator.web.forms import Form
 
@@ -50,28 +50,28 @@ def index() -> ResponseReturnValue:
     if form.validate_on_submit():
         typed = {name: form.data[name] for name in ("name", "level", "scale", "pass_from", "question")}
         try:
-            guidelines.add_task(project(), **typed)
+            task_setup.add_task(project(), **typed)
         except Refused as refusal:
             flash(str(refusal), "error")
         else:
             flash(_("The task is added. Now write its guideline."))
-            return redirect(url_for(".guideline", name=guidelines.named(project(), typed["name"]).name), 303)
+            return redirect(url_for(".guideline", name=task_setup.named(project(), typed["name"]).name), 303)
     return render_template("tasks/index.html", tasks=tasks.load(project()), levels=LEVELS, form=form)
 
 
 @blueprint.post("/chosen")
 def choose() -> ResponseReturnValue:
-    guidelines.choose(project(), request.form.getlist("task"))
+    task_setup.choose(project(), request.form.getlist("task"))
     flash(_("People are now asked these tasks."))
     return redirect(url_for(".index"), 303)
 
 
 @blueprint.route("/<name>/guideline", methods=["GET", "POST"])
 def guideline(name: str) -> ResponseReturnValue:
-    task = guidelines.named(project(), name)
+    task = task_setup.named(project(), name)
     form = GuidelineForm(text=translate(task.guideline))
     if form.validate_on_submit():
-        guidelines.edit(project(), name, form.data["text"])
+        task_setup.edit(project(), name, form.data["text"])
         flash(_("The guideline is saved."))
         return redirect(url_for(".guideline", name=name), 303)
     return render_template(
@@ -85,7 +85,7 @@ def guideline(name: str) -> ResponseReturnValue:
 
 @blueprint.post("/<name>/send-back")
 def send_back(name: str) -> ResponseReturnValue:
-    guidelines.send_back(project(), name)
+    task_setup.send_back(project(), name)
     flash(
         _("The older labels have gone back to the people who gave them. They count until they are replaced.")
     )

@@ -5,10 +5,10 @@ from flask.typing import ResponseReturnValue
 from wtforms import BooleanField, IntegerField, StringField
 from wtforms.validators import DataRequired, InputRequired, Length, NumberRange
 
-from annotator import team
 from annotator.language import N_, _
-from annotator.model import Rater
-from annotator.store import cases, raters, seats, settings
+from annotator.model.records import Rater
+from annotator.store import assignments, cases, raters, settings
+from annotator.team import people
 from annotator.web.access import person, project
 from annotator.web.forms import Form
 
@@ -16,7 +16,7 @@ blueprint = Blueprint("team", __name__, url_prefix="/team")
 
 
 class InviteForm(Form):
-    invitee = StringField(N_("Their name"), [DataRequired(), Length(max=team.LONGEST_NAME)])
+    invitee = StringField(N_("Their name"), [DataRequired(), Length(max=people.LONGEST_NAME)])
     lead = BooleanField(N_("Also a lead"))
 
 
@@ -38,7 +38,7 @@ def _page(settings_form: SettingsForm | None = None, **invited: str) -> str:
         "team/index.html",
         people=people,
         with_links=raters.with_links(project()),
-        finished={rater.key: seats.finished_count(project(), rater.key) for rater in people},
+        finished={rater.key: assignments.finished_count(project(), rater.key) for rater in people},
         specialties=raters.specialties(project()),
         slices=cases.slices(project()),
         invite_form=InviteForm(formdata=None),
@@ -56,7 +56,7 @@ def index() -> str:
 def invite() -> str:
     """The link is shown in this reply alone: it is stored nowhere, not even in a cookie."""
     typed = InviteForm().data
-    token = team.invite(project(), typed["invitee"] or "", lead=typed["lead"])
+    token = people.invite(project(), typed["invitee"] or "", lead=typed["lead"])
     return _page(invitee=typed["invitee"], link=url_for("access.sign_in", token=token, _external=True))
 
 
@@ -68,14 +68,14 @@ def _person_or_404(key: int) -> Rater:
 @blueprint.post("/<int:key>/revoke")
 def revoke(key: int) -> ResponseReturnValue:
     revoked = _person_or_404(key)
-    team.revoke(project(), person(), revoked.key)
+    people.revoke(project(), person(), revoked.key)
     flash(_("%(name)s can no longer sign in. Their labels are kept.", name=revoked.name))
     return redirect(url_for(".index"), 303)
 
 
 @blueprint.post("/<int:key>/slices")
 def give_slices(key: int) -> ResponseReturnValue:
-    team.give_slices(project(), _person_or_404(key).key, request.form.getlist("slice"))
+    people.give_slices(project(), _person_or_404(key).key, request.form.getlist("slice"))
     return redirect(url_for(".index"), 303)
 
 

@@ -7,10 +7,11 @@ from typing import TYPE_CHECKING, Any
 from flask import Flask
 from markupsafe import Markup, escape
 
-from annotator import searching
-from annotator.key_points import letters, working_list
+from annotator.labelling import passage_search
 from annotator.language import LANGUAGES, language, translate, translate_plural
+from annotator.model.key_points import working_list
 from annotator.store import settings
+from annotator.text.quotes import letters
 from annotator.web.access import project, project_tag, this_page
 
 if TYPE_CHECKING:
@@ -31,7 +32,7 @@ def install(app: Flask) -> None:
     jinja.tests.update(link=is_link)
     jinja.globals.update(
         LANGUAGES=LANGUAGES,
-        best_in_doc=lambda *asked: searching.best_in_doc(project(), *asked),
+        best_in_doc=lambda *asked: passage_search.best_in_doc(project(), *asked),
         language=language.get,
         project_settings=lambda: settings.load(project()),
         project_tag=project_tag(app.config["SECRET_KEY"]),

@@ -4,7 +4,7 @@ import json
 
 import numpy as np
 
-from annotator.tasks import BUILT_IN
+from annotator.model.tasks import BUILT_IN
 
 SLICES = ["exact-identifier", "date-sensitive", "multi-hop", "no-answer", "permission", "table", "negation"]
 

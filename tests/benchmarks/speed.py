@@ -18,8 +18,8 @@ from pathlib import Path
 from statistics import median
 from urllib.parse import quote
 
-from annotator import team
 from annotator.store import Project, cases, runs, search, settings, tasks
+from annotator.team import people
 from annotator.web import create_app
 from tests.benchmarks import generated
 from tests.routes import routes
@@ -69,7 +69,9 @@ def build(timings, database):
     timings.command("import run", database, "import", "run", "run.jsonl", "--name", "v1")
     timings.command("import corpus", database, "import", "corpus", "corpus.jsonl")
     timings.command("import labels --as human", database, "import", "labels", "people.jsonl", "--as", "human")
-    timings.command("import labels --as judge", database, "import", "labels", "judges.jsonl", "--as", "judge")
+    timings.command(
+        "import labels --as judge", database, "import", "labels", "judging.jsonl", "--as", "judge"
+    )
 
 
 def time_commands(timings, project):
@@ -88,7 +90,7 @@ def time_commands(timings, project):
 
 
 def time_labelling(timings, project, server):
-    expert, known_tasks = Visitor(server, team.invite(project, "expert")), tasks.load(project)
+    expert, known_tasks = Visitor(server, people.invite(project, "expert")), tasks.load(project)
     saves, submits, searches = [], [], []
     page = expert.get("/label/")
     while len(submits) < 40 and (state := re.search(r'id="state">(.*?)</script>', page)):
@@ -112,7 +114,7 @@ def time_many_saving(timings, project, server, people=20, each=100):
         for _ in range(each):
             visitor.save(str(next(ids)), AN_ITEM, "yes")
 
-    visitors = [Visitor(server, team.invite(project, f"load-{n}")) for n in range(people)]
+    visitors = [Visitor(server, people.invite(project, f"load-{n}")) for n in range(people)]
     with ThreadPoolExecutor(people) as pool, timings.taking(taken := []):
         list(pool.map(save, visitors))
     timings.record(f"{people} people saving flat out", f"{1000 * people * each / taken[0]:.0f} a second")

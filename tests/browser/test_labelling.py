@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from annotator.key_points import working_list
+from annotator.model.key_points import working_list
 from annotator.store import dossiers
 from tests.browser.keys import press, saved, select, submit
 from tests.experts import trace

@@ -3,9 +3,9 @@
 import pytest
 from playwright.sync_api import expect
 
-from annotator import team
-from annotator.key_points import working_list
+from annotator.model.key_points import working_list
 from annotator.store import dossiers
+from annotator.team import people
 from tests.browser.keys import press, saved, submit
 from tests.experts import trace
 
@@ -53,13 +53,13 @@ def test_work_outlasts_a_lapsed_sign_in_and_is_never_saved_as_someone_else(proje
     expect(page.locator("#status")).to_contain_text("your sign-in has lapsed")
 
     tab = page.context.new_page()
-    tab.goto(f"{address}/in/{team.invite(project, 'b')}")
+    tab.goto(f"{address}/in/{people.invite(project, 'b')}")
     # A retry that was under way during that sign-in is turned down otherwise.
     with page.expect_response(lambda response: response.url.endswith("/changes") and response.status == 403):
         press(page, "Control+Enter")
     assert history(project) == []
 
-    tab.goto(f"{address}/in/{team.invite(project, 'a')}")
+    tab.goto(f"{address}/in/{people.invite(project, 'a')}")
     saved(page)
     submit(page)
     assert gold_of("relevance") == ["complete"]

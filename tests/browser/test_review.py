@@ -1,11 +1,11 @@
 import pytest
 from playwright.sync_api import expect
 
-from annotator.key_points import working_list
-from annotator.model import KeyPoint
-from tests.adjudication.scene import Scene
+from annotator.model.key_points import working_list
+from annotator.model.records import KeyPoint
 from tests.browser.axe import faults
 from tests.browser.keys import press
+from tests.review.scene import Scene
 
 
 @pytest.fixture
@@ -47,7 +47,7 @@ def test_a_queue_is_worked_by_keyboard_alone(scene, visit):
     expect(page.locator("#status")).to_be_empty()
     page.keyboard.press("Escape")
     expect(page.locator("#status")).to_contain_text("Saved")
-    ruling = scene.dossier().decisions[-1]
+    ruling = scene.dossier().rulings[-1]
     assert (ruling.value, ruling.reason, ruling.cause) == ("wrong", "see 2024-1-3, z", "unclear_guideline")
 
     page.keyboard.press("Enter")
@@ -73,7 +73,7 @@ def test_keys_typed_during_a_slow_save_count_for_that_item_only(scene, page, net
     expect(page.locator("h1")).to_have_text("年假能结转几天？")
     page.wait_for_load_state("networkidle")
     assert scene.golds() == ("correct", "correct")
-    assert scene.dossier(2).decisions == []
+    assert scene.dossier(2).rulings == []
 
 
 @pytest.mark.parametrize("status", [None, 500, 401])
@@ -89,7 +89,7 @@ def test_a_ruling_that_fails_says_so_and_is_saved_when_it_can_be(scene, page, ne
         assert scene.golds() == ("wrong", "wrong")
     page.wait_for_selector("#failure", state="hidden")
     assert scene.golds() == ("correct", "correct")
-    assert scene.dossier().decisions[-1].reason == "kept"
+    assert scene.dossier().rulings[-1].reason == "kept"
 
 
 def test_a_refused_ruling_gives_the_cause(scene, page):

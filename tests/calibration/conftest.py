@@ -4,7 +4,7 @@ from html import unescape
 
 import pytest
 
-from annotator.judging import holdout
+from annotator.blindness import test_split
 from annotator.store import raters
 
 
@@ -51,8 +51,8 @@ class Study:
         return raters.named(self.project, name).key
 
     def open_mistakes(self, split=False):
-        holdout.open_mistakes(self.project, split=split)
-        return holdout.hidden_cases(self.project)
+        test_split.open_mistakes(self.project, split=split)
+        return test_split.hidden_cases(self.project)
 
     def figures(self, *options):
         return json.loads(self.annotator("calibrate", "--json", *options).stdout, parse_constant=pytest.fail)

@@ -1,10 +1,10 @@
 import pytest
 
-from annotator import guidelines
-from annotator.adjudication import rulings
 from annotator.judging import versions
-from annotator.model import Item, Label
+from annotator.model.records import Item, Label
+from annotator.review import rulings
 from annotator.store import labels, raters, tasks
+from annotator.team import task_setup
 
 UNDEFINED = {"value": None, "low": None, "high": None}
 
@@ -175,7 +175,7 @@ def test_filters_keep_to_a_run_or_a_guideline_version(study, project):
         study.answers(6, run)
         study.say("judge", "CCCCCC", run=run)
     study.say("ann", "WWWWWW")
-    guidelines.edit(project, "correctness", "Be kind.")
+    task_setup.edit(project, "correctness", "Be kind.")
     study.say("ann", "CCCC", run="v2")
     for rater in ("ann", "judge"):
         study.rows(rater, [{"case_id": "c0", "chunk_id": "v2-0-0", "label": "complete"}])

@@ -3,8 +3,8 @@ from html import unescape
 
 import pytest
 
-from annotator.judging import holdout
-from annotator.model import Step
+from annotator.blindness import test_split
+from annotator.model.records import Step
 from annotator.store import labels
 
 
@@ -38,7 +38,7 @@ def test_the_split_is_offered_first_and_its_mistakes_stay_hidden(study, lead, pr
     address = f"/calibration/items?judge={study.key('judge')}&task=correctness&kind=false_pass"
     for totals in ("", "ranking", "report.html", "figures.csv"):
         assert "CANARY" not in lead.read(f"/calibration/{totals}")
-    assert not holdout.mistakes_opened(project)
+    assert not test_split.mistakes_opened(project)
     assert "test split" in lead.read(address) and "CANARY" not in lead.read(address)
     hidden = study.open_mistakes(split=True)
     page = lead.read(address)

@@ -1,6 +1,6 @@
 import pytest
 
-from annotator.model import KeyPoint, PointList
+from annotator.model.records import KeyPoint, PointList
 from annotator.store import cases, raters
 
 

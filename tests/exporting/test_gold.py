@@ -9,10 +9,10 @@ from jsonschema import Draft202012Validator
 
 from annotator import api
 from annotator.formats.gold import SCHEMA
-from annotator.gold import blind_gold
-from annotator.model import Decision
+from annotator.model.gold import blind_gold
+from annotator.model.records import Ruling
+from annotator.model.tasks import BUILT_IN
 from annotator.store import Project, dossiers, labels, raters, tasks
-from annotator.tasks import BUILT_IN
 
 EXAMPLE = Path(__file__).parents[2] / "exports" / "example.jsonl"
 VALIDATOR = Draft202012Validator(json.loads(SCHEMA.read_bytes()))
@@ -125,7 +125,7 @@ def test_a_ruling_that_a_judge_prompted_does_not_become_blind_gold(load, annotat
     label(load, "a", {"task": "correctness", "label": "wrong"})
     with project.writing():
         item, lead = dossiers.load(project)[0].labels[0].item, raters.ensure(project, "lead", "person")
-        labels.add_decisions(project, [Decision(item, lead.key, "correct", "judge", blind=False)])
+        labels.add_rulings(project, [Ruling(item, lead.key, "correct", "judge", blind=False)])
     assert comes_back_the_same(annotator)
     (answer,) = lines_of("again.jsonl")[0]["answers"]
     assert (answer["labels"], answer["decided_by"]) == ({"correctness": "correct"}, ["lead"])
@@ -135,7 +135,7 @@ def test_a_ruling_that_a_judge_prompted_does_not_become_blind_gold(load, annotat
 
 def _grades(task, *places):
     return [
-        st.sampled_from(BUILT_IN[task].rulings).map(lambda v, at=at: {"task": task, "label": v, **at})
+        st.sampled_from(BUILT_IN[task].gold_values).map(lambda v, at=at: {"task": task, "label": v, **at})
         for at in places
     ]
 

@@ -5,8 +5,8 @@ import pytest
 
 from annotator import api
 from annotator import demo as sample
-from annotator.judging import holdout
-from annotator.model import Claim, Decision, Item, Label
+from annotator.blindness import test_split
+from annotator.model.records import Claim, Item, Label, Ruling
 from annotator.store import dossiers, labels, raters, runs
 
 RUN = {
@@ -58,9 +58,7 @@ def test_history_drafts_rulings_scores_and_split_claims_come_back(load, annotato
         )
         labels.add_submission(project, ann, item.step)
         labels.add(project, [Label(item, ann, "supported", "page", blind=False)])
-        labels.add_decisions(
-            project, [Decision(Item("tone", 1, 1), lead, "3", "judge", False, "因为", "slip")]
-        )
+        labels.add_rulings(project, [Ruling(Item("tone", 1, 1), lead, "3", "judge", False, "因为", "slip")])
     annotator("export", "labels", "-o", f"labels.{format}")
 
     load("run", [RUN], "--name", "v1", "--db", "other.db")
@@ -79,8 +77,8 @@ def test_history_drafts_rulings_scores_and_split_claims_come_back(load, annotato
 
 
 def test_judges_labels_on_the_test_split_stay_unseen(demo, annotator):
-    holdout.open_mistakes(demo, split=True)
-    hidden = {each.case.id for each in dossiers.load(demo, holdout.hidden_cases(demo))}
+    test_split.open_mistakes(demo, split=True)
+    hidden = {each.case.id for each in dossiers.load(demo, test_split.hidden_cases(demo))}
     assert "test split" in annotator("export", "labels").stderr
     rows = list(map(json.loads, Path("exports/labels.jsonl").read_bytes().splitlines()))
     assert {row["origin"] for row in rows if row["case_id"] in hidden} & {"judge", "imported"} == {"imported"}

@@ -7,7 +7,7 @@ from pypdf.generic import DecodedStreamObject, DictionaryObject, NameObject
 
 from annotator import formats
 from annotator.errors import Refused
-from annotator.formats.documents import LONGEST
+from annotator.formats.read.documents import LONGEST
 from annotator.store import chunks
 
 
@@ -67,14 +67,14 @@ def test_a_folder_is_cut_at_paragraphs(annotator, project, tmp_path):
 def test_a_scan_alone_is_refused(tmp_path):
     write_pdf(tmp_path / "scan.pdf", [])
     with pytest.raises(Refused, match="OCR"):
-        formats.read(tmp_path / "scan.pdf", "corpus")
+        formats.read_file(tmp_path / "scan.pdf", "corpus")
 
 
 @pytest.mark.parametrize("name", ["broken.pdf", "broken.docx"])
 def test_a_damaged_document_is_named(tmp_path, name):
     (tmp_path / name).write_bytes(b"not what it claims")
     with pytest.raises(Refused, match=f"{name}: It is damaged"):
-        formats.read(tmp_path, "corpus")
+        formats.read_file(tmp_path, "corpus")
 
 
 @given(
@@ -85,6 +85,6 @@ def test_a_damaged_document_is_named(tmp_path, name):
 def test_chunks_are_short_stand_at_their_offsets_and_drop_nothing(tmp_path, parts):
     text = "".join(parts) + "end"
     (tmp_path / "a.txt").write_bytes(text.encode())
-    found = formats.read(tmp_path / "a.txt", "corpus").chunks
+    found = formats.read_file(tmp_path / "a.txt", "corpus").chunks
     assert all(text.startswith(c.text, c.start) and 0 < len(c.text) <= LONGEST for c in found)
     assert "".join("".join(c.text for c in found).split()) == "".join(text.split())

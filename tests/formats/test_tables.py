@@ -13,7 +13,9 @@ from xlsxwriter import Workbook
 
 from annotator import formats
 from annotator.errors import Refused
-from annotator.formats import ReadOptions, cells, for_people, saving
+from annotator.formats import ReadOptions
+from annotator.formats.read import cells
+from annotator.formats.write import encoding, for_people
 
 ROWS = [
     ["id", "question", "slice", "key_points", "should_refuse"],
@@ -40,7 +42,7 @@ def read(tmp_path):
     def run(content, kind="cases", name="table.csv", **options):
         path = tmp_path / name
         path.write_bytes(content if isinstance(content, bytes) else content.encode())
-        return formats.read(path, kind, ReadOptions(**options))
+        return formats.read_file(path, kind, ReadOptions(**options))
 
     return run
 
@@ -61,7 +63,7 @@ SAVED = {
     "fenced": f"```csv\n{delimited(ROWS)}```\n".encode(),
     "other case": with_header(" ID ", "Question*", "SLICE", "Key Points", "shouldRefuse"),
     "chinese header": with_header("编号", "问题", "分类", "要点", "是否拒答"),
-    "xlsx": saving.xlsx({"Notes": [["Read me first"]], "Sheet": [["Questions", *[None] * 4], *ROWS]}),
+    "xlsx": encoding.xlsx({"Notes": [["Read me first"]], "Sheet": [["Questions", *[None] * 4], *ROWS]}),
 }
 
 
@@ -134,7 +136,7 @@ def test_workbook_numbers_and_merged_cells(read):
 
 
 def test_two_likely_sheets_need_a_choice(read):
-    book = saving.xlsx({"March": [["question"], ["A?"]], "April": [["question"], ["B?"]]})
+    book = encoding.xlsx({"March": [["question"], ["A?"]], "April": [["question"], ["B?"]]})
     with pytest.raises(Refused, match="March, April"):
         read(book)
     assert read(book, sheet="april").cases[0].question == "B?"
@@ -224,13 +226,13 @@ def test_bad_input_names_its_place_and_cause(read, content, message):
     [
         ("tables", "question\n" + "x" * 3_000_000, "larger than"),
         ("json_rows", json.dumps({"question": "x" * 200_000}), "longer than"),
-        ("sheets", "question\n" + "x" * 200_000, "longer than"),
-        ("lines", saving.xlsx({"a": [[f"{n:03}" * 10_000] for n in range(150)]}), "unpacks to more"),
+        ("spreadsheets", "question\n" + "x" * 200_000, "longer than"),
+        ("lines", encoding.xlsx({"a": [[f"{n:03}" * 10_000] for n in range(150)]}), "unpacks to more"),
     ],
     ids=lambda value: str(value)[:12],
 )
 def test_limits(read, monkeypatch, module, content, message):
-    monkeypatch.setattr(f"annotator.formats.{module}.MB", 2_500)
+    monkeypatch.setattr(f"annotator.formats.read.{module}.MB", 2_500)
     with pytest.raises(Refused, match=message):
         read(content)
 
@@ -248,13 +250,13 @@ def test_a_stray_cell_far_from_the_table_is_refused(read):
 @pytest.mark.parametrize("text", ["=1+1", "+86 10", "-5", "@all", "'=quoted", "http://example.com"])
 def test_text_stays_text_in_spreadsheets(read, text):
     rows = [["question"], [text]]
-    assert saving.csv_bytes(rows).splitlines()[1][:1] not in b"=+-@"
-    assert b"<f>" not in zipfile.ZipFile(io.BytesIO(saving.xlsx({"a": rows}))).read(
+    assert encoding.csv_bytes(rows).splitlines()[1][:1] not in b"=+-@"
+    assert b"<f>" not in zipfile.ZipFile(io.BytesIO(encoding.xlsx({"a": rows}))).read(
         "xl/worksheets/sheet1.xml"
     )
     assert (
-        read(saving.csv_bytes(rows)).cases[0].question
-        == read(saving.xlsx({"a": rows})).cases[0].question
+        read(encoding.csv_bytes(rows)).cases[0].question
+        == read(encoding.xlsx({"a": rows})).cases[0].question
         == text
     )
 

@@ -7,7 +7,7 @@ import pytest
 
 from annotator import formats
 from annotator.errors import Refused
-from annotator.gold import judge_values
+from annotator.model.gold import judge_values
 from annotator.store import dossiers, raters
 
 SAMPLES = Path(__file__).parent / "samples"
@@ -260,7 +260,7 @@ def test_ares_gold_labels_are_gold(annotator):
 
 
 def test_phoenix_joined_context_stays_one_passage():
-    answer = formats.read(SAMPLES / "phoenix/input_output_context.csv", "run").answers[0]
+    answer = formats.read_file(SAMPLES / "phoenix/input_output_context.csv", "run").answers[0]
     assert [hit.text for hit in answer.retrieved] == [f"{POLICY}\n\n{FEES}"]
 
 

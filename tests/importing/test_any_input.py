@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 
 from annotator import calibration, exporting, formats, importing, scoring
 from annotator.errors import Refused
-from annotator.labelling.sheet import first_open
+from annotator.labelling.questionnaire import first_open
+from annotator.model.tasks import BUILT_IN
 from annotator.store import Project, dossiers, runs, tasks
-from annotator.tasks import BUILT_IN
 
 ODD = st.sampled_from([None, "", " ", 0, -1, 1.5, 10**30, True, [], {}, [[]], "\0", "𠮷", "NaN"])
 

@@ -6,8 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from annotator import formats, importing
-from annotator.gold import judge_values
-from annotator.model import Hit
+from annotator.model.gold import judge_values
+from annotator.model.records import Hit
 from annotator.store import cases, dossiers, raters
 
 TRACE = {

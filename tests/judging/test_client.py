@@ -6,7 +6,7 @@ import time
 
 import pytest
 
-from annotator.store import judge_runs
+from annotator.store import jobs
 from tests.judging.scripted import KEY, completion, error, judged, number_in, rightly, says, wait_until
 
 pytest_plugins = ["tests.judging.scripted"]
@@ -22,7 +22,7 @@ def test_a_request_asks_for_a_schema_at_temperature_zero_and_is_kept_exactly(pro
     assert "JSON" in instructions and json.dumps(schema) in instructions
     assert server.authorization == f"Bearer {KEY}"
     assert (label.value, label.reason, label.confidence) == ("supported", "It reads as supported.", 0.9)
-    kept = judge_runs.exchange(project, json.loads(label.detail)["exchange"])
+    kept = jobs.exchange(project, json.loads(label.detail)["exchange"])
     assert json.loads(kept.request) == request
     assert kept.reply == json.dumps(says("supported")[1])
 

@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from annotator.items import items_of
 from annotator.judging.prompts import fenced
+from annotator.model.items import items_of
 from annotator.store import dossiers, tasks
 from tests.judging.scripted import completion, judged, says
 

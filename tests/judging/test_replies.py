@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from annotator.judging.replies import Reply, read
-from annotator.tasks import BUILT_IN
+from annotator.model.tasks import BUILT_IN
 
 SUPPORT = BUILT_IN["support"]
 YES, NO = '{"label": "supported"}', '{"label": "unsupported"}'

@@ -8,7 +8,7 @@ from collections import Counter
 import pytest
 
 from annotator.judging import running
-from annotator.store import judge_runs, judges
+from annotator.store import jobs, judges
 from annotator.web import start_background_work
 from tests.judging.scripted import PATIENCE, error, judged, number_in, rightly, says, wait_until
 
@@ -107,9 +107,9 @@ def test_serving_takes_up_a_run_whose_process_was_killed(project, held_at_third,
     release.set()
     assert not running.is_attended(project)
     start_background_work(project)
-    wait_until(lambda: judge_runs.one(project, 1).state == "done")
+    wait_until(lambda: jobs.one(project, 1).state == "done")
     assert Counter(map(number_in, server.requests)) == {1: 1, 2: 1, 3: 2, 4: 1, 5: 1}
-    assert len(judged(project)) == judge_runs.one(project, 1).total == 5
+    assert len(judged(project)) == jobs.one(project, 1).total == 5
 
 
 def test_a_second_process_waits_and_people_can_write_meanwhile(project, held_at_third, server, answers):
@@ -127,7 +127,7 @@ def test_a_second_process_waits_and_people_can_write_meanwhile(project, held_at_
 def test_ctrl_c_cancels_and_keeps_the_reply_on_its_way(project, held_at_third, server):
     process, release = held_at_third
     process.send_signal(signal.SIGINT)
-    wait_until(lambda: judge_runs.one(project, 1).state == "cancelled")
+    wait_until(lambda: jobs.one(project, 1).state == "cancelled")
     release.set()
     assert process.wait() != 0
     assert len(server.requests) == len(judged(project)) == 3

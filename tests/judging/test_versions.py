@@ -3,9 +3,10 @@ import sqlite3
 
 import pytest
 
-from annotator import guidelines
-from annotator.judging import holdout, versions
+from annotator.blindness import test_split
+from annotator.judging import versions
 from annotator.store import judges
+from annotator.team import task_setup
 from tests.judging.scripted import judged
 
 pytest_plugins = ["tests.judging.scripted"]
@@ -29,7 +30,7 @@ def test_an_edit_is_a_new_version_and_going_back_is_the_old_one(project, answers
 def test_a_new_guideline_changes_no_version_until_asked(project, answers, judge, server):
     answers(1)
     judge()
-    guidelines.edit(project, "support", "Dates must match to the day.")
+    task_setup.edit(project, "support", "Dates must match to the day.")
     assert "People now label by version 2" in judge().stderr
     assert "People now label" not in judge("--from-guideline").stderr
     assert ["to the day" in request["messages"][0]["content"] for request in server.requests] == [False, True]
@@ -78,7 +79,7 @@ def test_a_tuned_version_counts_only_the_test_split_and_later_cases(
     answers(20)
     answers(3, first=21, labelled=False)
     judge()
-    holdout.open_mistakes(project, split=split)
+    test_split.open_mistakes(project, split=split)
     judge("--temperature", "0.1")
     annotator("judge", "baseline")
     answers(3, first=21)
@@ -89,13 +90,13 @@ def test_a_tuned_version_counts_only_the_test_split_and_later_cases(
 
 def test_the_split_is_drawn_only_before_the_first_look(project, answers):
     answers(10)
-    holdout.open_mistakes(project, split=False)
-    holdout.open_mistakes(project, split=True)
-    assert holdout.hidden_cases(project) == set()
+    test_split.open_mistakes(project, split=False)
+    test_split.open_mistakes(project, split=True)
+    assert test_split.hidden_cases(project) == set()
 
 
 def test_a_case_that_the_guideline_quotes_leaves_the_figures(project, annotator, answers, judge):
     answers(6)
-    holdout.quote_in_guideline(project, "support", 1)
+    test_split.quote_in_guideline(project, "support", 1)
     judge()
     assert compared(annotator)["j", "support"] == 5

@@ -1,7 +1,7 @@
 import pytest
 
-from annotator.gold import final_gold
-from annotator.key_points import working_list
+from annotator.model.gold import final_gold
+from annotator.model.key_points import working_list
 from annotator.store import dossiers, tasks
 
 

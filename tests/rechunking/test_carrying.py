@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 from msgspec.structs import replace
 
-from annotator.key_points import rival_lists, working_list
+from annotator.model.key_points import rival_lists, working_list
 from annotator.store import cases, dossiers, raters
 
 LEAVE, SICK = "Staff get 15 days of leave. Five carry over.", "Call in by nine when you are sick."

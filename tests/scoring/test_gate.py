@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from annotator.model import text_hash
+from annotator.model.records import text_hash
 
 REGRESSION = '[[regression]]\nbaseline = "v1"\nmetric = "hit@5"\n'
 

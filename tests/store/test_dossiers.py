@@ -4,7 +4,7 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 from msgspec.structs import replace
 
-from annotator.model import Item, Label
+from annotator.model.records import Item, Label
 from annotator.store import dossiers, labels, raters
 
 numbers = st.none() | st.floats(allow_nan=False, allow_infinity=False)

@@ -3,8 +3,8 @@ import re
 
 import pytest
 
-from annotator import team
 from annotator.store import raters
+from annotator.team import people
 from annotator.web.responses import HEADERS
 from tests.experts import trace
 from tests.routes import routes
@@ -33,7 +33,7 @@ def test_a_stranger_gets_in_nowhere(app):
 
 
 def test_a_revoked_person_gets_in_nowhere_by_cookie_or_by_link(app, project, lead):
-    token, gone = team.invite(project, "gone", lead=True), app.test_client()
+    token, gone = people.invite(project, "gone", lead=True), app.test_client()
     gone.sign_in(token)
     lead.post(f"/team/{gone.person}/revoke")
     assert let_in(app, gone) <= OPEN_TO_ALL
@@ -82,7 +82,7 @@ def test_a_link_is_not_stored_logged_or_left_in_the_address(app, project, lead, 
 
 def test_the_cookie_and_redirects_keep_a_path_prefix(app, project):
     response = app.test_client().get(
-        f"/in/{team.invite(project, 'a')}", base_url="http://localhost/tools/gold"
+        f"/in/{people.invite(project, 'a')}", base_url="http://localhost/tools/gold"
     )
     assert response.location == "/tools/gold/"
     assert "HttpOnly; Path=/tools/gold; SameSite=Lax" in response.headers["Set-Cookie"]

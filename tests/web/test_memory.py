@@ -1,6 +1,6 @@
 import gc
 
-from annotator.model import Dossier
+from annotator.model.records import Dossier
 
 
 def dossiers_alive():

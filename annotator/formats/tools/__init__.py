@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from typing import Any
 
 from annotator.errors import Refused
-from annotator.formats import cells
-from annotator.formats.fields import COLUMN_NAMES, FIELDS, folded, match_columns
-from annotator.formats.lines import Table, refusal
+from annotator.formats.read import cells
+from annotator.formats.read.fields import COLUMN_NAMES, FIELDS, folded, match_columns
+from annotator.formats.read.lines import Table, refusal
 from annotator.formats.tools import ares, benchmarks, deepeval, langsmith, phoenix, ragas, ragchecker, trulens
 from annotator.formats.tools.mapping import Tool, Values
 from annotator.language import N_, _, translate

@@ -1,8 +1,8 @@
 """ARES: a table with one row for each query and document, people's labels and its own predictions."""
 
-from annotator.formats import cells
-from annotator.formats.fields import folded
-from annotator.formats.lines import Line
+from annotator.formats.read import cells
+from annotator.formats.read.fields import folded
+from annotator.formats.read.lines import Line
 from annotator.formats.tools.mapping import Tool, Values, grouped, on_chunk
 
 TASKS = {

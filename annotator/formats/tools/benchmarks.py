@@ -1,9 +1,9 @@
 """The files of retrieval benchmarks: TREC runs, TREC RAG answers, and BEIR's queries."""
 
 from annotator.errors import Refused
-from annotator.formats import cells
-from annotator.formats.fields import Row
-from annotator.formats.lines import Line, at
+from annotator.formats.read import cells
+from annotator.formats.read.fields import Row
+from annotator.formats.read.lines import Line, at
 from annotator.formats.tools.mapping import Tool, Values, grouped, objects
 from annotator.language import _
 

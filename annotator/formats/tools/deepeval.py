@@ -3,7 +3,7 @@
 import re
 
 from annotator.errors import Refused
-from annotator.formats import cells
+from annotator.formats.read import cells
 from annotator.formats.tools.mapping import Tool, Values, judgment, objects, on_chunk, on_claims
 from annotator.language import _
 

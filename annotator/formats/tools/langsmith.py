@@ -2,9 +2,9 @@
 
 from dataclasses import replace
 
-from annotator.formats import cells
-from annotator.formats.fields import dig
-from annotator.formats.lines import Line
+from annotator.formats.read import cells
+from annotator.formats.read.fields import dig
+from annotator.formats.read.lines import Line
 from annotator.formats.tools.mapping import Tool, Values, grouped, judgment, usual
 
 

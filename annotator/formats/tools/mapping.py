@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from annotator.formats import cells
-from annotator.formats.fields import folded
-from annotator.formats.lines import Line
-from annotator.formats.records import SHARE_TASKS
+from annotator.formats.parsed import SHARE_TASKS
+from annotator.formats.read import cells
+from annotator.formats.read.fields import folded
+from annotator.formats.read.lines import Line
 
 Values = dict[str, Any]
 

@@ -3,8 +3,8 @@
 import re
 
 from annotator.errors import Refused
-from annotator.formats import cells
-from annotator.formats.fields import COLUMN_NAMES, folded
+from annotator.formats.read import cells
+from annotator.formats.read.fields import COLUMN_NAMES, folded
 from annotator.formats.tools.mapping import Tool, Values, judgment
 
 _PATHS = {

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from annotator.formats import cells
+from annotator.formats.read import cells
 from annotator.formats.tools.mapping import Tool, Values, judgment, objects, on_chunk, on_claims
 
 _LOWER_IS_BETTER = {"faithfulness": False, "hallucination": True}  # fixed by RAGChecker's source

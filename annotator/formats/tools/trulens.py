@@ -1,7 +1,7 @@
 """TruLens: records with their feedback, and ground truth."""
 
-from annotator.formats import cells
-from annotator.formats.fields import dig
+from annotator.formats.read import cells
+from annotator.formats.read.fields import dig
 from annotator.formats.tools.mapping import Tool, Values, judgment, objects, on_chunk, on_claims, usual
 
 

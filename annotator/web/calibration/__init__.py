@@ -3,7 +3,16 @@
 from flask import Blueprint
 
 from annotator.calibration import advice
-from annotator.web.calibration import arguments, downloads, items, judges, limits, people, sample, scores
+from annotator.web.calibration import (
+    arguments,
+    downloads,
+    items,
+    judges,
+    limits,
+    people,
+    sample,
+    score_thresholds,
+)
 
 blueprint = Blueprint("calibration", __name__, url_prefix="/calibration")
 blueprint.add_app_template_global(arguments.calibration_url)
@@ -17,9 +26,9 @@ blueprint.get("/people")(people.people)
 blueprint.get("/people/items")(items.people_items)
 blueprint.get("/people/key-points")(items.key_points)
 blueprint.get("/items")(items.items)
-blueprint.get("/scores")(scores.scores)
+blueprint.get("/scores")(score_thresholds.scores)
 blueprint.get("/report.html")(downloads.report_html)
 blueprint.get("/figures.csv")(downloads.figures_csv)
-blueprint.route("/threshold", methods=["GET", "POST"])(scores.threshold)
+blueprint.route("/threshold", methods=["GET", "POST"])(score_thresholds.threshold)
 blueprint.route("/sample", methods=["GET", "POST"])(sample.sample)
 blueprint.route("/limits", methods=["GET", "POST"])(limits.limits)

@@ -8,10 +8,10 @@ from flask import abort, current_app, request, url_for
 from annotator import calibration
 from annotator.calibration import Report, Scope
 from annotator.language import language
-from annotator.model import Rater
+from annotator.model.records import Rater
+from annotator.model.tasks import Task
 from annotator.store import runs, tasks
 from annotator.store.watch import Watch
-from annotator.tasks import Task
 from annotator.web.access import project
 
 

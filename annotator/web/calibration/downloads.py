@@ -5,10 +5,10 @@ from pathlib import Path
 
 from flask import Response, current_app, g, render_template
 
+from annotator.blindness.test_split import hidden_cases
 from annotator.calibration import spreadsheet
-from annotator.calibration.scores import Scores, scored_tasks
-from annotator.formats.saving import csv_bytes
-from annotator.judging.holdout import hidden_cases
+from annotator.calibration.score_thresholds import Scores, scored_tasks
+from annotator.formats.write.encoding import csv_bytes
 from annotator.web.access import project
 from annotator.web.calibration import arguments
 from annotator.web.calibration.judges import chosen_judge

@@ -6,17 +6,17 @@ from typing import Any, TypeVar, get_args
 
 from flask import abort, render_template, request
 
-from annotator.calibration import Report, listing, point_overlap, sampling, thresholds
-from annotator.calibration.listing import KINDS, Entry, Query
+from annotator.blindness import test_split
+from annotator.calibration import Report, listing, point_overlap, sampling, tuned_thresholds
+from annotator.calibration.listing import KINDS, ListedItem, Query
 from annotator.calibration.reporting import Basis
-from annotator.calibration.scores import scored_tasks
-from annotator.judging import holdout
-from annotator.model import Step
+from annotator.calibration.score_thresholds import scored_tasks
+from annotator.model.records import Step
+from annotator.model.tasks import Task
 from annotator.store import runs
-from annotator.tasks import Task
 from annotator.web.access import project, reveal
+from annotator.web.blindness import open_mistakes
 from annotator.web.calibration import arguments
-from annotator.web.holdout import open_mistakes
 
 T = TypeVar("T")
 PAGE_SIZE = 25
@@ -46,8 +46,8 @@ def _note_scores(report: Report, query: Query) -> None:
     scored = scored_tasks(report)
     for judge in query.judges:
         for task in scored.get(judge, []):
-            if task.name in holdout.kin(query.task.name):
-                thresholds.note_look(project(), judge, task.name)
+            if task.name in test_split.kin(query.task.name):
+                tuned_thresholds.note_look(project(), judge, task.name)
 
 
 def people_items() -> str:
@@ -90,7 +90,7 @@ def _cases(report: Report, kind: str) -> Collection[int] | None:
     """The cases behind the figures that are no part of a verdict."""
     every = {case.key for case in report.cases}
     if kind in listing.SCORE_KINDS:
-        return every - holdout.hidden_cases(project())
+        return every - test_split.hidden_cases(project())
     if kind not in ("judged", "sampled"):
         return None
     drawn = sampling.load(project(), runs.load(project())[arguments.scope().run or abort(404)])
@@ -106,5 +106,5 @@ def _page(entries: Sequence[T]) -> tuple[Sequence[T], dict[str, Any]]:
     return shown, {"page": page, "pages": pages, "total": len(entries)}
 
 
-def _reveal(shown: Sequence[Entry], *, judge: bool) -> None:
+def _reveal(shown: Sequence[ListedItem], *, judge: bool) -> None:
     reveal((entry.item.step for entry in shown), judge=judge, loaded=[entry.case.whole for entry in shown])

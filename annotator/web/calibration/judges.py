@@ -4,8 +4,8 @@ from flask import render_template
 
 from annotator.calibration import Report
 from annotator.calibration.judges import JudgeRow
-from annotator.calibration.scores import scored_tasks
-from annotator.model import Rater
+from annotator.calibration.score_thresholds import scored_tasks
+from annotator.model.records import Rater
 from annotator.store import raters
 from annotator.web.access import project
 from annotator.web.calibration import arguments

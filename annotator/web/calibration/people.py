@@ -5,7 +5,7 @@ from typing import Any
 from flask import render_template
 
 from annotator.calibration import Report, point_overlap
-from annotator.calibration.scores import scored_tasks
+from annotator.calibration.score_thresholds import scored_tasks
 from annotator.web.calibration import arguments
 
 

@@ -7,7 +7,7 @@ from wtforms.validators import AnyOf, InputRequired
 
 from annotator import exporting
 from annotator.errors import Refused
-from annotator.formats.options import MAX_FILE_MB
+from annotator.formats.read.options import MAX_FILE_MB
 from annotator.importing import thresholds
 from annotator.language import _
 from annotator.store import cases, releases, runs, tasks

@@ -13,7 +13,7 @@ from annotator.language import _
 from annotator.store import dossiers
 from annotator.store import releases as stored
 from annotator.web.access import project, reveal
-from annotator.web.holdout import open_mistakes
+from annotator.web.blindness import open_mistakes
 
 blueprint = Blueprint("exports", __name__)
 
@@ -27,7 +27,7 @@ def counts() -> str:
     """It reads every case, so the page asks for it after it has loaded."""
     gold = gold_lines.collect(project())
     found = Counter({"gold": len(gold.lines), **{reason: len(ids) for reason, ids in gold.left_out.items()}})
-    return render_template("data/_standing.html", found=found)
+    return render_template("data/_gold_counts.html", found=found)
 
 
 @blueprint.get("/gold")
@@ -50,7 +50,7 @@ def labels() -> ResponseReturnValue:
     loaded = dossiers.load(project(), judged=True)
     if any(each.judged for each in loaded):
         open_mistakes()
-    shown = [each for each in loaded if each.labels or each.judged or each.point_lists or each.decisions]
+    shown = [each for each in loaded if each.labels or each.judged or each.point_lists or each.rulings]
     reveal(
         (step for each in shown for step in each.steps()),
         judge=any(each.judged for each in shown),

@@ -13,10 +13,11 @@ from wtforms import BooleanField, FloatField, RadioField, SelectField, StringFie
 from wtforms.validators import Optional
 
 from annotator.errors import Refused
-from annotator.formats import ReadOptions, for_people
-from annotator.formats.fields import FIELDS
-from annotator.formats.outline import outline
-from annotator.formats.records import Kind, Records
+from annotator.formats import ReadOptions
+from annotator.formats.parsed import Kind, Records
+from annotator.formats.read.fields import FIELDS
+from annotator.formats.read.outline import outline
+from annotator.formats.write import for_people
 from annotator.importing import ImportOptions
 from annotator.importing.uploads import Upload, Uploads
 from annotator.language import N_, _, translate

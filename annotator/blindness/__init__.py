@@ -1,0 +1,1 @@
+"""Who has seen what, the test split, and reading judges' labels."""

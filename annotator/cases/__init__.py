@@ -1,0 +1,1 @@
+"""Writing, correcting and listing cases."""

@@ -1,0 +1,90 @@
+"""Rows with the place where each stands in its file, and files as text."""
+
+import re
+import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from hashlib import sha256
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from annotator.errors import Refused
+from annotator.formats.read.options import MAX_UNPACKED_MB, MB
+from annotator.language import _
+
+_USUAL_ENCODINGS = ["utf_8", "utf_16", "gb18030", "cp950", "cp1252"]
+
+
+class Line(NamedTuple):
+    where: str
+    values: dict[str, Any]
+
+
+@dataclass
+class Table:
+    name: str
+    lines: list[Line]
+    notes: list[str] = field(default_factory=list)
+    digest: str = ""  # of what it was read from
+    has_lists: bool = False  # JSON and Python can write a list, so a string there is not one
+
+
+def digest_of(*parts: object) -> str:
+    return sha256(ascii(parts).encode()).hexdigest()
+
+
+def at_line(name: str, number: int) -> str:
+    return _("%(file)s, line %(line)s", file=name, line=number)
+
+
+def at_item(name: str, number: int) -> str:
+    return _("%(file)s, item %(item)s", file=name, item=number)
+
+
+def refusal(where: str, cause: object) -> Refused:
+    return Refused(_("%(where)s: %(cause)s", where=where, cause=cause))
+
+
+@contextmanager
+def at(where: str) -> Iterator[None]:
+    """Have a refusal name the file and line."""
+    try:
+        yield
+    except Refused as cause:
+        raise refusal(where, cause) from None
+
+
+def decode(data: bytes, name: str, encoding: str | None) -> tuple[str, list[str]]:
+    """The text, and a note where its encoding was a guess."""
+    from charset_normalizer import from_bytes
+
+    if encoding:
+        try:
+            return data.decode(encoding).removeprefix("\ufeff"), []
+        except (LookupError, UnicodeError) as error:
+            cause = _("It cannot be read as %(encoding)s (%(cause)s).", encoding=encoding, cause=error)
+            raise refusal(name, cause) from None
+    # Valid UTF-8 is never an accident, however odd its text looks to the detector.
+    readings = from_bytes(data, cp_isolation=_USUAL_ENCODINGS, threshold=10)
+    best = min(readings, key=lambda reading: reading.encoding != "utf_8", default=None)
+    if best is None or str(best)[:200].count("\0") > 3:
+        raise refusal(
+            name, _("This is not text in a usual encoding. Save it as UTF-8, or name its encoding.")
+        )
+    if best.encoding in ("utf_8", "utf_16"):
+        return str(best), []
+    sample = re.search(r".{0,30}[^\x00-\x7f].{0,30}", str(best))
+    note = _(
+        "%(file)s was read as %(encoding)s: “%(sample)s”. If that looks wrong, name its encoding.",
+        file=name,
+        encoding=best.encoding,
+        sample=sample[0].strip() if sample else "",
+    )
+    return str(best), [note]
+
+
+def check_unpacked_size(path: Path, name: str) -> None:
+    with zipfile.ZipFile(path) as archive:
+        if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED_MB * MB:
+            raise refusal(name, _("It unpacks to more than %(limit)s MB. Split it.", limit=MAX_UNPACKED_MB))

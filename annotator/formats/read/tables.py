@@ -1,0 +1,53 @@
+"""A file as rows of named values, whatever it was saved as. Its content decides, not its name."""
+
+import re
+from dataclasses import replace
+from hashlib import sha256
+from pathlib import Path
+
+from annotator.formats.parsed import Kind
+from annotator.formats.read import spreadsheets, trec
+from annotator.formats.read.json_rows import json_lines
+from annotator.formats.read.lines import Table, decode, refusal
+from annotator.formats.read.options import MAX_FILE_MB, MB, ReadOptions
+from annotator.language import _
+
+_WORKBOOK = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_FENCED = re.compile(r"```\w*\r?\n(.*)```\s*", re.S)
+_OTHER_FORMATS = {b"PAR1": "Parquet", b"%PDF": "PDF", b"\x1f\x8b": "gzip", b"SQLite format": "SQLite"}
+
+
+def load(path: Path, kind: Kind, options: ReadOptions) -> Table:
+    name = options.name or path.name
+    data = read_bytes(path, name)
+    digest = sha256(data).hexdigest()
+    if data.startswith(_WORKBOOK):
+        return replace(spreadsheets.workbook_table(path, name, kind, options), digest=digest)
+    for signature, format_name in _OTHER_FORMATS.items():
+        if data.startswith(signature):
+            raise refusal(
+                name, _("This is a %(format)s file. Save it as JSONL, CSV or xlsx.", format=format_name)
+            )
+    text, notes = decode(data, name, options.encoding)
+    del data  # a large file would otherwise be held three times over
+    table = parse(text, name, options)
+    return replace(table, notes=notes, digest=digest)
+
+
+def parse(text: str, name: str, options: ReadOptions) -> Table:
+    if fenced := _FENCED.fullmatch(text):  # as pasted from a chat
+        text = f"\n{fenced[1]}"
+    if name.lower().endswith((".json", ".jsonl")) or re.match(r'\s*(?:\[\s*[\[\]{]|\{\s*["}])', text):
+        return Table(name, json_lines(text, name), has_lists=True)
+    if trec.is_trec(text):
+        return Table(name, trec.trec_lines(text, name))
+    return Table(name, spreadsheets.csv_lines(text, name, options))
+
+
+def read_bytes(path: Path, name: str) -> bytes:
+    try:
+        if path.stat().st_size > MAX_FILE_MB * MB:
+            raise refusal(name, _("The file is larger than %(limit)s MB. Split it.", limit=MAX_FILE_MB))
+        return path.read_bytes()
+    except OSError as error:
+        raise refusal(name, _("It cannot be read (%(cause)s).", cause=error.strerror)) from None

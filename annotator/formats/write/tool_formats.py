@@ -1,0 +1,255 @@
+"""Gold as each neighbouring tool loads it. No one file can serve them all."""
+
+import json
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
+from urllib.parse import quote
+
+from msgspec.structs import asdict
+
+from annotator.formats.gold import GoldLine, passing
+from annotator.formats.write import for_people
+from annotator.formats.write.encoding import ascii_jsonl, csv_bytes, grid, guarded, jsonl, tsv_bytes
+from annotator.language import N_
+from annotator.model.records import Chunk, text_hash
+from annotator.model.tasks import BUILT_IN
+
+_CASE_FIELDS = ("slice", "source", "asker", "should_refuse", "key_points", *for_people.LIST_FIELDS)
+_TREC_GRADES = {grade: rank for rank, grade in enumerate(BUILT_IN["relevance"].scale)}
+_BEIR_GRADES = {"irrelevant": 0, "topical": 0, "partial": 1, "complete": 2}  # BEIR counts 1 as relevant
+
+
+class RunAnswer(NamedTuple):
+    """A run's answer to a case, for the tools that judge one."""
+
+    run: str
+    text: str
+    context: list[Chunk]
+
+
+class ExportContent(NamedTuple):
+    lines: list[GoldLine]
+    replies: dict[str, RunAnswer]  # by case id
+    corpus: list[Chunk]
+
+
+def _always(_line: GoldLine, _reply: RunAnswer | None) -> bool:
+    return True
+
+
+class Target(NamedTuple):
+    title: str
+    file: str  # with several files, the name of their folder
+    write: Callable[[ExportContent], bytes | dict[str, bytes]]
+    note: str = ""
+    needs_run: bool = False
+    holds: Callable[[GoldLine, RunAnswer | None], object] = _always  # whether it writes the case
+
+
+def _relevant(line: GoldLine) -> list[dict[str, Any]]:
+    return [chunk for chunk in passing(line["chunks"], "relevance") if chunk["text"]]
+
+
+def _reference(line: GoldLine) -> str:
+    """Where nobody wrote an expected answer, the required key points stand for one."""
+    return line["expected_answer"] or "\n".join(p["text"] for p in line["key_points"] if p["required"])
+
+
+def _ours(line: GoldLine) -> dict[str, Any]:
+    """What the tool has no slot for, under the names that `import cases` reads."""
+    return {"case_id": line["id"], **{f: line[f] for f in _CASE_FIELDS if line[f] not in (None, [])}}
+
+
+def _ragas(material: ExportContent) -> bytes:
+    rows = []
+    for line in material.lines:
+        row = {
+            "user_input": line["question"],
+            "reference": _reference(line),
+            "reference_contexts": [chunk["text"] for chunk in _relevant(line)],
+            "reference_context_ids": [chunk["id"] for chunk in passing(line["chunks"], "relevance")],
+        }
+        if reply := material.replies.get(line["id"]):
+            row |= {
+                "response": reply.text,
+                "retrieved_contexts": [chunk.text or "" for chunk in reply.context],
+                "retrieved_context_ids": [chunk.id for chunk in reply.context],
+            }
+        rows.append({"case_id": line["id"], **{name: value for name, value in row.items() if value != ""}})
+    return ascii_jsonl(rows)
+
+
+def _deepeval(material: ExportContent) -> bytes:
+    rows = []
+    for line in material.lines:
+        reply = material.replies.get(line["id"])
+        rows.append(
+            {
+                "name": line["id"],
+                "input": line["question"],
+                "expected_output": _reference(line) or None,
+                "context": [chunk["text"] for chunk in _relevant(line)],
+                "actual_output": reply and reply.text,
+                "retrieval_context": reply and [chunk.text or "" for chunk in reply.context],
+                "additional_metadata": _ours(line),
+            }
+        )
+    return ascii_jsonl(rows)
+
+
+def _trulens(material: ExportContent) -> bytes:
+    return jsonl(
+        {
+            "query_id": line["id"],
+            "query": line["question"],
+            "expected_response": _reference(line),
+            "expected_chunks": [
+                {"text": c["text"], "title": c["id"], "expect_score": 1} for c in _relevant(line)
+            ],
+            "meta": _ours(line),
+        }
+        for line in material.lines
+    )
+
+
+def _examples(material: ExportContent, inputs: str, outputs: str) -> list[dict[str, Any]]:
+    return [
+        {
+            inputs: {"question": line["question"]},
+            outputs: {"answer": _reference(line), "relevant_chunk_ids": line["relevant_chunk_ids"]},
+            "metadata": _ours(line),
+        }
+        for line in material.lines
+    ]
+
+
+def _ragchecker(material: ExportContent) -> bytes:
+    results = []
+    for line in material.lines:
+        reply = material.replies.get(line["id"], RunAnswer("", "", []))
+        context = [{"doc_id": chunk.id, "text": chunk.text or ""} for chunk in reply.context]
+        results.append(
+            {
+                "query_id": line["id"],
+                "query": line["question"],
+                "gt_answer": _reference(line),
+                "response": reply.text,
+                "retrieved_context": context,
+            }
+        )
+    return json.dumps({"results": results}, indent=1).encode()
+
+
+def _ares(material: ExportContent) -> bytes:
+    rows = [row for line in material.lines for row in _ares_rows(line, material.replies.get(line["id"]))]
+    rows.sort(key=lambda row: text_hash(row["Query"] + row["Document"]))  # it reads the first 300 alone
+    columns = (
+        "Query",
+        "Document",
+        "Answer",
+        "Context_Relevance_Label",
+        "Answer_Faithfulness_Label",
+        "Answer_Relevance_Label",
+    )
+    return tsv_bytes(guarded(grid(rows, columns)))
+
+
+def _ares_rows(line: GoldLine, reply: RunAnswer | None) -> Iterator[dict[str, Any]]:
+    """A row for each graded chunk, and one for the answer against all that the system saw."""
+
+    def label(holder: dict[str, Any], task: str) -> int | None:
+        return int(BUILT_IN[task].passes(holder["labels"][task])) if task in holder["labels"] else None
+
+    asked = {"Query": line["question"], "Answer": reply and reply.text}
+    for chunk in line["chunks"]:
+        if chunk["text"] and "relevance" in chunk["labels"]:
+            yield {**asked, "Document": chunk["text"], "Context_Relevance_Label": label(chunk, "relevance")}
+    for answer in line["answers"]:
+        labelled = answer["labels"].keys() & {"faithfulness", "answer_relevance"}
+        if reply and answer["run"] == reply.run and labelled:
+            yield {
+                **asked,
+                "Document": "\n\n".join(chunk.text or "" for chunk in reply.context),
+                "Answer_Faithfulness_Label": label(answer, "faithfulness"),
+                "Answer_Relevance_Label": label(answer, "answer_relevance"),
+            }
+
+
+def _graded(line: GoldLine, sources: str = "chunks", task: str = "relevance") -> list[dict[str, Any]]:
+    return [source for source in line[sources] if task in source["labels"]]
+
+
+def _namer(chunks: list[dict[str, Any]]) -> Callable[[dict[str, Any]], str]:
+    """These formats know a chunk by id alone, so an id that stands for several texts gets their hashes."""
+    hashes = defaultdict(set)
+    for chunk in chunks:
+        hashes[chunk["id"]].add(chunk["hash"])
+    return lambda chunk: f"{chunk['id']}@{chunk['hash']}" if len(hashes[chunk["id"]]) > 1 else chunk["id"]
+
+
+def _beir(material: ExportContent) -> dict[str, bytes]:
+    graded = [(line["id"], chunk) for line in material.lines for chunk in _graded(line)]
+    chunks = [asdict(chunk) for chunk in material.corpus] + [chunk for _id, chunk in graded]
+    name = _namer(chunks)
+    corpus = {
+        name(chunk): {"title": chunk.get("title") or "", "text": chunk["text"] or ""} for chunk in chunks
+    }
+    qrels = [(id, name(chunk), _BEIR_GRADES[chunk["labels"]["relevance"]]) for id, chunk in graded]
+    return {
+        "corpus.jsonl": jsonl({"_id": id, **chunk} for id, chunk in corpus.items()),
+        "queries.jsonl": jsonl({"_id": line["id"], "text": line["question"]} for line in material.lines),
+        "qrels/test.tsv": tsv_bytes([("query-id", "corpus-id", "score"), *qrels]),
+    }
+
+
+def _qrels(material: ExportContent) -> bytes:
+    named = ((line, _namer(_graded(line))) for line in material.lines)
+    return _trec(
+        (line["id"], name(c), c["labels"]["relevance"]) for line, name in named for c in _graded(line)
+    )
+
+
+def _doc_qrels(material: ExportContent) -> bytes:
+    docs = ((line["id"], doc) for line in material.lines for doc in _graded(line, "docs", "doc_relevance"))
+    return _trec((id, doc["id"], doc["labels"]["doc_relevance"]) for id, doc in docs)
+
+
+def _trec(grades: Iterator[tuple[str, str, str]]) -> bytes:
+    def escaped(id: str) -> str:
+        return re.sub(r"[\s%]", lambda found: quote(found[0]), id) if re.search(r"\s", id) else id
+
+    return "".join(
+        f"{escaped(case)} 0 {escaped(source)} {_TREC_GRADES[grade]}\n" for case, source, grade in grades
+    ).encode()
+
+
+_FROM_2 = N_("The grades are TREC's 0 to 3, and pass from 2. Score with `trec_eval -l 2` or `P(rel=2)@10`.")
+TARGETS = {
+    "jsonl": Target(N_("Gold JSONL"), "gold.jsonl", lambda material: jsonl(material.lines)),
+    "xlsx": Target(N_("Excel workbook"), "gold.xlsx", lambda material: for_people.workbook(material.lines)),
+    "csv": Target("CSV", "gold.csv", lambda material: csv_bytes(for_people.cases(material.lines))),
+    "ragas": Target("Ragas", "gold.ragas.jsonl", _ragas),
+    "deepeval": Target("DeepEval", "gold.deepeval.jsonl", _deepeval),
+    "trulens": Target("TruLens", "gold.trulens.jsonl", _trulens),
+    "langsmith": Target(
+        "LangSmith", "gold.langsmith.jsonl", lambda m: jsonl(_examples(m, "inputs", "outputs"))
+    ),
+    "phoenix": Target("Phoenix", "gold.phoenix.jsonl", lambda m: jsonl(_examples(m, "input", "output"))),
+    "ragchecker": Target("RAGChecker", "gold.ragchecker.json", _ragchecker, needs_run=True),
+    "ares": Target(
+        "ARES", "gold.ares.tsv", _ares, needs_run=True, holds=lambda *case: any(_ares_rows(*case))
+    ),
+    "beir": Target("BEIR", "gold.beir", _beir),
+    "qrels": Target(
+        N_("TREC qrels of chunks"), "gold.qrels", _qrels, _FROM_2, holds=lambda line, _reply: _graded(line)
+    ),
+    "doc-qrels": Target(
+        N_("TREC qrels of documents"),
+        "gold.docs.qrels",
+        _doc_qrels,
+        _FROM_2,
+        holds=lambda line, _reply: _graded(line, "docs", "doc_relevance"),
+    ),
+}

@@ -1,0 +1,195 @@
+"""One person's sheet for one step: the questions, their answers so far, and what is still open."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+from annotator.model.items import DERIVATIONS, Derivation, follows, items_of, wholes
+from annotator.model.key_points import own_list
+from annotator.model.records import Dossier, Item, Label, PointList, Step, text_hash
+from annotator.model.tasks import EVIDENCE_LEVELS, NOT_FACTUAL, UNSURE, Task
+
+# What is filled in for the expert: the task, the task of its parts, and the rule. Unlike a value that
+# follows, it is only a likely answer, so it is shown, can be changed, and is stored as theirs.
+FILL_INS = {
+    "answerable": ("relevance", Derivation("yes", ("complete",))),
+    "support": ("citation", Derivation("supported", ("full",))),
+    "answer_relevance": ("correctness", Derivation("direct", ("correct",))),
+    "answered": ("support", Derivation("yes", ("contradicted", "unsupported", "partial", "supported"))),
+}
+
+
+class Question(NamedTuple):
+    item: Item
+    asked: bool  # or else only offered
+    parts: tuple[Item, ...] = ()
+    rules: tuple[Derivation, ...] = ()
+    waits: bool = False  # asked only when its parts are all graded and still leave it open
+
+
+@dataclass
+class Questionnaire:
+    dossier: Dossier
+    step: Step
+    tasks: Mapping[str, Task]
+    rater: int
+
+    @cached_property
+    def questions(self) -> list[Question]:
+        """Parts come before what follows from them."""
+        items = [
+            item
+            for task in self.tasks.values()
+            if task.enabled and (task.level in EVIDENCE_LEVELS) == (self.step.answer is None)
+            for item in items_of(self.dossier, task)
+            if item.answer == self.step.answer
+        ]
+        if self.step.answer is None:
+            items.sort(key=self._evidence_order)
+        parts_of, present = wholes(self.dossier), set(items)
+        questions = []
+        for item in items:
+            question = Question(item, self._is_asked(item))
+            if item in self._sent_back:
+                pass  # it is asked again, and nothing may fill it in over what the person had said
+            elif item.task in DERIVATIONS:
+                parts = tuple(part for part in parts_of.get(item, ()) if part in present)
+                question = question._replace(
+                    parts=parts, rules=DERIVATIONS[item.task], waits=bool(item.answer)
+                )
+            elif item.task in FILL_INS:
+                parts = tuple(part for part in items if self._fills(item, part))
+                question = question._replace(parts=parts, rules=FILL_INS[item.task][1:])
+            questions.append(question)
+        return [*questions, *self._claims_to_strike(items)]
+
+    def _evidence_order(self, item: Item) -> tuple[int, str]:
+        """Shuffled, so that the order hides the ranking and who found what, but the same at each visit."""
+        level = ("chunk", "doc", "case").index(self.tasks[item.task].level)
+        name = self.dossier.chunks[item.source].id if isinstance(item.source, int) else item.source
+        return level, text_hash(f"{self.dossier.case.id} {name}")
+
+    def _is_asked(self, item: Item) -> bool:
+        if self.tasks[item.task].mark or item in self._carried:
+            return False
+        if item.answer or item.source is None:
+            return True
+        if isinstance(item.source, int):
+            return bool(self.dossier.text_of(item.source))
+        # A doc is asked by its name where no passage of it can be read.
+        readable = (self.dossier.doc_of(s) for s in self.dossier.pool if self.dossier.text_of(s))
+        return item.source in self.dossier.pool or item.task != "doc_relevance" or item.source not in readable
+
+    def _fills(self, item: Item, part: Item) -> bool:
+        if part.task != FILL_INS[item.task][0]:
+            return False
+        if item.task == "support" and item.answer:
+            seen = self.dossier.answer(item.answer).context
+            return part.claim == item.claim and isinstance(part.source, int) and part.source in seen
+        # The asker may not be allowed to read the passage that answers.
+        return not (item.task == "answerable" and self.dossier.case.asker)
+
+    def _claims_to_strike(self, items: list[Item]) -> Iterator[Question]:
+        """A claim can be called not factual even where its support is not asked."""
+        for claim in dict.fromkeys(item.claim for item in items if item.claim):
+            if (item := Item("support", self.step.case, self.step.answer, claim)) not in items:
+                yield Question(item, asked=False)
+
+    @cached_property
+    def _carried(self) -> set[Item]:
+        return {label.item for label in self.dossier.labels if label.origin == "carried"}
+
+    @cached_property
+    def own(self) -> dict[Item, Label]:
+        """The person's latest label on each item, submitted or not."""
+        labels = (label for label in self.dossier.labels if label.rater == self.rater)
+        return {label.item: label for label in labels if label.item.answer == self.step.answer}
+
+    def was_sent_back(self, label: Label) -> bool:
+        return label.guideline < self.tasks[label.item.task].oldest_guideline
+
+    @cached_property
+    def _sent_back(self) -> set[Item]:
+        own = (label for label in self.own.values() if label.value and label.origin != "filled")
+        return {label.item for label in own if self.was_sent_back(label)}
+
+    @cached_property
+    def chosen(self) -> dict[Item, str]:
+        """What the person has chosen themselves and need not look at again."""
+        return {
+            item: label.value
+            for item, label in self.own.items()
+            if label.value and label.origin != "filled" and item not in self._sent_back
+        }
+
+    @cached_property
+    def values(self) -> dict[Item, str]:
+        """`chosen`, with all that follows from it."""
+        values = dict(self.chosen)
+        for item, _, parts, rules, _ in self.questions:
+            if item not in values and (value := follows(rules, list(map(values.get, parts)))):
+                values[item] = value
+        return values
+
+    @cached_property
+    def to_fill(self) -> list[Item]:
+        """Where what is filled in now is not what is stored, or what is stored was sent back."""
+
+        def is_stored(item: Item) -> bool:
+            label = self.own.get(item)
+            if label is None or label.value is None:
+                return item not in self.values
+            return label.value == self.values.get(item) and not self.was_sent_back(label)
+
+        fillable = (question.item for question in self.questions if question.item.task in FILL_INS)
+        return [item for item in fillable if item not in self.chosen and not is_stored(item)]
+
+    @cached_property
+    def unanswered(self) -> list[Item]:
+        struck = {item.claim for item, value in self.values.items() if value == NOT_FACTUAL}
+        return [
+            item
+            for item, asked, parts, _, waits in self.questions
+            if asked
+            and item not in self.values
+            and item.claim not in struck
+            and not (waits and any(self.values.get(part) in (None, UNSURE, NOT_FACTUAL) for part in parts))
+        ]
+
+    @cached_property
+    def points(self) -> PointList | None:
+        """The person's own key points, or else the draft that a file suggests."""
+        if self.step.answer:
+            return None
+        suggested = (points for points in reversed(self.dossier.point_lists) if points.state == "suggested")
+        return own_list(self.dossier, self.rater) or next(suggested, None)
+
+    @cached_property
+    def suggestions(self) -> dict[Item, str]:
+        return {la.item: la.value for la in self.dossier.labels if la.origin == "suggested" and la.value}
+
+    @property
+    def was_submitted(self) -> bool:
+        imported = any(label.origin == "imported" for label in self.own.values())
+        return imported or (self.rater, self.step) in self.dossier.submissions
+
+    @property
+    def has_unsubmitted_work(self) -> bool:
+        last_label = self.dossier.submissions.get((self.rater, self.step), 0)
+        drafted = self.points is not None and self.points.state == "draft"
+        return drafted or any(
+            label.origin == "page" and label.key > last_label for label in self.own.values()
+        )
+
+    @property
+    def is_open(self) -> bool:
+        if self.has_unsubmitted_work or self.unanswered or self.to_fill:
+            return True
+        takes_key_points = self.step.answer is None and self.tasks["coverage"].enabled
+        return takes_key_points and not self.was_submitted
+
+
+def first_open(dossier: Dossier, tasks: Mapping[str, Task], rater: int) -> Questionnaire | None:
+    sheets = (Questionnaire(dossier, step, tasks, rater) for step in dossier.steps())
+    return next((sheet for sheet in sheets if sheet.is_open), None)

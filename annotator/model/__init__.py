@@ -1,0 +1,1 @@
+"""Records, tasks, items, key points and gold. Nothing here reads or writes anything."""

@@ -1,0 +1,261 @@
+"""The nouns. A label is one rater's value for one item under one task.
+
+A `key` is our own row number. An `id` is the user's, kept exactly as written.
+"""
+
+import json
+from collections.abc import Iterator
+from hashlib import sha256
+from typing import Any, Literal, NamedTuple
+
+from msgspec import Struct
+
+# What can be retrieved, graded or cited: a chunk by its key, or a whole doc by its id.
+Source = int | str
+# Where in its case an item is: the answer, claim, source and key point.
+Place = tuple[int | None, int | None, Source | None, str | None]
+
+Origin = Literal[
+    "page",  # chosen in the browser; it counts once the step is submitted
+    "filled",  # filled in on submission from the person's other choices, which they saw and let stand
+    "imported",  # a person's label from a file; it counts as submitted
+    "fallback",  # a gold field of a case file; gold until a person labels the item
+    "suggested",  # the same from a synthetic case or a library's results; never gold
+    "carried",  # gold that followed its text into a new corpus version; stays out of calibration
+    "judge",
+]
+ListState = Literal["draft", "submitted", "fallback", "suggested", "merged", "unmerged"]
+Queue = Literal["people", "judge", "low_confidence", "spot_check"]
+Cause = Literal["slip", "judge_error", "unclear_guideline", "outdated_evidence"]
+
+
+def text_hash(text: str) -> str:
+    return sha256(text.encode()).hexdigest()[:16]
+
+
+class Record(Struct, frozen=True, order=True, array_like=True, gc=False):
+    """A value that never changes. Reports make millions, several times as fast as named tuples."""
+
+
+class Case(Record, frozen=True):
+    key: int
+    id: str
+    question: str
+    slices: list[str]
+    source: str | None
+    asker: str | None
+    metadata: dict[str, Any]
+
+
+class Chunk(Record, frozen=True):
+    """A passage in one corpus version. The same id with other text is another chunk."""
+
+    key: int
+    corpus: int
+    id: str
+    text: str | None
+    hash: str | None
+    doc_id: str | None
+    title: str | None
+    location: str | None
+    url: str | None
+    start: int | None
+
+    @property
+    def name(self) -> str:
+        return self.title or self.doc_id or self.id
+
+
+class Run(Record, frozen=True):
+    key: int
+    name: str
+    corpus: int
+
+
+class Claim(Record, frozen=True):
+    key: int
+    text: str
+    start: int | None  # in code points of the answer; None where the claim is no quote of it
+    end: int | None
+    citations: list[Source]
+    position: int | None = None  # as imported, from 1; None for a claim that a person made
+
+
+class Hit(Record, frozen=True):
+    source: Source
+    score: float | None = None
+
+
+class Answer(Record, frozen=True):
+    key: int
+    run: Run
+    text: str | None  # None for a run that only retrieves
+    retrieved: list[Hit]
+    reranked: list[Hit] | None
+    context: list[Source]  # what the generator saw
+    citations: list[Source]  # the run's own list, if it gave one
+    claims: list[Claim]  # today's, in reading order; replaced ones are left out
+    trace: dict[str, Any]  # all else: rewritten_query, prompt, model, latency_ms, metadata, ...
+
+    @property
+    def numbered(self) -> list[Source]:
+        """What its markers count: `[1]` is the first of these."""
+        return self.citations or self.context
+
+    @property
+    def cited_as_whole(self) -> list[Source]:
+        """Sources in the run's list that no claim cites."""
+        by_claims = {source for claim in self.claims for source in claim.citations}
+        return [source for source in dict.fromkeys(self.citations) if source not in by_claims]
+
+    @property
+    def cited(self) -> list[Source]:
+        by_claims = (source for claim in self.claims for source in claim.citations)
+        return list(dict.fromkeys([*by_claims, *self.citations]))
+
+
+class Quote(Record, frozen=True):
+    """Evidence for a key point. Where it has offsets, `chunk.text[start:end] == text`."""
+
+    text: str
+    chunk: int | None = None
+    start: int | None = None
+    end: int | None = None
+
+
+class KeyPoint(Record, frozen=True):
+    id: str
+    text: str
+    required: bool = True
+    terms: tuple[str, ...] = ()
+    evidence: tuple[Quote, ...] = ()
+
+
+class PointList(Record, frozen=True):
+    """One version of somebody's key points for a case. Versions are only ever added."""
+
+    case: int
+    rater: int
+    state: ListState
+    points: list[KeyPoint]
+    expected_answer: str = ""
+    must_terms: tuple[str, ...] = ()
+    reason: str = ""
+    key: int = 0
+
+    @property
+    def is_empty(self) -> bool:
+        return not (self.points or self.expected_answer or self.must_terms)
+
+
+class Rater(Record, frozen=True):
+    key: int
+    name: str
+    kind: Literal["person", "judge", "file"]
+    lead: bool
+
+
+class Threshold(NamedTuple):
+    """Where a judge's scores pass."""
+
+    value: float
+    lower_is_better: bool = False
+
+    def passes(self, score: float) -> bool:
+        return score <= self.value if self.lower_is_better else score >= self.value
+
+
+class Step(Record, frozen=True):
+    """What a person submits at once: a case's evidence, or one answer to it."""
+
+    case: int
+    answer: int | None = None
+
+
+class Item(Record, frozen=True, cache_hash=True):
+    """One thing to be labelled. The task's level says which of the fields are set."""
+
+    task: str
+    case: int
+    answer: int | None = None
+    claim: int | None = None
+    source: Source | None = None
+    point: str | None = None
+
+    @property
+    def step(self) -> Step:
+        return Step(self.case, self.answer)
+
+    @property
+    def place(self) -> Place:
+        return self.answer, self.claim, self.source, self.point
+
+
+class Label(Record, frozen=True):
+    item: Item
+    rater: int
+    value: str | None  # None: a person took it back, or a judge gave only a score or no verdict
+    origin: Origin
+    blind: bool = True
+    reason: str = ""
+    guideline: int = 1
+    score: float | None = None
+    confidence: float | None = None
+    detail: str | None = None  # JSON that is particular to the origin
+    at: str = ""
+    key: int = 0
+
+    @property
+    def details(self) -> dict[str, Any]:
+        return dict(json.loads(self.detail or "{}"))
+
+
+class Ruling(Record, frozen=True):
+    item: Item
+    lead: int
+    value: str | None  # None takes the last ruling back
+    queue: Queue
+    blind: bool  # it settled a dispute between blind labels, and no judge prompted it
+    reason: str = ""
+    cause: Cause | None = None
+    at: str = ""
+    key: int = 0
+
+
+class Reveal(Record, frozen=True):
+    """A person has seen other raters' labels on a step."""
+
+    rater: int | None  # None: everyone, as when a guideline quotes a ruling
+    step: Step
+    judge: bool  # a judge's label was among them
+
+
+class Dossier(Struct):
+    """Everything recorded about one case, oldest first. Gold and every figure are worked out from it."""
+
+    case: Case
+    corpus: int  # the current version; chunks of other versions are history
+    chunks: dict[int, Chunk] = {}  # all that anything here refers to
+    pool: list[Source] = []  # what people are asked to grade
+    answers: list[Answer] = []
+    point_lists: list[PointList] = []
+    labels: list[Label] = []  # all but judges'
+    judged: list[Label] = []  # judges', where they were asked for
+    rulings: list[Ruling] = []
+    # Each person's latest submission of a step, as the key of the last label that it covers.
+    submissions: dict[tuple[int, Step], int] = {}
+    reveals: list[Reveal] = []
+    waiting: int = 0  # pieces of evidence that wait for review since the corpus changed
+
+    def steps(self) -> Iterator[Step]:
+        yield Step(self.case.key)
+        yield from (Step(self.case.key, answer.key) for answer in self.answers if answer.text is not None)
+
+    def answer(self, key: int) -> Answer:
+        return next(answer for answer in self.answers if answer.key == key)
+
+    def doc_of(self, source: Source) -> str | None:
+        return self.chunks[source].doc_id if isinstance(source, int) else source
+
+    def text_of(self, source: Source) -> str | None:
+        return self.chunks[source].text if isinstance(source, int) else None

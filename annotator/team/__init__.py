@@ -1,0 +1,1 @@
+"""People, their tasks and guidelines, and who is asked what."""

@@ -1,0 +1,76 @@
+"""Choosing a project's tasks, adding its own, and keeping their guidelines."""
+
+import re
+from collections.abc import Collection
+
+from annotator.errors import Refused
+from annotator.language import _, translate
+from annotator.model.tasks import OFF_SCALE, Level, Task
+from annotator.store import Project, assignments, tasks
+
+MOST_GRADES = 9  # one for each digit key
+
+
+def named(project: Project, name: str) -> Task:
+    known = tasks.load(project)
+    task = known.get(name.strip().casefold())
+    if task is None:
+        raise Refused(
+            _("There is no task “%(name)s”. The tasks are: %(known)s.", name=name, known=", ".join(known))
+        )
+    return task
+
+
+def add_task(
+    project: Project, name: str, level: Level, scale: str, pass_from: str, question: str = ""
+) -> None:
+    """`scale` lists the grades, worst first, with commas between them."""
+    title, name, pass_from = name.strip(), name.strip().casefold(), pass_from.strip().casefold()
+    captions = [caption.strip() for caption in re.split("[,，、]", scale)]
+    grades = {caption.casefold(): caption for caption in captions}
+    if not re.fullmatch(r"\w[\w -]{0,59}", name):
+        raise Refused(_("A task's name is up to 60 letters, digits, spaces, hyphens or underscores."))
+    if "" in grades or len(grades) != len(captions) or not 2 <= len(grades) <= MOST_GRADES:
+        raise Refused(
+            _("A scale is 2 to %(most)d different grades, worst first, such as 1,2,3,4.", most=MOST_GRADES)
+        )
+    if reserved := [grade for grade in grades if grade in OFF_SCALE]:
+        raise Refused(
+            _("“%(grade)s” has a meaning of its own. Call that grade something else.", grade=reserved[0])
+        )
+    if pass_from not in list(grades)[1:]:
+        raise Refused(_("The grade that passes must be one of: %(grades)s.", grades=", ".join(captions[1:])))
+    with project.writing():
+        known = tasks.load(project).get(name)
+        if known and (known.level, known.scale, known.pass_from) != (level, tuple(grades), pass_from):
+            raise Refused(_("There is already another task called “%(name)s”.", name=name))
+        if not known:
+            fields = {"grades": grades, "pass_from": pass_from, "title": title, "question": question or title}
+            tasks.save(project, name, level=level, **fields)
+            assignments.reopen(project)
+
+
+def choose(project: Project, enabled: Collection[str]) -> None:
+    """Ask people these tasks only. Labels under the others are kept."""
+    with project.writing():
+        for task in tasks.load(project).values():
+            if task.enabled != (task.name in enabled):
+                tasks.save(project, task.name, enabled=task.name in enabled)
+        assignments.reopen(project)
+
+
+def edit(project: Project, name: str, text: str) -> None:
+    """Make this the guideline's next version."""
+    text = text.replace("\r\n", "\n").strip()
+    with project.writing():
+        task = named(project, name)
+        if text not in (task.guideline, translate(task.guideline)):
+            tasks.add_guideline(project, task, text)
+
+
+def send_back(project: Project, name: str) -> None:
+    """Ask again what was labelled under an older version. Those labels count until they are replaced."""
+    with project.writing():
+        task = named(project, name)
+        tasks.save(project, task.name, oldest_guideline=task.guideline_version)
+        assignments.reopen(project)

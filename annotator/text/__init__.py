@@ -1,0 +1,1 @@
+"""Working with plain text: claims, citation markers, words, numbers and quotes."""

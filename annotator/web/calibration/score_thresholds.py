@@ -1,0 +1,42 @@
+"""Judges that give a number, and taking up the threshold that is suggested for one."""
+
+from flask import abort, flash, redirect, render_template, request, url_for
+from werkzeug import Response
+
+from annotator.blindness.test_split import hidden_cases
+from annotator.calibration import Report, Scope, tuned_thresholds
+from annotator.calibration.score_thresholds import Scores, scored_tasks
+from annotator.language import _
+from annotator.model.records import Rater
+from annotator.model.tasks import Task
+from annotator.web.access import project
+from annotator.web.blindness import open_mistakes
+from annotator.web.calibration import arguments
+
+
+def _chosen(report: Report, scored: dict[Rater, list[Task]]) -> Scores | None:
+    judge = arguments.named_judge(scored) or next(reversed(scored), None)
+    if judge is None:
+        return None
+    task = arguments.named_task(scored[judge]) or scored[judge][0]
+    lower = {"lower": True, "higher": False}.get(request.args.get("better", ""))
+    return Scores(report, judge, task, hidden_cases(project()), lower)
+
+
+def scores() -> str:
+    report = arguments.report()
+    scored = scored_tasks(report)
+    return render_template("calibration/scores.html", scored=scored, scores=_chosen(report, scored))
+
+
+def threshold() -> str | Response:
+    open_mistakes()  # a threshold is fitted to the judge's mistakes, so this is the last moment for a split
+    report = arguments.report(Scope())
+    chosen = _chosen(report, scored_tasks(report)) or abort(404)
+    if request.method != "POST":
+        if chosen.suggestion:
+            tuned_thresholds.note_look(project(), chosen.judge, chosen.task.name)
+        return render_template("calibration/threshold.html", scores=chosen)
+    judge = chosen.adopt_suggestion(project())
+    flash(_("The scores now stand under the new threshold as “%(name)s”.", name=judge.name))
+    return redirect(url_for("calibration.index", judge=judge.key), 303)

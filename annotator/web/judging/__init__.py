@@ -1,0 +1,1 @@
+"""The pages for judges: their versions and their jobs."""

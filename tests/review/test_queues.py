@@ -1,0 +1,92 @@
+from annotator.store import raters, settings
+from tests.review.scene import act, counts, first_item
+
+
+def test_grades_on_one_side_of_the_pass_line_are_no_dispute(scene, lead):
+    scene.label("ann", "wrong")
+    scene.label("bob", "partial")
+    scene.label("judge", "partial")
+    assert counts(lead) == [0, 0, 0, 0]
+    assert "Nothing waits" in lead.read("/review/")
+
+
+def test_each_item_is_in_the_first_queue_that_fits(scene, lead):
+    assert counts(lead) == [0, 0, 0, 0]
+    scene.label("ann", "unsure", task="relevance", chunk_id="c1")
+    scene.judge_differs(confidence=0.1)
+    scene.label("judge", "correct", case="年假", confidence=0.69)
+    scene.label("judge", "direct", case="年假", task="answer_relevance", confidence=0.7)
+    assert counts(lead) == [1, 1, 1, 0]
+    act(lead, "spot-check", "", slice=["hr", "chinese"], percent=100)
+    assert counts(lead) == [1, 1, 1, 1]
+
+
+def test_a_judge_without_a_verdict_does_not_differ(scene, lead):
+    scene.label("ann", "correct")
+    scene.label("judge", "banana", confidence=0.1)
+    assert counts(lead) == [0, 0, 0, 0]
+
+
+def test_a_value_that_follows_from_others_is_not_queued(scene, lead):
+    scene.label("ann", "contradicted", task="support", claim=2)
+    scene.label("judge", "faithful", task="faithfulness", confidence=0.1)
+    assert scene.golds("faithfulness") == ("unfaithful", "unfaithful")
+    assert counts(lead) == [0, 0, 0, 0]
+
+
+def test_a_judge_waits_until_the_people_on_its_step_are_settled(scene, lead):
+    scene.open_mistakes()
+    scene.judge_differs()
+    scene.label("ann", "unsure", task="support", claim=1)
+    assert counts(lead) == [1, 0, 0, 0]
+    assert "1 more comes once" in lead.read("/review/")
+    act(lead, "rule", "queue=judge&task=correctness&case=1&answer=1", 422, value="wrong")
+    act(lead, "rule", first_item(lead), value="supported")
+    assert counts(lead) == [0, 1, 0, 0]
+
+
+def test_the_queue_can_be_kept_to_one_judge(scene, lead, project):
+    scene.judge_differs()
+    scene.label("judge-2", "correct")
+    wrong, right = (raters.named(project, name).key for name in ("judge", "judge-2"))
+    assert counts(lead, f"?queue=judge&judge={wrong}") == [0, 1, 0, 0]
+    assert counts(lead, f"?queue=judge&judge={right}") == [0, 0, 0, 0]
+
+
+def test_the_test_split_is_offered_first_and_then_stays_hidden(scene, lead, project):
+    scene.judge_differs()
+    scene.judge_differs(case="年假")
+    assert "test split" in lead.read("/review/next?queue=judge")
+    settings.save(project, test_split=[1])
+    assert counts(lead) == [0, 1, 0, 0]
+    assert "1 is in the test split" in lead.read("/review/")
+    hidden = "queue=judge&task=correctness&case=1&answer=1"
+    assert "年假能结转几天" in lead.read(f"/review/item?{hidden}")
+    act(lead, "rule", hidden, 422, value="wrong")
+
+
+def test_the_spot_check_is_a_fixed_sample_of_the_marked_slices(scene, lead, load):
+    rows = [
+        {"case_id": c, "chunk_id": f"x{n}", "label": "topical"} for c in ("leave", "年假") for n in range(200)
+    ]
+    load("labels", rows, "--as", "human", "--rater", "ann", "--task", "relevance")
+    act(lead, "spot-check", "", slice="chinese", percent=20)
+    drawn = counts(lead)[3]
+    assert 25 <= drawn <= 55
+    item = first_item(lead, "spot_check")
+    assert "case=2" in item
+    act(lead, "rule", item, value="partial")
+    assert counts(lead)[3] == drawn - 1
+    act(lead, "spot-check", "", slice="chinese", percent=100)
+    assert counts(lead)[3] == 199
+    assert "from 1 to 100" in act(lead, "spot-check", "", 422, slice="chinese", percent="many")
+
+
+def test_skipping_passes_every_item_once(demo, lead):
+    waiting, seen, location = counts(lead)[0], [], lead.get("/review/next").location
+    while "/item?" in location:
+        seen.append(location)
+        assert "left" in lead.read(location)
+        location = lead.get(location.replace("/item?", "/next?")).location
+    assert len(set(seen)) == len(seen) == waiting > 1
+    assert "What you skipped is still in it" in lead.read(location)

@@ -1,0 +1,48 @@
+import pytest
+
+from annotator.store import assignments, cases
+
+
+def test_without_a_run_the_page_says_what_to_do(lead):
+    assert "Import a run" in lead.read("/runs/")
+
+
+def test_an_unlabelled_run_asks_for_labels_and_puts_its_cases_first(project, load, lead):
+    load("cases", [{"id": "early", "question": "First?"}])
+    load("run", [{"id": "late", "question": "Second?", "retrieved": ["Some text."]}], "--name", "v1")
+    page = lead.read("/runs/1")
+    assert "No case here has gold yet" in page and "1 top result has no grade" in page
+    assert "Some text." in lead.read("/runs/1/cases/2")
+    lead.post("/runs/1/unjudged")
+    assert assignments.first_free(project, lead.person) == 2
+
+
+def test_disliked_answers_become_failure_cases_once(project, load, lead):
+    rows = [{"question": f"{vote}?", "answer": "So.", "feedback": vote} for vote in ("up", "down")]
+    load("run", rows, "--name", "log")
+    assert "Users disliked 1 answer" in lead.read("/runs/1")
+    for _click in range(2):
+        lead.post("/runs/1/disliked")
+    assert [(case.slices, case.source) for case in cases.load(project)] == [
+        ([], None),
+        (["disliked"], "failure"),
+    ]
+    assert "Users disliked" not in lead.read("/runs/1")
+
+
+def test_totals_are_open_but_a_case_s_labels_are_asked_for_first(demo, lead, sign_in):
+    assert lead.get("/runs/1").status_code == lead.get("/runs/2/compare?baseline=1").status_code == 200
+    for address in ("/runs/1/cases", "/runs/1/cases/1", "/runs/2/worse?baseline=1"):
+        assert sign_in("ann").get(address).status_code == 403
+    assert lead.get("/runs/1/cases").status_code == lead.get("/runs/1/cases/1").status_code == 409
+
+
+def test_a_figure_that_rests_on_a_judge_names_it_with_its_verdict(demo, lead):
+    assert "judge rubric-v1" not in lead.read("/runs/1")
+    assert "judge rubric-v1 ✕ Needs review" in lead.read("/runs/1?judge=rubric-v1")
+
+
+@pytest.mark.parametrize("address", ["9", "1?slice=none", "1/cases/9", "1/cases?diagnosis=x", "1/compare"])
+def test_what_does_not_exist_is_not_found(load, lead, address):
+    load("run", [{"question": "Why?", "answer": "So."}], "--name", "v1")
+    assert lead.get(f"/runs/{address}").status_code == 404
