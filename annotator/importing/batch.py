@@ -1,6 +1,5 @@
 """What the parts of one import share: the user's options, the cases that it touches, and its summary."""
 
-import unicodedata
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -13,8 +12,7 @@ from annotator.importing.sources import Sources
 from annotator.language import _, ngettext
 from annotator.model.records import Case, Dossier
 from annotator.store import Project, cases, chunks, dossiers
-
-_STRAIGHT = str.maketrans("‘’“”–—", "''\"\"--")
+from annotator.text.words import normalised
 
 
 @dataclass(frozen=True)
@@ -57,9 +55,7 @@ class Summary:
         return _("Imported %(what)s.", what=what) if what else _("Nothing new: all of it was there already.")
 
 
-def same_words(text: str) -> str:
-    """The text without what a word processor or a keyboard layout changes."""
-    return " ".join(unicodedata.normalize("NFKC", text).translate(_STRAIGHT).split())
+same_words = normalised  # until its callers have moved
 
 
 class Batch:
@@ -76,14 +72,14 @@ class Batch:
 
     def remember(self, case: Case) -> None:
         self.by_id[case.id] = case
-        self._by_question.setdefault(same_words(case.question), set()).add(case.id)
+        self._by_question.setdefault(normalised(case.question), set()).add(case.id)
 
     def match_by_question(self, records: list[CaseRecord]) -> None:
         """An id that a tool made up for one trace stands for the known case that asks its question."""
         taken = {record.id for record in records}
         for record in records:
             if record.tool_id and record.id and record.id not in self.by_id:
-                free = self._by_question.get(same_words(record.question), set()) - taken
+                free = self._by_question.get(normalised(record.question), set()) - taken
                 if len(free) == 1:
                     taken.add(self._aliases.setdefault(record.id, free.pop()))
 
@@ -96,7 +92,7 @@ class Batch:
     def _ids(self, ref: CaseRef) -> list[str]:
         if ref.id is not None:
             return [self._aliases.get(ref.id, ref.id)]
-        return sorted(self._by_question.get(same_words(ref.question or ""), ()))
+        return sorted(self._by_question.get(normalised(ref.question or ""), ()))
 
     def open(self, refs: Iterable[CaseRef]) -> None:
         """Read these cases' dossiers at once."""

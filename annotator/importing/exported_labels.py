@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from annotator.errors import Refused
 from annotator.formats.parsed import AnswerRecord, CaseRef, History, LabelRecord, ListRecord
 from annotator.formats.read.lines import at
-from annotator.importing.batch import Batch, same_words
+from annotator.importing.batch import Batch
 from annotator.importing.cases import point_list
 from annotator.importing.label_items import NoSuchPart, answer_of, item_for
 from annotator.importing.labels import Reader, assign_their_people, grade
@@ -18,6 +18,7 @@ from annotator.model.records import Claim, Dossier, Label, PointList, Ruling
 from annotator.model.tasks import Task
 from annotator.store import cases, labels, runs
 from annotator.store.json_columns import to_json
+from annotator.text.words import normalised
 
 _Said = Label | Ruling | PointList
 _ROLES = {"judge": "judge", "fallback": "fallback", "suggested": "fallback", "carried": "fallback"}
@@ -163,6 +164,6 @@ class _There:
 def _gist(said: _Said) -> Hashable:
     if isinstance(said, PointList):
         points = tuple((point.id, point.text, point.required) for point in said.points)
-        return said.rater, said.state, points, same_words(said.expected_answer)
+        return said.rater, said.state, points, normalised(said.expected_answer)
     by = (said.rater, said.score) if isinstance(said, Label) else (said.lead, said.queue)
-    return said.item, said.value, said.blind, same_words(said.reason), *by
+    return said.item, said.value, said.blind, normalised(said.reason), *by

@@ -25,15 +25,16 @@ from annotator.model.records import (
     Ruling,
 )
 from annotator.rechunking.carrying import wanted_docs
-from annotator.rechunking.exact_match import NUMBER, WORD, Occurrence, has_term
+from annotator.rechunking.exact_match import WORD, Occurrence, has_term
 from annotator.rechunking.quotes import anchored, repointed
 from annotator.store import Project, cases, chunks, dossiers, evidence, labels, tasks
 from annotator.store.evidence import Piece, Review
+from annotator.text.number_words import NUMBER
 from annotator.text.quotes import locate
 
 MOST_PROPOSALS = 3
 LEAST_RUN = 3  # so many tokens in a row are no chance match
-_TOKEN = re.compile(rf"{NUMBER}|{WORD}|\S")
+_TOKEN = re.compile(rf"{NUMBER.pattern}|{WORD}|\S")
 
 TextChange = tuple[Literal["same", "old", "new"], str]
 

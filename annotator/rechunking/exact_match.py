@@ -2,7 +2,6 @@
 
 import re
 from bisect import bisect_right
-from collections import Counter
 from collections.abc import Iterator
 from functools import cached_property
 from itertools import accumulate, pairwise, takewhile
@@ -14,41 +13,19 @@ from msgspec.structs import replace
 from annotator.model.records import Chunk, Quote
 from annotator.rechunking.substrings import Substrings
 from annotator.store.evidence import Fate
-from annotator.text.words import HAN, HAN_NUMBER, NUMBER_WORDS, han_value
+from annotator.text.number_words import AMOUNT
+from annotator.text.terms import has_term as has_term
+from annotator.text.words import LETTER
+from annotator.text.words import amounts as amounts
+from annotator.text.words import squeezed as squeezed
 
 CONTEXT = 200  # characters on each side that tell two places with the same words apart
 LEAST_OVERLAP = 4  # neighbouring chunks that share less than this do so by chance
 PROBES = 8
 
-NUMBER = r"(?:(?<!\w)[-−])?\d+(?:[.,:]\d+)*|[〇零一二两兩三四五六七八九十百千万萬亿億半]+"
-WORD = rf"[^\W\d_{HAN}]+"
-_SPELLED = (
-    "|".join(NUMBER_WORDS)
-    + "|(?:thir|four|fif|six|seven|eigh|nine)teen|(?:twen|thir|for|fif|six|seven|eigh|nine)ty"
-)
-_SIZE = "hundred|thousand|[mb]illion|trillion|dozen"
-_PART = rf"(?:{NUMBER}|(?<![a-z])(?:{_SPELLED}|{_SIZE})(?![a-z]))"
-# A number with all that changes its worth: twenty-five, 3-5, 1 500, 100 million, 5万, 5%.
-_AMOUNT = (
-    rf"{_PART}(?:(?: ?[-–—~～/至到] ?|\s+(?:to|or)\s+|(?<=[a-z])\s+(?:and\s+)?(?=[a-z])){_PART}"
-    rf"|\s*(?:{_SIZE}|and a half)(?![a-z])|\s*[十百千万萬亿億%％‰]|[^\S\n]\d{{3}}(?!\d)|(?:k|m|bn)(?![a-z]))*"
-)
-_NUMBERS, _AMOUNTS = re.compile(NUMBER), re.compile(_AMOUNT, re.I)
-_AMOUNTS_AND_WORDS = re.compile(f"{_AMOUNT}|{WORD}", re.I)
+_AMOUNTS, WORD = AMOUNT, LETTER + "+"
+_AMOUNTS_AND_WORDS = re.compile(f"{AMOUNT.pattern}|{WORD}", re.I)
 _KEPT = re.compile(r"\S|(?<=\d)\s+(?=\d)")
-
-
-def squeezed(text: str) -> str:
-    """The text without white space. One space stays between digits, since `1 25` is not `12 5`."""
-    words = text.split()
-    spaced = (f" {b}" if a[-1].isdecimal() and b[0].isdecimal() else b for a, b in pairwise(words))
-    return "".join([*words[:1], *spaced])
-
-
-def amounts(text: str) -> Counter[str]:
-    """The text's numbers, with 5, five and 五 as one."""
-    found = (squeezed(amount).casefold().replace(",", "") for amount in _AMOUNTS.findall(text))
-    return Counter(han_value(n) if re.fullmatch(HAN_NUMBER, n) else NUMBER_WORDS.get(n, n) for n in found)
 
 
 class Occurrence(NamedTuple):
@@ -156,12 +133,3 @@ class Passages:
         starts = ((len(wanted) - size) * step // (PROBES - 1) for step in range(PROBES))
         found = sum(wanted[start : start + size] in self._joined for start in starts)
         return "edited" if found >= PROBES / 4 else "removed"
-
-
-def has_term(text: str, term: str) -> bool:
-    """Whether the text holds the term, letter case and white space aside, and not within a longer number."""
-    wanted, folded = squeezed(term.casefold()), text.casefold()
-    if wanted not in squeezed(folded):
-        return False
-    as_chunk = Chunk(0, 0, "", folded, None, None, None, None, None, None)
-    return bool(Passages([as_chunk]).holding(wanted, _NUMBERS))

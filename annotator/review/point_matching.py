@@ -1,18 +1,16 @@
 """Which key points of two lists are likely the same. A match is only ever a proposal."""
 
 import re
-import unicodedata
 from collections.abc import Mapping
 from typing import NamedTuple
 
 from annotator.model.records import KeyPoint
-from annotator.text.words import FUNCTION_WORD, HAN, HAN_NUMBER, NUMBER_WORDS, han_value
+from annotator.text.words import HAN_RUN, amounts, content_words, folded
 
 ALIKE = 60  # of 100
 SHARED_QUOTE_BONUS = 15
 
-_WORD = re.compile(rf"\d+(?:[.,]\d+)*|[{HAN}]|[^\W\d_{HAN}]+")
-_NEGATION = re.compile(r"\b(?:no|not|never|cannot|neither)\b|n['’]t\b|[不无没勿]|禁止")
+_NEGATION = re.compile(r"\b(?:no|not|never|cannot|neither)\b|n't\b|[不无没勿]|禁止")
 
 
 class Match(NamedTuple):
@@ -20,18 +18,15 @@ class Match(NamedTuple):
     conflict: bool  # they read alike, yet a number or a negation differs
 
 
-def _words(text: str) -> list[str]:
-    """Words, Han characters and numbers, with small numbers in digits however they were written."""
-    text = unicodedata.normalize("NFKC", text).casefold()
-    text = re.sub(HAN_NUMBER, lambda number: f" {han_value(number[0])} ", text)
-    words = (word.replace(",", "") for word in _WORD.findall(text) if not FUNCTION_WORD.fullmatch(word))
-    return [NUMBER_WORDS.get(word, word) for word in words]
+def _spaced(text: str) -> str:
+    """The text's content words, with each Han character as a word."""
+    return " ".join(" ".join(word) if HAN_RUN.match(word) else word for word in content_words(text))
 
 
 def likeness(first: KeyPoint, second: KeyPoint) -> float:
     from rapidfuzz import fuzz
 
-    one, other = " ".join(_words(first.text)), " ".join(_words(second.text))
+    one, other = _spaced(first.text), _spaced(second.text)
     # The set ratio forgives added words; alone, it would match a short point with any that contains it.
     score = (2 * fuzz.token_set_ratio(one, other) + fuzz.token_sort_ratio(one, other)) / 3
     shared = any(a.text in b.text or b.text in a.text for a in first.evidence for b in second.evidence)
@@ -40,8 +35,8 @@ def likeness(first: KeyPoint, second: KeyPoint) -> float:
 
 def conflict(first: str, second: str) -> bool:
     """“15 days” and “10 days” are as alike as two texts get, and must never be merged unread."""
-    one, other = ({word for word in _words(text) if word[0].isdigit()} for text in (first, second))
-    negated = {bool(_NEGATION.search(text.casefold())) for text in (first, second)}
+    one, other = amounts(first).keys(), amounts(second).keys()
+    negated = {bool(_NEGATION.search(folded(text))) for text in (first, second)}
     return bool(one - other and other - one) or len(negated) > 1
 
 

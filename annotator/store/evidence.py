@@ -10,6 +10,8 @@ from annotator.store import Project
 from annotator.store.json_columns import to_json
 from annotator.store.project import now
 
+DOC_TASKS = ("doc_relevance", "must_cite")  # those by which gold asks for a whole doc
+
 Fate = Literal["unchanged", "by_quote", "split", "edited", "removed", "doc_removed", "no_text", "disputed"]
 
 

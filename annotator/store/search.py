@@ -4,37 +4,28 @@ FTS5's tokenizers find no two-character Chinese word, so Han text is indexed as 
 """
 
 import re
-import unicodedata
-from operator import add
 
 from annotator.model.records import Chunk
 from annotator.store import Project, chunks
-from annotator.text.words import HAN
+from annotator.text.words import HAN, HAN_RUN, paired
+from annotator.text.words import folded as folded
 
-_HAN_RUN = re.compile(f"[{HAN}]+")
 _TERM = re.compile(rf"[{HAN}]+|[^\s{HAN}]+")
+_HALVES = re.compile(r"\b(\w+)[-‐]\s*\n\s*(\w+)")
 MOST_TERMS = 60
 # Ranking costs time for each chunk that matches, so the commonest words of a query are left out of it.
 MOST_RANKED = 12_000
 
 
-def _pairs(run: str) -> list[str]:
-    return list(map(add, run, run[1:]))
-
-
 def _tokens(text: str) -> str:
+    # A hyphen at a line's end may be the word's own, as in "part-time", so the halves are indexed too.
+    text = folded(" ".join([text, *map(" ".join, _HALVES.findall(text))]))
     # A run's last character stands alone as well, so that a prefix query finds every single character.
-    normal = unicodedata.normalize("NFKC", text)
-    return _HAN_RUN.sub(lambda run: f" {' '.join(_pairs(run[0]))} {run[0][-1]} ", normal)
-
-
-def folded(text: str) -> str:
-    """The text as `words_of` spells it."""
-    return unicodedata.normalize("NFKC", text).casefold()
+    return HAN_RUN.sub(lambda run: f" {' '.join(paired(run[0]))} {run[0][-1]} ", text)
 
 
 def words_of(text: str) -> set[str]:
-    return set(re.findall(r"\w+", _tokens(folded(text))))
+    return set(re.findall(r"\w+", _tokens(text)))
 
 
 def backlog(project: Project) -> int:
@@ -54,7 +45,7 @@ def index_some(project: Project, most: int) -> int:
 
 
 def _quoted(term: str) -> str:
-    return '"' + term.replace('"', " ") + '"' + ("*" if len(term) == 1 and _HAN_RUN.match(term) else "")
+    return '"' + term.replace('"', " ") + '"' + ("*" if len(term) == 1 and HAN_RUN.match(term) else "")
 
 
 def _matches(project: Project, expression: str) -> int:
@@ -74,8 +65,8 @@ def _rarest(project: Project, terms: list[str]) -> list[str]:
 
 def find(project: Project, query: str, most: int) -> list[Chunk]:
     """The current corpus's best chunks: those with every word of the query, then those with some."""
-    words = _TERM.findall(unicodedata.normalize("NFKC", query).replace("\0", " "))
-    pieces = (piece for word in words for piece in (_HAN_RUN.match(word) and _pairs(word)) or [word])
+    words = _TERM.findall(folded(query).replace("\0", " "))
+    pieces = (piece for word in words for piece in paired(word))
     terms = [_quoted(piece) for piece in dict.fromkeys(pieces) if any(map(str.isalnum, piece))][:MOST_TERMS]
     if not terms:
         return []

@@ -1,28 +1,74 @@
-"""Words that carry no content, and numbers that are written out, in English and Chinese."""
+"""Normalising words and numbers, so that two texts can be compared. All such comparisons start here."""
 
 import re
+import unicodedata
+from collections import Counter
+from operator import add
+
+from annotator.text.number_words import AMOUNT, COUNT, NUMERAL, RANGE_SIGN, in_digits
+from annotator.text.stop_words import STOP_CHARACTER, STOP_WORD
 
 HAN = "\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003134f"
-FUNCTION_WORD = re.compile(
-    "a[nst]?|also|and|are|be|been|but|by|can|do|does|for|from|ha[dsv]e?|he|her|his|i[fnst]|into|its|may|o[fnr]|"
-    "she|so|than|that|the[mny]?|their|there|these|this|to|up|was|we|were|which|who|will|with|you|your|"
-    "[的了是在和与及或为也都就]"
+HAN_RUN = re.compile(f"[{HAN}]+")
+LETTER = rf"[^\W\d_{HAN}]"  # of a script that has spaces between its words
+
+_WORD = re.compile(rf"\d+(?:\.\d+)?|{HAN_RUN.pattern}|{LETTER}+")
+_LINE_END_HYPHEN = re.compile(rf"[-‐](?<={LETTER}.)[^\S\n]*\n\s*(?={LETTER})|\xad\s*")
+_SPACE_IN_DIGITS = re.compile(r"\s(?<=\d\s)\s*(?=\d)")
+_STRAIGHT = str.maketrans("‘’“”–—", "''\"\"--")
+# PDFs give radicals in the place of the characters that look like them. NFKC mends only the Kangxi block.
+_RADICALS = str.maketrans(
+    "⺠⻄⻅⻆⻉⻋⻓⻔⻘⻙⻚⻛⻜⻝⻢⻣⻤⻥⻦⻧⻨⻩⻬⻮⻰⻳",
+    "民西见角贝车长门青韦页风飞食马骨鬼鱼鸟卤麦黄齐齿龙龟",
 )
-_SPELLED = "zero one two three four five six seven eight nine ten eleven twelve"
-NUMBER_WORDS = {word: str(n) for n, word in enumerate(_SPELLED.split())}
-HAN_NUMBER = "[零〇一二两三四五六七八九十][零〇一二两三四五六七八九十百千]*"
-_HAN_DIGITS = {digit: n for n, digit in enumerate("零一二三四五六七八九")} | {"两": 2, "〇": 0}
-_HAN_UNITS = {"十": 10, "百": 100, "千": 1000}
 
 
-def han_value(written: str) -> str:
-    """三十一 is 31, and 二〇二四 is 2024."""
-    if _HAN_UNITS.keys().isdisjoint(written):
-        return "".join(str(_HAN_DIGITS[character]) for character in written)
-    total = digit = 0
-    for character in written:
-        if character in _HAN_UNITS:
-            total, digit = total + (digit or 1) * _HAN_UNITS[character], 0
-        else:
-            digit = _HAN_DIGITS[character]
-    return str(total + digit)
+def normalised(text: str) -> str:
+    """The text without what a word processor or a keyboard layout changes.
+
+    The ids of cases that came without one are made from this, so it must not change.
+    """
+    return " ".join(unicodedata.normalize("NFKC", text).translate(_STRAIGHT).split())
+
+
+def folded(text: str) -> str:
+    """`normalised`, in lower case, and without what a PDF changes: hyphens at lines' ends, and radicals."""
+    return normalised(_LINE_END_HYPHEN.sub("", text)).translate(_RADICALS).casefold()
+
+
+def squeezed(text: str) -> str:
+    """The text without white space. One space stays between digits, since `1 25` is not `12 5`."""
+    return " ".join("".join(part.split()) for part in _SPACE_IN_DIGITS.split(text))
+
+
+def content_words(text: str) -> list[str]:
+    """The folded words and runs of Han characters, without stop words, and with counts in digits.
+
+    `Staff get Five days` gives staff, get, 5, days. `员工的年假为五天` gives 员工, 年假, 5, 天.
+    """
+    text = COUNT.sub(lambda count: f" {in_digits(count[0])} ", folded(text))
+    return [word for word in _WORD.findall(STOP_CHARACTER.sub(" ", text)) if not STOP_WORD.fullmatch(word)]
+
+
+def paired(word: str) -> list[str]:
+    """A run of Han characters as overlapping pairs, which stand in for its words. Other words stay whole."""
+    return list(map(add, word, word[1:])) if len(word) > 1 and HAN_RUN.match(word) else [word]
+
+
+def amounts(text: str) -> Counter[str]:
+    """The text's numbers in one spelling: five and 五 are `5`, and three to five is `3-5`."""
+    found = (
+        NUMERAL.sub(lambda numeral: in_digits(numeral[0]), each) for each in AMOUNT.findall(folded(text))
+    )
+    return Counter(RANGE_SIGN.sub("-", amount).replace(" ", "").removesuffix("%") for amount in found)
+
+
+# Until their callers have moved.
+from annotator.text import number_words as _old  # noqa: E402
+
+FUNCTION_WORD, HAN_NUMBER, NUMBER_WORDS, han_value = (
+    STOP_WORD,
+    _old._HAN_NUMBER,
+    _old._NUMBER_WORDS,
+    in_digits,
+)
