@@ -8,6 +8,7 @@ MAX_FILE_MB = 1_000
 MAX_LINE_MB = 50  # one line of JSONL, or one cell
 MAX_UNPACKED_MB = 1_000  # a workbook or a Word file
 MAX_CELLS = 20_000_000  # in the rectangle that a sheet uses
+MAX_ROWS = 1_000_000  # of a CSV file
 MAX_NESTING = 50
 MB = 1_000_000
 
@@ -32,6 +33,10 @@ class ReadOptions:
     task: str | None = None  # the task of labels that name none
     scale: Literal["trec", "binary"] | None = None  # what a relevance grade of 1 means
     progress: Progress | None = None
+    rows: str | None = None  # the dotted path to the rows, where the file has them inside an object
+    values: Mapping[str, str] = field(default_factory=dict)  # a label as written, to the grade that it means
+    rater_columns: tuple[str, ...] = ()  # each holds the labels of the rater that it is named after
+    skip_unreadable: bool = False  # leave out the documents of a folder that cannot be read
 
 
 DEFAULTS = ReadOptions()
