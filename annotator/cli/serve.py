@@ -42,7 +42,7 @@ def demo(port: int, no_browser: bool) -> None:
     from annotator.demo import populate
 
     with (
-        tempfile.TemporaryDirectory() as folder,
+        tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder,
         closing(Project(Path(folder, "demo.db"), create=True)) as project,
     ):
         populate(project)
@@ -56,10 +56,13 @@ def _serve(project: Project, host: str, port: int, url: str | None, *, browser: 
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # a short queue is no fault
     app = create_app(project, secure=public.scheme == "https")
     try:
+        # Waitress's own socket would share a port that is in use, on Windows.
+        listener = socket.create_server(
+            (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET
+        )
         server = create_server(
             app,
-            host=host,
-            port=port,
+            sockets=[listener],
             threads=8,
             connection_limit=500,
             url_scheme=public.scheme,
@@ -68,9 +71,7 @@ def _serve(project: Project, host: str, port: int, url: str | None, *, browser: 
     except (OSError, ValueError) as error:
         raise Refused(f"Cannot serve on {host}:{port}: {error}. Try another --port.") from error
     name = socket.gethostname() if host in ("0.0.0.0", "::") else f"[{host}]" if ":" in host else host
-    settings.save(
-        project, address=(url or f"http://{name}:{getattr(server, 'effective_port', port)}").rstrip("/")
-    )
+    settings.save(project, address=(url or f"http://{name}:{listener.getsockname()[1]}").rstrip("/"))
     link = sign_in_link(project, people.invite_first_lead(project))
     note(f"Serving {project.path}. Ctrl+C stops it. Sign in as the lead:")
     click.echo(link)

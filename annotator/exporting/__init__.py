@@ -9,7 +9,7 @@ from annotator.exporting.files import Export
 from annotator.formats.gold import SCHEMA, GoldLine
 from annotator.formats.write import encoding
 from annotator.formats.write.tool_formats import TARGETS, ExportContent, RunAnswer
-from annotator.language import _, translate
+from annotator.language import N_, _
 from annotator.model.records import Chunk, Dossier
 from annotator.store import Project, chunks, dossiers, runs
 from annotator.store import releases as stored_releases
@@ -17,6 +17,8 @@ from annotator.store import releases as stored_releases
 __all__ = ["LABEL_FORMATS", "TARGETS", "Export", "gold", "labels"]
 
 LABEL_FORMATS = ("jsonl", "xlsx", "csv")
+_UNANSWERED = N_("Cases with an empty answer, since “%(run)s” did not answer them: %(count)d.")
+_NO_HISTORY = N_("Cases without their earlier turns, since this format has no place for them: %(count)d.")
 
 
 def gold(
@@ -48,27 +50,19 @@ def gold(
             if run
             else _("The project has no run, so the answers are left empty for you to fill in.")
         )
-    replies = _replies(project, run, loaded) if run else {}
-    offered, lines = len(lines), [line for line in lines if target.holds(line, replies.get(line["id"]))]
-    if len(lines) < offered:
-        notes.append(
-            _(
-                "Cases left out, since this format holds none of their labels: %(count)d.",
-                count=offered - len(lines),
-            )
-        )
-    if run and (unanswered := sum(line["id"] not in replies for line in lines)):
-        notes.append(
-            _(
-                "Cases with an empty answer, since “%(run)s” did not answer them: %(count)d.",
-                run=run,
-                count=unanswered,
-            )
-        )
-    material = ExportContent(lines, replies, _corpus(project, lines) if format == "beir" else [])
-    content = frozen_bytes if frozen_bytes and format == "jsonl" else target.write(material)
-    if target.note:
-        notes.append(translate(target.note))
+    answers = _answers(project, run, loaded) if run else {}
+    offered = ExportContent(lines, answers, _corpus(project, lines) if format == "beir" else [])
+    lines = [line for line in lines if target.holds(line, answers.get(line["id"]))]
+    counts = {
+        target.left_out: len(offered.lines) - len(lines),
+        _UNANSWERED: sum(bool(run) and line["id"] not in answers for line in lines),
+        _NO_HISTORY: sum(bool(line.get("history")) and not target.has_history for line in lines),
+    }
+    notes += [_(note, count=count, run=run) for note, count in counts.items() if count]
+    notes += target.notes(offered)
+    content = (
+        frozen_bytes if frozen_bytes and format == "jsonl" else target.write(offered._replace(lines=lines))
+    )
     return Export(name, content, len(lines), notes, frozenset(line["id"] for line in lines), beside)
 
 
@@ -94,7 +88,7 @@ def _check_format(format: str, known: Iterable[str]) -> None:
         )
 
 
-def _replies(project: Project, name: str, loaded: list[Dossier] | None) -> dict[str, RunAnswer]:
+def _answers(project: Project, name: str, loaded: list[Dossier] | None) -> dict[str, RunAnswer]:
     run = runs.required(project, name)
     return {
         dossier.case.id: RunAnswer(

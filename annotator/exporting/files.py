@@ -1,6 +1,7 @@
 """What an export is, and how it reaches a folder or a browser."""
 
 import io
+import shutil
 import zipfile
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -35,6 +36,12 @@ class Export:
             _replace(file, content)
         return path
 
+    def as_download(self) -> tuple[str, bytes]:
+        """A browser shows no notes, so an empty file would leave the lead guessing."""
+        if not self.count:
+            raise Refused(" ".join([_("There is nothing to export yet."), *self.notes]))
+        return self.as_one_file()
+
     def as_one_file(self) -> tuple[str, bytes]:
         if isinstance(self.content, bytes):
             return self.name, self.content
@@ -60,6 +67,9 @@ def _replace(path: Path, content: bytes) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_name(f".{path.name}.partial")
     try:
+        partial.touch()
+        if path.exists():
+            shutil.copymode(path, partial)  # a private file stays private
         partial.write_bytes(content)
         partial.replace(path)
     finally:

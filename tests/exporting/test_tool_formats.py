@@ -94,6 +94,31 @@ def test_ares_judges_the_answer_against_its_whole_context(annotator):
     }
 
 
+def test_what_a_tool_would_choke_on_is_left_out_and_counted(load, annotator):
+    load("cases", [{"id": "bare", "question": "Cake?", "should_refuse": True}])
+    load("run", [{"case_id": "bare", "answer": "Yes."}], "--name", "v1")
+    label = {"case_id": "bare", "task": "faithfulness", "label": "unfaithful"}
+    load("labels", [label], "--as", "human", "--rater", "a")
+    for format, reason in (("ares", "their context: 1."), ("ragchecker", "or key points: 1.")):
+        done = annotator("export", "gold", "--format", format, "-o", "-")
+        assert (
+            "Cake?" not in done.stdout and CASE["id" if format == "ragchecker" else "question"] in done.stdout
+        )
+        assert reason in done.stderr
+
+
+def test_ids_that_qrels_cannot_tell_apart_are_refused(load, annotator):
+    load("cases", [{"id": "q%201", "question": "Cake?", "relevant_chunk_ids": ["c2"]}])
+    assert "“q 1” and “q%201”" in annotator("export", "gold", "-o", "gold.qrels", fails=True).stderr
+
+
+def test_a_private_file_stays_private_when_it_is_exported_anew(annotator):
+    (file := Path("gold.jsonl")).touch(mode=0o600)
+    mode = file.stat().st_mode
+    annotator("export", "gold", "-o", file)
+    assert (file.stat().st_mode, json.loads(file.read_bytes())["id"]) == (mode, "q 1")
+
+
 def test_an_export_says_which_cases_it_has_no_answer_or_row_for(load, annotator):
     load("cases", [{"id": "bare", "question": "Cake?", "expected_answer": "Yes."}])
     assert "“v1” did not answer them: 1." in annotator("export", "gold", "--format", "ragchecker").stderr

@@ -1,5 +1,6 @@
+from pathlib import Path
+
 import pytest
-from docx import Document
 from hypothesis import given
 from hypothesis import strategies as st
 from pypdf import PdfWriter
@@ -10,8 +11,10 @@ from annotator.errors import Refused
 from annotator.formats.read.documents import LONGEST
 from annotator.store import chunks
 
+SAVED = Path(__file__).with_name("saved")  # by LibreOffice
 
-def write_pdf(path, *pages):
+
+def write_pdf(path, *pages, password=None):
     def named(**entries):
         return DictionaryObject(
             {NameObject(f"/{k}"): NameObject(v) if isinstance(v, str) else v for k, v in entries.items()}
@@ -25,6 +28,8 @@ def write_pdf(path, *pages):
             ("BT /F 12 Tf 14 TL 50 700 Td " + " ".join(f"({line}) Tj T*" for line in lines) + " ET").encode()
         )
         page.replace_contents(content)
+    if password is not None:
+        writer.encrypt(password, "owner", algorithm="AES-128")
     writer.write(path)
 
 
@@ -34,12 +39,7 @@ def test_a_folder_is_cut_at_paragraphs(annotator, project, tmp_path):
     (folder / "hr" / "leave.md").write_bytes(
         "# 年假\r\n\r\n每年十天。\r\n\r\n```\r\na\r\n\r\nb\r\n```\r\n".encode()
     )
-    word = Document()
-    word.add_heading("Fees")
-    word.add_paragraph("They are paid monthly.")
-    table = word.add_table(1, 2)
-    table.cell(0, 0).text, table.cell(0, 1).text = "Basic", "5 euros"
-    word.save(folder / "fees.docx")
+    (folder / "fees.html").write_text("<h1>Fees</h1><p>They are paid monthly.<table><tr><td>Basic<td>5 euros")
     write_pdf(
         folder / "rules.pdf",
         ["Returns are accepted within thirty", "days.", "Keep the receipt."],
@@ -53,8 +53,8 @@ def test_a_folder_is_cut_at_paragraphs(annotator, project, tmp_path):
     assert "No text was found in scan.pdf" in notes
     assert "logo.png" in notes
     assert [(c.id, c.title, c.location, c.start, c.text) for c in chunks.in_corpus(project, 1)] == [
-        ("fees.docx#1", "Fees", None, 0, "# Fees\n\nThey are paid monthly."),
-        ("fees.docx#2", "Fees", None, 32, "Basic | 5 euros"),
+        ("fees.html#1", "Fees", None, 0, "# Fees\n\nThey are paid monthly."),
+        ("fees.html#2", "Fees", None, 32, "Basic | 5 euros"),
         ("hr/leave.md#1", "年假", None, 0, "# 年假\n\n每年十天。"),
         ("hr/leave.md#2", "年假", None, 13, "```\na\n\nb\n```"),
         ("rules.pdf#1", "rules", "p. 1", 0, "Returns are accepted within thirty\ndays."),
@@ -62,6 +62,61 @@ def test_a_folder_is_cut_at_paragraphs(annotator, project, tmp_path):
         ("rules.pdf#3", "rules", "p. 2", 61, "Page two."),
     ]
     assert "Nothing new" in annotator("import", "corpus", folder).stderr
+
+
+def texts(path):
+    return [chunk.text for chunk in formats.read_file(path, "corpus").chunks]
+
+
+def test_a_word_file_gives_what_word_shows():
+    """Tracked changes, hidden text, a content control, a footnote, merged and nested cells, a text box."""
+    assert texts(SAVED / "leave.docx") == [
+        "# Leave\n\nLeave is not paid out.",
+        "The notice period is 30 days.[1]",
+        "每人办公面积为 10 m^2。",
+        "- Ask first.\n- Then book.",
+        "Rates\nNight | Weekday | 1.5\n| Sunday | 2, if agreed",
+        "Days lapse on 31 March.",
+        "1. Except on probation.",
+    ]
+    (note,) = formats.read_file(SAVED / "leave.docx", "corpus").notes
+    assert "automatic numbers" in note
+
+
+@pytest.mark.parametrize(
+    ("html", "shown"),
+    [
+        ("<title>T</title><style>p{}</style><nav>Home</nav>Hi<script>x()</script><!-- no -->!", ["Hi!"]),
+        ("<p>Menu</p><main><p>Not <b>paid</b>\n  out &amp; gone</p></main>", ["Not paid out & gone"]),
+        ('<p hidden>A</p><p style="display: none">B</p><p>C<br>D', ["C\nD"]),
+        ('<h2>Fees<a href="#fees">¶</a></h2><div>5 <s>6</s></div>', ["## Fees\n\n5 ~~6~~"]),
+        ('<ol start="3"><li><p>A</p><li>B<ul><li>C</ul></ol>', ["3. A\n4. B\n- C"]),
+        ('<input type="checkbox" checked>Paid <input type="checkbox">Unpaid', ["☑Paid ☐Unpaid"]),
+        ("<pre>if a:\n\n    b  = 1</pre>", ["```\nif a:\n\n    b  = 1\n```"]),
+        ('<?xml version="1.0" encoding="utf-8"?><p>每年\n  十天</p>', ["每年十天"]),
+    ],
+)
+def test_html_gives_what_a_browser_shows(tmp_path, html, shown):
+    (tmp_path / "page.html").write_bytes(html.encode())
+    assert texts(tmp_path / "page.html") == shown
+
+
+def test_an_encrypted_pdf_that_opens_without_a_password_is_read(tmp_path):
+    write_pdf(tmp_path / "a.pdf", ["Keep the receipt."], password="")
+    assert texts(tmp_path / "a.pdf") == ["Keep the receipt."]
+
+
+def test_unreadable_files_are_all_named_and_can_be_left_out(annotator, project, tmp_path):
+    (folder := tmp_path / "docs").mkdir()
+    write_pdf(folder / "locked.pdf", ["Secret."], password="secret")
+    (folder / "broken.docx").write_bytes(b"not Word")
+    (folder / "leave.md").write_text("Ten days.")
+    refused = annotator("import", "corpus", folder, fails=True).stderr
+    assert "--skip-unreadable" in refused
+    assert not list(chunks.in_corpus(project, 1))
+    told = annotator("import", "corpus", folder, "--skip-unreadable").stderr
+    assert all(name in message for name in ("locked.pdf", "broken.docx") for message in (refused, told))
+    assert [chunk.text for chunk in chunks.in_corpus(project, 1)] == ["Ten days."]
 
 
 def test_a_scan_alone_is_refused(tmp_path):

@@ -80,8 +80,29 @@ def test_a_guessed_encoding_is_named_and_can_be_overruled(read):
     assert read("question\nЧто?".encode("cp1251"), encoding="cp1251").cases[0].question == "Что?"
 
 
-def test_odd_looking_utf8_is_still_utf8(read):
-    assert read("question\n😀→≥").cases[0].question == "😀→≥"
+@pytest.mark.parametrize(
+    "questions",
+    [["If so, when?", "Why, and how?"], ["年假几天？"], ["Explain the leave policy", "Who pays?"]],
+)
+def test_questions_without_a_header_are_all_kept(read, questions):
+    rows = [[question] for question in questions]
+    for saved in ("\n".join(questions), delimited(rows), encoding.xlsx({"a": rows})):
+        records = read(saved)
+        assert [case.question for case in records.cases] == questions
+        assert "no header" in records.notes[0]
+
+
+def test_rows_that_are_left_out_are_named(read):
+    records = read("March,,\nquestion,answer,recall\nDays?,Five.,1\nAverage,,0.5", "run")
+    assert [case.question for case in records.cases] == ["Days?"]
+    assert "1 (“March”), 4 (“Average”)" in records.notes[0]
+
+
+def test_a_table_has_a_most_rows(read, monkeypatch):
+    monkeypatch.setattr("annotator.formats.read.spreadsheets.MAX_ROWS", 2)
+    assert len(read("question\nA?\nB?").cases) == 2
+    with pytest.raises(Refused, match="more than 2 rows"):
+        read("question\nA?\nB?\nC?")
 
 
 def test_one_column_keeps_its_commas(read):

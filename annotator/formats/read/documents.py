@@ -1,7 +1,8 @@
-"""Markdown, text, Word and PDF files, cut at paragraphs into a corpus."""
+"""Markdown, text, HTML, Word and PDF files, cut at paragraphs into a corpus."""
 
 import io
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -12,13 +13,21 @@ from annotator.formats.read.fields import match_columns
 from annotator.formats.read.lines import check_unpacked_size, decode, refusal
 from annotator.formats.read.options import ReadOptions, counted
 from annotator.formats.read.tables import load, read_bytes
-from annotator.language import _
+from annotator.language import N_, _
+from annotator.text.words import folded
 
-SUFFIXES = (".md", ".markdown", ".txt", ".docx", ".pdf")
+SUFFIXES = (".md", ".markdown", ".txt", ".html", ".htm", ".docx", ".pdf")
 LONGEST = 2_000  # characters; a longer paragraph is cut at the end of a line or a sentence
 _PARAGRAPH = re.compile(r"(?:```.*?```|\S)(?:```.*?```|[^\n]|\n(?![^\S\n]*(?:\n|$)))*+", re.S)
 _HEADING = re.compile(r"#{1,6} +(.+)")
 _CUTS = (r"\n", r"[。！？]|[.!?]\s", r"\s")
+_LOOKALIKES = re.compile("[\u2e80-\u2fdf\ufb00-\ufb06]")  # a font gives ⼯ for 工, and ﬁ for fi
+_NO_TEXT = N_("No text was found in %(files)s. A scan needs OCR first.")
+_OTHER_FORMAT = N_("Left out, as not Markdown, text, HTML, docx or PDF: %(files).500s.")
+
+
+class Unreadable(Refused):
+    """Some of a folder's documents cannot be read. `skip_unreadable` would import the others."""
 
 
 def holds_documents(path: Path, options: ReadOptions) -> bool:
@@ -34,22 +43,29 @@ def read_documents(path: Path, options: ReadOptions) -> Records:
     name = options.name or path.name
     files = _visible_files(path) if path.is_dir() else {name: path}
     records = Records()
-    empty, other = [], []
+    unreadable: list[str] = []
+    files_by_note: dict[str, list[str]] = defaultdict(list)
     for doc_id, file in counted(list(files.items()), options.progress):
-        if not doc_id.lower().endswith(SUFFIXES):
-            other.append(doc_id)
-        elif chunks := list(_chunks(doc_id, _pages(file, doc_id, options, records.notes))):
-            records.chunks += chunks
-        else:
-            empty.append(doc_id)
-    if empty:
-        note = _("No text was found in %(files)s. A scan needs OCR first.", files=", ".join(empty))
-        records.notes.append(note)
-    if other:
-        note = _("Left out, as not Markdown, text, docx or PDF: %(files).500s.", files=", ".join(other))
-        records.notes.append(note)
+        try:
+            pages, lacking = _pages(file, doc_id, options, records.notes)
+        except Refused as cause:
+            unreadable.append(str(cause))
+            continue
+        chunks = list(_chunks(doc_id, pages))
+        records.chunks += chunks
+        for note in lacking or ([] if chunks else [_NO_TEXT]):
+            files_by_note[note].append(doc_id)
+    records.notes += [_(note, files=", ".join(names)) for note, names in files_by_note.items()]
+    causes = " ".join(unreadable)
     if not records.chunks:
-        raise refusal(name, " ".join(records.notes) or _("The folder holds no documents."))
+        raise (
+            Refused(causes)
+            if causes
+            else refusal(name, " ".join(records.notes) or _("The folder holds no documents."))
+        )
+    if causes and not options.skip_unreadable:
+        raise Unreadable(_("%(causes)s To import the other files, give --skip-unreadable.", causes=causes))
+    records.notes += [_("Left out: %(cause)s", cause=cause) for cause in unreadable]
     return records
 
 
@@ -63,49 +79,47 @@ def _visible_files(folder: Path) -> dict[str, Path]:
     }
 
 
-def _pages(file: Path, name: str, options: ReadOptions, notes: list[str]) -> list[str]:
+def _pages(file: Path, name: str, options: ReadOptions, notes: list[str]) -> tuple[list[str], list[str]]:
+    """The text of each page, and messages about what it lacks. Only a PDF has several pages."""
+    suffix = Path(name).suffix.lower()
+    if suffix not in SUFFIXES:
+        return [], [_OTHER_FORMAT]
     data = read_bytes(file, name)
-    if not name.lower().endswith((".pdf", ".docx")):
+    try:
+        if suffix == ".pdf":
+            return _pdf_pages(data, name, notes), []
+        if suffix == ".docx":
+            from annotator.formats.read.word import word_text
+
+            check_unpacked_size(file, name)
+            text, lacking = word_text(data)
+            return [text], lacking
         text, guessed = decode(data, name, options.encoding)
         notes += guessed
-        return [re.sub(r"\r\n?", "\n", text)]
-    try:
-        if name.lower().endswith(".docx"):
-            check_unpacked_size(file, name)
-            return [_word_text(data)]
-        pages = _pdf_pages(data)
+        if suffix in (".html", ".htm"):
+            from annotator.formats.read.html_text import html_text
+
+            text = html_text(text)
+        return [re.sub(r"\r\n?", "\n", text)], []
     except Refused:
         raise
-    except Exception as error:  # both libraries meet a damaged file with errors of every type
+    except Exception as error:  # the libraries meet a damaged file with errors of every type
         raise refusal(name, _("It is damaged or locked (%(cause).100s).", cause=error)) from None
+
+
+def _pdf_pages(data: bytes, name: str, notes: list[str]) -> list[str]:
+    from pypdf import PdfReader
+
+    pages = [_with_paragraphs(page.extract_text()) for page in PdfReader(io.BytesIO(data)).pages]
     blank = [str(number) for number, page in enumerate(pages, 1) if not page.strip()]
     if 0 < len(blank) < len(pages):
         notes.append(_("%(file)s has no text on these pages: %(pages)s.", file=name, pages=", ".join(blank)))
     return pages
 
 
-def _word_text(data: bytes) -> str:
-    from docx import Document
-    from docx.table import Table
-
-    blocks = []
-    for block in Document(io.BytesIO(data)).iter_inner_content():
-        if isinstance(block, Table):
-            blocks.append("\n".join(" | ".join(cell.text for cell in row.cells) for row in block.rows))
-        elif block.text.strip():
-            is_heading = block.style is not None and (block.style.name or "").startswith(("Heading", "Title"))
-            blocks.append(f"# {block.text}" if is_heading else block.text)
-    return "\n\n".join(blocks)
-
-
-def _pdf_pages(data: bytes) -> list[str]:
-    from pypdf import PdfReader
-
-    return [_with_paragraphs(page.extract_text()) for page in PdfReader(io.BytesIO(data)).pages]
-
-
 def _with_paragraphs(page: str) -> str:
     """A PDF marks no paragraphs. One ends where a sentence ends on a short line."""
+    page = _LOOKALIKES.sub(lambda found: folded(found[0]), page)
     lines = [line.rstrip() for line in page.encode(errors="replace").decode().split("\n")]
     full = 0.85 * max(map(len, lines))
     return "\n".join(line + "\n" * (len(line) < full and line.endswith(tuple(".!?。！？"))) for line in lines)

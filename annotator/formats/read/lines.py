@@ -65,9 +65,7 @@ def decode(data: bytes, name: str, encoding: str | None) -> tuple[str, list[str]
         except (LookupError, UnicodeError) as error:
             cause = _("It cannot be read as %(encoding)s (%(cause)s).", encoding=encoding, cause=error)
             raise refusal(name, cause) from None
-    # Valid UTF-8 is never an accident, however odd its text looks to the detector.
-    readings = from_bytes(data, cp_isolation=_USUAL_ENCODINGS, threshold=10)
-    best = min(readings, key=lambda reading: reading.encoding != "utf_8", default=None)
+    best = from_bytes(data, cp_isolation=_USUAL_ENCODINGS).best()
     if best is None or str(best)[:200].count("\0") > 3:
         raise refusal(
             name, _("This is not text in a usual encoding. Save it as UTF-8, or name its encoding.")

@@ -1,32 +1,27 @@
-"""CSV, TSV and workbooks as people save them: a grid, in which the header has first to be found."""
+"""Tables as people save them: a grid of cells, in which the header has first to be found."""
 
 import csv
-import io
 import re
-import zipfile
-from collections.abc import Iterator
-from contextlib import suppress
-from itertools import islice
-from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice
+from typing import Any, NamedTuple
 
-from annotator.formats.parsed import Kind
 from annotator.formats.read import cells
 from annotator.formats.read.fields import COLUMN_NAMES, folded
-from annotator.formats.read.lines import Line, Table, at_line, check_unpacked_size, refusal
-from annotator.formats.read.options import MAX_CELLS, MAX_LINE_MB, MB, ReadOptions
+from annotator.formats.read.lines import Line, Table, at_line, refusal
+from annotator.formats.read.options import MAX_LINE_MB, MAX_ROWS, MB, ReadOptions
 from annotator.language import _
 
-if TYPE_CHECKING:
-    from python_calamine import CalamineSheet
-
-Grid = list[tuple[int, list[Any]]]  # each row with its line number
-_HEADER_WITHIN = 30
-_SEPARATORS = "\x1f,\t;|，"  # no text holds the first, which reads a file as one column
+Grid = Iterable[tuple[int, list[Any]]]  # each row with its line number
+HEADER_WITHIN = 30
+_ONE_COLUMN = "\x1f"  # a separator that no text holds
+_SEPARATORS = _ONE_COLUMN + ",\t;|，"
+_LINE = re.compile(r"([^\r\n]*)(?:\r\n?|\n|$)")
 _GUARDED_FORMULA = re.compile(r"""^'(?='*[=+@\t\n-])|^="([^"]*)"$""")
+_SUMMARY = re.compile(r"(?:grand )?total|sum|average|avg|mean|overall|合计|总计|平均[值分]?|均值", re.I)
 
 
-class _Header(NamedTuple):
+class Header(NamedTuple):
     """A row that may be the header."""
 
     row: list[Any]
@@ -35,18 +30,33 @@ class _Header(NamedTuple):
     width: int  # how many of its cells could be names
 
 
-def csv_lines(text: str, name: str, options: ReadOptions) -> list[Line]:
+def csv_table(text: str, name: str, options: ReadOptions) -> Table:
     csv.field_size_limit(MAX_LINE_MB * MB)
-    headers = {separator: _header(_head(text, separator), options) for separator in _SEPARATORS}
+    heads = {
+        separator: list(islice(csv.reader(_lines(text[:100_000]), delimiter=separator), HEADER_WITHIN))
+        for separator in _SEPARATORS
+    }
+    headers = {separator: find_header(head, options) for separator, head in heads.items()}
     separator = max(headers, key=lambda separator: (headers[separator].known, headers[separator].width))
+    if not headers[separator].known and _are_questions(heads[_ONE_COLUMN]):
+        separator = _ONE_COLUMN
     padded = any(cell.startswith(" ") for cell in headers[separator].row[1:])
-    file = io.StringIO(text, newline=None)
-    reader = csv.reader(file, delimiter=separator, skipinitialspace=padded, strict=True)
-    grid: Grid = []
+    table = grid_table(_csv_grid(text, name, separator, padded), name, options, [], ragged=False)
+    table.notes += _drop_thousands_points(table.lines)
+    return table
+
+
+def _lines(text: str) -> Iterator[str]:
+    """One line at a time. `io.StringIO` would hold a copy of the text at four bytes a character."""
+    return (line[1] + "\n" for line in _LINE.finditer(text))
+
+
+def _csv_grid(text: str, name: str, separator: str, padded: bool) -> Grid:
+    reader = csv.reader(_lines(text), delimiter=separator, skipinitialspace=padded, strict=True)
     number = 1
     try:
         for row in reader:
-            grid.append((number, [_GUARDED_FORMULA.sub(r"\1", c) if c[:1] in "'=" else c for c in row]))
+            yield number, [_GUARDED_FORMULA.sub(r"\1", c) if c[:1] in "'=" else c for c in row]
             number = reader.line_num + 1
     except csv.Error as error:
         cause = (
@@ -55,34 +65,33 @@ def csv_lines(text: str, name: str, options: ReadOptions) -> list[Line]:
             else _("A cell opens a quotation mark, and does not end where that closes.")
         )
         raise refusal(at_line(name, number), cause) from None
-    lines = list(_under_header(grid, name, options, ragged=False))
-    _drop_thousands_points(lines)
-    return lines
 
 
-def _drop_thousands_points(lines: list[Line]) -> None:
-    """Beside a decimal comma, 1.250 is a thousand and more."""
+def _drop_thousands_points(lines: list[Line]) -> Iterator[str]:
+    """Beside a decimal comma, 1.250 is a thousand and more. Yields a note for each column that changes."""
+    point = re.compile(r"(?<!^0)\.(?=\d{3}(?!\d))")
     for column in lines[0].values if lines else ():
         rows = [row for _where, row in lines] if folded(column) in ("latency_ms", "score") else []
-        if any(re.fullmatch(r"[\d.]+,\d\d?", row[column]) for row in rows):
-            for row in rows:
-                row[column] = re.sub(r"(?<!^0)\.(?=\d{3}(?!\d))", "", row[column])
+        grouped = [row for row in rows if point.search(row[column])]
+        if grouped and any(re.fullmatch(r"[\d.]+,\d\d?", row[column]) for row in rows):
+            yield _(
+                "“%(column)s” has decimal commas, so the point in %(number)s marks thousands.",
+                column=column,
+                number=grouped[0][column],
+            )
+            for row in grouped:
+                row[column] = point.sub("", row[column])
 
 
-def _head(text: str, separator: str) -> Grid:
-    reader = csv.reader(io.StringIO(text[:100_000], newline=None), delimiter=separator)
-    return list(enumerate(islice(reader, _HEADER_WITHIN), 1))
-
-
-def _header(grid: Grid, options: ReadOptions) -> _Header:
+def find_header(head: list[list[Any]], options: ReadOptions) -> Header:
     """The first row with the most known names, or else the first of the widest."""
     known = COLUMN_NAMES | {folded(column) for column in options.columns.values()} | {"input", "user_input"}
     rows = []
-    for position, (_number, row) in enumerate(grid[:_HEADER_WITHIN]):
+    for position, row in enumerate(head):
         names = [cell for cell in row if isinstance(cell, str) and 0 < len(cell.strip()) < 80]
-        rows.append(_Header(row, position, len(known.intersection(map(folded, names))), len(names)))
+        rows.append(Header(row, position, len(known.intersection(map(folded, names))), len(names)))
     if not rows:
-        return _Header([], 0, 0, 0)
+        return Header([], 0, 0, 0)
     best, widest = max(rows, key=lambda row: row.known), max(rows, key=lambda row: row.width)
     # A row of data below the header, or a title above it, may by chance hold one known name.
     is_data = best.position > widest.position and widest.width > 1
@@ -90,24 +99,53 @@ def _header(grid: Grid, options: ReadOptions) -> _Header:
     return widest if best.known == 0 or (best.known == 1 and (is_data or is_title)) else best
 
 
-def _under_header(grid: Grid, name: str, options: ReadOptions, ragged: bool) -> Iterator[Line]:
-    header = _header(grid, options)
+def _are_questions(head: list[list[Any]]) -> bool:
+    """Whether this is one column in which most lines ask something, and the first is a sentence too."""
+    rows = [filled for row in head if (filled := _filled(row))]
+    if not rows or any(len(row) > 1 for row in rows):
+        return False
+    asking = [row[0].endswith(("?", "？")) for row in rows]
+    is_sentence = asking[0] or re.fullmatch(r"(?:[^\s,;|]+ ){2}[^\t,;|]+|[^\x00-\x7f，]{7,}", rows[0][0])
+    return bool(is_sentence) and 2 * sum(asking) >= len(rows)
+
+
+def grid_table(grid: Grid, name: str, options: ReadOptions, notes: list[str], ragged: bool) -> Table:
+    """The rows under the header. A row that is left out adds to `notes`, unless it is empty."""
+    grid = ((number, row) for number, row in grid if not all(map(cells.is_blank, row)))
+    head = list(islice(grid, HEADER_WITHIN))
+    header = find_header([row for _number, row in head], options)
+    if not header.known and _are_questions([row for _number, row in head]):
+        header = Header(["" if cells.is_blank(cell) else "question" for cell in head[0][1]], -1, 1, 1)
+        notes.append(_("There is no header, so each line is read as a question."))
+    left_out = head[: max(header.position, 0)]
     columns = [str(cell).strip() for cell in header.row]
-    for number, row in grid[header.position + 1 :]:
-        if all(map(cells.is_blank, row)) or row == header.row or _is_total(row):
-            continue
+    lines: list[Line] = []
+    for number, row in chain(head[header.position + 1 :], grid):
         where = at_line(name, number)
-        if not ragged and not all(map(cells.is_blank, row[len(columns) :])):
+        if row == header.row or _is_summary(row):
+            left_out.append((number, row))
+        elif not ragged and not all(map(cells.is_blank, row[len(columns) :])):
             cause = _("The row has more cells than the header. Put quotes around a cell with a comma.")
             raise refusal(where, cause)
-        yield Line(where, _named(columns, row, where))
+        elif len(lines) == MAX_ROWS:
+            raise refusal(name, _("It has more than %(limit)s rows. Split it.", limit=MAX_ROWS))
+        else:
+            lines.append(Line(where, _named(columns, row, where)))
+    if left_out:
+        rows = ", ".join(f"{number} (“{_filled(row)[0][:30]}”)" for number, row in left_out)
+        notes.append(_("These lines are left out as a title, a header or a total: %(rows).300s.", rows=rows))
+    return Table(name, lines, notes)
 
 
-def _is_total(row: list[Any]) -> bool:
-    """The row of sums that a spreadsheet puts under a table."""
-    if str(row[0]).strip(" :：").casefold() not in ("total", "合计", "总计"):
-        return False
-    return bool(re.fullmatch(r"[\d.,%-]+", "".join(str(cell).strip() for cell in row[1:])))
+def _filled(row: list[Any]) -> list[str]:
+    return [str(cell).strip() for cell in row if not cells.is_blank(cell)]
+
+
+def _is_summary(row: list[Any]) -> bool:
+    """The row of sums or averages that a spreadsheet puts under a table."""
+    first, *others = _filled(row)
+    is_named = _SUMMARY.fullmatch(first.rstrip(" :："))
+    return bool(is_named and re.fullmatch(r"[\d.,%$€£¥-]+", "".join(others)))
 
 
 def _named(header: list[str], row: list[Any], where: str) -> dict[str, Any]:
@@ -120,55 +158,3 @@ def _named(header: list[str], row: list[Any], where: str) -> dict[str, Any]:
             raise refusal(where, _("Two columns are called “%(name)s”. Rename or remove one.", name=column))
         values[column] = value
     return values
-
-
-def workbook_table(path: Path, name: str, kind: Kind, options: ReadOptions) -> Table:
-    from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
-
-    try:
-        if zipfile.is_zipfile(path):
-            check_unpacked_size(path, name)
-            _check_extent(path, name)
-        with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
-            shown = [each.name for each in book.sheets_metadata if each.visible == SheetVisibleEnum.Visible]
-            grids = {title: _grid(book.get_sheet_by_name(title, load_merged_cells=True)) for title in shown}
-    except (CalamineError, zipfile.BadZipFile) as error:
-        raise refusal(name, _("It cannot be opened as a workbook (%(cause)s).", cause=error)) from None
-    grids = {title: grid for title, grid in grids.items() if grid}
-    if not grids:
-        return Table(name, [])
-    title = _choose_sheet(grids, name, kind, options)
-    notes = [_("Only the sheet “%(sheet)s” was read.", sheet=title)] if len(grids) > 1 else []
-    return Table(name, list(_under_header(grids[title], name, options, ragged=True)), notes)
-
-
-def _check_extent(path: Path, name: str) -> None:
-    """One stray cell far from the rest would have the reader fill the whole rectangle in memory."""
-    with zipfile.ZipFile(path) as archive:
-        for member in archive.namelist():
-            with archive.open(member) as part:
-                extent = re.search(rb'<dimension ref="[A-Z]+\d+:([A-Z]{1,3})(\d{1,7})"', part.read(4096))
-            if extent and _column_number(extent[1]) * int(extent[2]) > MAX_CELLS:
-                cause = _("A sheet spans more than %(limit)s cells. Copy the table alone.", limit=MAX_CELLS)
-                raise refusal(name, cause)
-
-
-def _column_number(letters: bytes) -> int:
-    return sum((letter - 64) * 26**power for power, letter in enumerate(reversed(letters)))
-
-
-def _grid(sheet: "CalamineSheet") -> Grid:
-    rows: list[list[Any]] = sheet.to_python(skip_empty_area=False)
-    for (top, left), (bottom, _right) in sheet.merged_cell_ranges:
-        with suppress(IndexError):
-            for row in rows[top + 1 : bottom + 1]:
-                row[left] = rows[top][left]
-    return list(enumerate(rows, 1))
-
-
-def _choose_sheet(grids: dict[str, Grid], name: str, kind: Kind, options: ReadOptions) -> str:
-    named = next((title for title in grids if folded(title) == folded(options.sheet or kind)), None)
-    tables = [title for title, grid in grids.items() if _header(grid, options).known] or list(grids)
-    if named or (len(tables) == 1 and not options.sheet):
-        return named or tables[0]
-    raise refusal(name, _("Say which sheet to read (--sheet): %(sheets)s.", sheets=", ".join(grids)))

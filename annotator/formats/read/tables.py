@@ -22,7 +22,9 @@ def load(path: Path, kind: Kind, options: ReadOptions) -> Table:
     data = read_bytes(path, name)
     digest = sha256(data).hexdigest()
     if data.startswith(_WORKBOOK):
-        return replace(spreadsheets.workbook_table(path, name, kind, options), digest=digest)
+        from annotator.formats.read.workbooks import workbook_table
+
+        return replace(workbook_table(path, name, kind, options), digest=digest)
     for signature, format_name in _OTHER_FORMATS.items():
         if data.startswith(signature):
             raise refusal(
@@ -31,7 +33,7 @@ def load(path: Path, kind: Kind, options: ReadOptions) -> Table:
     text, notes = decode(data, name, options.encoding)
     del data  # a large file would otherwise be held three times over
     table = parse(text, name, options)
-    return replace(table, notes=notes, digest=digest)
+    return replace(table, notes=notes + table.notes, digest=digest)
 
 
 def parse(text: str, name: str, options: ReadOptions) -> Table:
@@ -41,7 +43,7 @@ def parse(text: str, name: str, options: ReadOptions) -> Table:
         return Table(name, json_lines(text, name), has_lists=True)
     if trec.is_trec(text):
         return Table(name, trec.trec_lines(text, name))
-    return Table(name, spreadsheets.csv_lines(text, name, options))
+    return spreadsheets.csv_table(text, name, options)
 
 
 def read_bytes(path: Path, name: str) -> bytes:

@@ -91,6 +91,7 @@ def _case(line: GoldLine) -> dict[str, Any]:
     ]
     return {
         "id": line["id"],
+        **({"history": line["history"]} if line.get("history") else {}),
         "question": line["question"],
         "slice": _listed(line["slice"], cells.names),
         "asker": line["asker"],
