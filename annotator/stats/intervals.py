@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 Array = NDArray[np.float64]
+Flags = NDArray[np.bool_]
 
 MIN_CASES = 5  # below this there are values and counts, but no intervals
 Z_TWO_SIDED = 1.959964

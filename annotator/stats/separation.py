@@ -5,9 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from annotator.stats.intervals import MIN_CASES, Array, Rate, rate
+from annotator.stats.intervals import MIN_CASES, Array, Flags, Rate, rate
 
-Flags = NDArray[np.bool_]
 Cases = NDArray[np.intp]  # each item's case
 FOLDS = 5
 BINS = 10
@@ -28,28 +27,26 @@ class SuggestedThreshold(NamedTuple):
     false_fail: Rate
 
 
-def _ranks(values: Array) -> Array:
-    """From 1; ties share their mean rank."""
-    _, index, counts = np.unique(values, return_inverse=True, return_counts=True)
-    return np.asarray((counts.cumsum() - (counts - 1) / 2)[index], float)
-
-
 def auc(scores: Array, passes: Flags) -> float | None:
     """The chance that a passing item outscores a failing one, a tie counting half (Mann and Whitney, 1947).
 
     Undefined unless gold has both kinds.
     """
-    good, bad = int(passes.sum()), int((~passes).sum())
-    if not good or not bad:
+    from scipy.stats import mannwhitneyu
+
+    good, bad = scores[passes], scores[~passes]
+    if not len(good) or not len(bad):
         return None
-    return (float(_ranks(scores)[passes].sum()) - good * (good + 1) / 2) / (good * bad)
+    return float(mannwhitneyu(good, bad, method="asymptotic").statistic) / (len(good) * len(bad))
 
 
 def rank_correlation(first: Array, second: Array) -> float | None:
     """Spearman (1904). Undefined where either side is constant."""
+    from scipy.stats import spearmanr
+
     if len(np.unique(first)) < 2 or len(np.unique(second)) < 2:
         return None
-    return float(np.corrcoef(_ranks(first), _ranks(second))[0, 1])
+    return float(spearmanr(first, second).statistic)
 
 
 def _rate_by_case(events: Flags, among: Flags, cases: Cases) -> Rate:
@@ -59,7 +56,9 @@ def _rate_by_case(events: Flags, among: Flags, cases: Cases) -> Rate:
 
 def reliability(scores: Array, passes: Flags, cases: Cases) -> list[Bin]:
     """How often gold passes, by score, in up to BINS groups of like size. Ties stay together."""
-    groups = ((_ranks(scores) - 0.5) * BINS // max(len(scores), 1)).astype(int)
+    from scipy.stats import rankdata
+
+    groups = ((rankdata(scores) - 0.5) * BINS // max(len(scores), 1)).astype(int)
     bins = []
     for group in np.unique(groups):
         inside = groups == group
@@ -76,11 +75,11 @@ def _best_threshold(scores: Array, passes: Flags) -> float:
     false_fail = (good.cumsum() - good) / max(good.sum(), 1)
     false_pass = bad[::-1].cumsum()[::-1] / max(bad.sum(), 1)
     best = np.lexsort((false_pass + false_fail, np.maximum(false_pass, false_fail)))[0]
-    return _plain_between(float(levels[max(best - 1, 0)]), float(levels[best]))
+    return plain_between(float(levels[max(best - 1, 0)]), float(levels[best]))
 
 
-def _plain_between(low: float, high: float) -> float:
-    """The midpoint, with as few digits as keep it above the one and not above the other."""
+def plain_between(low: float, high: float) -> float:
+    """The midpoint, with as few digits as keep it above `low` and not above `high`."""
     rounded = (float(f"{(low + high) / 2:.{digits}g}") for digits in range(1, 18))
     return next((value for value in rounded if low < value <= high), high)
 

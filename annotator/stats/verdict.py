@@ -11,7 +11,7 @@ from annotator.stats.intervals import MIN_CASES, Z_ONE_SIDED, Array, Rate, rate
 DEFAULT_LIMIT = 0.2
 ALARMING_CASES = 3  # errors in so many cases are a pattern, and no longer one bad case
 
-# The rows (gold) and columns (judge) of a case's outcomes. OPEN is a dispute, or no verdict.
+# The rows (gold) and columns (judge) of a case's outcomes. OPEN is a dispute, or no label.
 FAILS, PASSES, OPEN = range(3)
 
 Verdict = Literal["trusted", "needs_review", "not_enough_data"]
@@ -22,7 +22,7 @@ class Needs:
     """What would settle a verdict that lacks data. Zero is nothing of that kind."""
 
     disputes: int = 0
-    verdicts: int = 0
+    verdicts: int = 0  # items on which the judge gave no label; the name is that of the JSON field
     failing_examples: int = 0
     passing_examples: int = 0
     cases: int = 0
@@ -47,11 +47,14 @@ def assess(outcomes: Array, limit: float = DEFAULT_LIMIT) -> Assessment:
     compared = outcomes[outcomes[:, :OPEN, :OPEN].any((1, 2)), :OPEN, :OPEN]
     passed_wrongly, failed_wrongly = compared[:, FAILS, PASSES], compared[:, PASSES, FAILS]
     rates = rate(passed_wrongly, compared[:, FAILS].sum(1)), rate(failed_wrongly, compared[:, PASSES].sum(1))
-    lenient, strict = _alarming(rates[0], passed_wrongly, limit), _alarming(rates[1], failed_wrongly, limit)
+    lenient, strict = (
+        is_alarming(rates[0], passed_wrongly, limit),
+        is_alarming(rates[1], failed_wrongly, limit),
+    )
     if lenient or strict:
         return Assessment("needs_review", *rates, lenient, strict)
-    within = all(_within(found, limit) for found in rates)
-    if within and all(_within(_at_worst(outcomes, gold), limit) for gold in (FAILS, PASSES)):
+    within = all(is_within(found, limit) for found in rates)
+    if within and all(is_within(_at_worst(outcomes, gold), limit) for gold in (FAILS, PASSES)):
         return Assessment("trusted", *rates)
     return Assessment("not_enough_data", *rates, needs=_needs(outcomes.sum(0), len(compared), rates, limit))
 
@@ -61,11 +64,11 @@ def least_examples(limit: float) -> int:
     return ceil(Z_ONE_SIDED**2 * (1 - limit) / limit)
 
 
-def _within(found: Rate, limit: float) -> bool:
+def is_within(found: Rate, limit: float) -> bool:
     return found.upper_bound is not None and found.upper_bound <= limit
 
 
-def _alarming(found: Rate, errors: Array, limit: float) -> bool:
+def is_alarming(found: Rate, errors: Array, limit: float) -> bool:
     if found.value is None or found.lower_bound is None:
         return False
     is_pattern = int(np.count_nonzero(errors)) >= ALARMING_CASES
