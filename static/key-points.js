@@ -1,8 +1,8 @@
-// The expert's key points and expected answer, and the highlighting of words in passages.
+// The expert's key points and expected answer, and selecting and highlighting words in passages.
 
 import { leftOver, save } from "./outbox.js";
 
-const LETTER = /[\p{L}\p{N}]/gu;
+const LETTER = /[\p{L}\p{N}\u2e80-\u2fd5]/gu; // as the server counts them: PDFs give radicals for characters
 const WORD = /(\p{Script=Han})(?=(\p{Script=Han}))|(?:(?!\p{Script=Han})[\p{L}\p{N}])+/gu;
 const PARTICLE = /[的了是在和吗呢]/; // a pair of characters with one of these is seldom a word
 const COMMON = new Set(
@@ -46,59 +46,79 @@ export function highlightShared(name, text, passages) {
   return (passage) => found.get(passage)?.size ?? 0;
 }
 
+// In text that was wrapped by hand, a line that fills most of the width runs on, unless a list item follows.
+function unwrapped(text) {
+  const width = Math.max(...text.split("\n").map((line) => line.length));
+  return text.replace(/(.+)\n(?=[ \t]*\S)(?![ \t]*(?:[-*•]|\d+[.)、]))/g, (whole, line) => (line.length > width / 2 ? `${line} ` : whole));
+}
+
+// Each sentence of a block, as the arguments of `setBaseAndExtent`.
+function sentencesIn(block) {
+  const nodes = textNodes(block);
+  const position = (offset, isEnd) => {
+    for (const node of nodes) {
+      if (offset < node.length + isEnd) return [node, offset];
+      offset -= node.length;
+    }
+  };
+  const text = block.matches("tr") ? block.textContent.replaceAll("\n", " ") : unwrapped(block.textContent);
+  return [...new Intl.Segmenter(undefined, { granularity: "sentence" }).segment(text)]
+    .filter(({ segment }) => letterCount(segment))
+    .map(({ segment, index }) => [...position(index, 0), ...position(index + segment.trimEnd().length, 1)]);
+}
+
 // Selecting without a mouse: the passage's first sentence, then each next one.
 export function selectNextSentence(passage) {
   const selection = getSelection();
-  const sentences = textNodes(passage).flatMap((node) =>
-    [...new Intl.Segmenter(undefined, { granularity: "sentence" }).segment(node.data)]
-      .filter(({ segment }) => letterCount(segment))
-      .map(({ segment, index }) => [node, index, node, index + segment.length]),
-  );
+  const blocks = [...passage.querySelectorAll("p, header, tr, pre, li:not(:has(p, li))")].filter((block) => !block.closest(".asking"));
+  const sentences = blocks.flatMap(sentencesIn);
   const place = sentences.findIndex(([node, start]) => !selection.isCollapsed && node === selection.anchorNode && start === selection.anchorOffset);
   if (sentences.length) selection.setBaseAndExtent(...sentences[(place + 1) % sentences.length]);
 }
 
-// Its `start` counts the letters before it: the server finds the offsets in the stored text from that.
-function selectedQuote() {
+// The selected words in the first of these passages that has some. `start` counts the letters before
+// them, from which the server finds their offsets in the stored text.
+export function selectedIn(passages) {
   const selection = getSelection();
   if (selection.isCollapsed) return null;
   const range = selection.getRangeAt(0).cloneRange();
-  const passage = [...document.querySelectorAll("[data-passage] .passage")].find((one) => range.intersectsNode(one));
+  const passage = [...document.querySelectorAll(passages)].find((one) => range.intersectsNode(one));
   if (!passage) return null;
   if (!passage.contains(range.startContainer)) range.setStart(passage, 0);
   if (!passage.contains(range.endContainer)) range.setEnd(passage, passage.childNodes.length);
   const before = new Range();
   before.setStart(passage, 0);
   before.setEnd(range.startContainer, range.startOffset);
-  const text = range.toString().trim();
-  const chunk = Number(passage.closest("[data-passage]").dataset.passage);
-  return text ? { text, chunk, start: letterCount(before.toString()), end: null } : null;
+  const wordsOf = (part) => {
+    const copy = part.cloneContents();
+    for (const ours of copy.querySelectorAll(".asking, sup, summary")) ours.remove();
+    return copy.textContent.trim();
+  };
+  const text = wordsOf(range);
+  return text ? { card: passage.closest(".card"), text, start: letterCount(wordsOf(before)) } : null;
 }
 
+const joined = ({ points }) => points.map(({ text }) => text.trim()).filter(Boolean).join("\n");
+const followsPoints = (list) => list.expected_answer.replace(/\s/g, "") === joined(list).replace(/\s/g, "");
+
 export class KeyPoints {
-  constructor(root, list, { remember }) {
-    Object.assign(this, { root, remember });
-    this.list = structuredClone(leftOver.findLast((change) => change.points && change.case === list.case) ?? list);
-    this.known = new Set();
+  constructor(root, list, { step, remember, quote }) {
+    Object.assign(this, { root, step, remember, quote });
+    this.list = structuredClone(leftOver.findLast((change) => change.points && change.digest === step.digest)?.points ?? list);
     this.newPoint = root.querySelector("#new-point");
     this.expected = root.querySelector("#expected textarea");
     this.expected.addEventListener("typed", () => this.change((list) => (list.expected_answer = this.expected.value), false));
-    root.querySelector("#add-point").addEventListener("click", () => this.addTyped() || this.addSelected());
+    root.querySelector("#add-point").addEventListener("click", () => this.addTyped() || quote());
     this.draw();
   }
 
-  get joined() {
-    return this.list.points.map(({ text }) => text).join("\n");
-  }
-
-  // The expected answer starts from the key points, until the expert writes it themselves.
+  // The expected answer follows the key points, until the expert writes it themselves.
   change(edit, redraw = true) {
     const before = structuredClone(this.list);
-    const joined = this.joined;
     edit(this.list);
     if (JSON.stringify(before) === JSON.stringify(this.list)) return;
-    if (before.expected_answer === joined && this.list.expected_answer === joined) {
-      this.expected.value = this.list.expected_answer = this.joined;
+    if (followsPoints(before) && this.list.expected_answer === before.expected_answer) {
+      this.expected.value = this.list.expected_answer = joined(this.list);
     }
     this.store(before);
     if (redraw) this.draw();
@@ -110,10 +130,9 @@ export class KeyPoints {
     });
   }
 
-  // The server keeps what this page has never held: that was written in another tab.
+  // The server applies only the difference, so that what was done in another tab holds.
   store(before) {
-    for (const text of [before.expected_answer, ...before.points.map(({ text }) => text)]) this.known.add(text);
-    save({ ...structuredClone(this.list), known: [...this.known] });
+    save({ ...this.step, points: structuredClone(this.list), before });
   }
 
   add(text, evidence) {
@@ -128,12 +147,10 @@ export class KeyPoints {
     return !!text;
   }
 
-  addSelected(place = null) {
-    const quote = selectedQuote();
-    if (!quote) return this.newPoint.focus();
+  // To the point at `place`, or as a new point.
+  addQuote(quote, place = null) {
     if (this.list.points.length && place !== null) this.change(({ points }) => points.at(place).evidence.push(quote));
     else this.add(quote.text.replace(/\s+/g, " "), [quote]);
-    getSelection().removeAllRanges();
   }
 
   draw() {
@@ -163,7 +180,7 @@ export class KeyPoints {
     on("terms", "typed", (points, { value }) => (points[place].terms = terms(value)), false).value = point.terms.join("; ");
     on("required", "change", (points, { checked }) => (points[place].required = checked), false).checked = point.required;
     on("remove", "click", (points) => points.splice(place, 1));
-    card.querySelector("[name=quote]").addEventListener("click", () => this.addSelected(place));
+    card.querySelector("[name=quote]").addEventListener("click", () => this.quote(place));
     card.querySelector(".quotes").append(...point.evidence.map((quote, index) => this.quoteLine(quote, place, index)));
     return card;
   }

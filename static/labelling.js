@@ -1,8 +1,8 @@
 // The labelling page: keys and clicks, saying whether work is saved, and going from step to step.
 
-import { highlightShared, KeyPoints, selectNextSentence } from "./key-points.js";
-import { digitOf, isCommand, isComposing, isField } from "./keys.js";
-import { failure, flush, get, leftOver, outbox, post } from "./outbox.js";
+import { highlightShared, KeyPoints, selectedIn, selectNextSentence } from "./key-points.js";
+import { digitOf, isCommand, isComposing, isField } from "./input.js";
+import { failure, flush, get, leftOver, outbox, post, save, waiting } from "./outbox.js";
 import { Questions } from "./questions.js";
 
 const TYPING_PAUSE_MS = 400;
@@ -11,7 +11,7 @@ const root = document.querySelector("#step");
 const dialog = document.querySelector("#dialog");
 const find = (selector) => root.querySelector(selector);
 
-let questions, keyPoints, undoStack, busy, typing, searching;
+let state, questions, keyPoints, undoStack, busy, typing, searching;
 
 function begin() {
   const address = find("[data-address]").dataset.address;
@@ -25,15 +25,17 @@ function begin() {
   const head = find(".page-head").offsetHeight;
   find(".page-head").classList.toggle("pinned", head < innerHeight / 4);
   root.style.setProperty("--head", `${head < innerHeight / 4 ? head : 0}px`);
-  const state = JSON.parse(find("#state").textContent);
+  root.style.setProperty("--bar", `${find(".bar").offsetHeight}px`);
+  state = JSON.parse(find("#state").textContent);
   undoStack = [];
   const remember = (undo) => undoStack.push(undo);
-  questions = new Questions(root, state.questions, { remember, onFocus: showBeside });
+  const { step, focus } = state;
+  questions = new Questions(root, state.questions, { step, remember, onFocus: showBeside });
   if (find("#points")) {
-    keyPoints = new KeyPoints(root, state.points, { remember });
+    keyPoints = new KeyPoints(root, state.points, { step, remember, quote: quoteSelection });
     highlightShared("shared", find("#asked").textContent, root.querySelectorAll("[data-passage] .passage"));
   }
-  const added = questions.all.find(({ row }) => row.dataset.chunk === String(state.focus));
+  const added = questions.all.find(({ item: [, , , claim, source], visible }) => visible && (claim === focus.claim || source === focus.source));
   questions.focus(added ?? questions.unanswered[0] ?? questions.all.find(({ visible }) => visible));
   return address;
 }
@@ -58,33 +60,55 @@ function showBeside({ row, card, task }) {
   side.scrollTop = 0;
 }
 
-function say(state) {
+function say(what) {
   const status = find("#status");
   if (!status) return;
-  status.dataset.state = state;
-  status.textContent = status.getAttribute(`data-${state}`);
+  status.dataset.state = what;
+  status.textContent = status.getAttribute(`data-${what}`);
 }
 
-outbox.addEventListener("state", ({ detail: { state, refusals } }) => {
-  say(state);
-  if (refusals.length) find("#problem").replaceChildren(Object.assign(document.createElement("p"), { className: "notice bad", role: "alert", textContent: refusals.join(" ") }));
-});
+const submitsThisStep = (change) => change?.submit && change.digest === state?.step.digest;
 
-// Everything typed is saved first. The reply is the step to show next.
-async function act(address, body = {}) {
+outbox.addEventListener("state", ({ detail }) => {
+  say(detail.state === "unsaved" && waiting().some(submitsThisStep) ? "unsubmitted" : detail.state);
+  if (detail.state === "saved" && submitsThisStep(detail.lastSent)) goTo(() => get(root.dataset.next));
+});
+// The page may show what was not saved, or text that has changed since.
+outbox.addEventListener("dismissed", () => location.reload());
+
+// Saves everything typed, makes the request, and shows the step that comes back.
+// Resolves to "shown", "refused" or "failed", or to nothing while another is under way.
+async function goTo(request) {
   if (busy) return;
   finishTyping();
   keyPoints?.addTyped();
+  const focused = document.activeElement;
   busy = root.inert = true; // what was typed now would be lost with this step
   say("saving");
   const saved = await flush();
-  const response = saved && (await post(address, body).catch(() => null));
+  const refusal = document.querySelector("#refusals[open]");
+  const response = saved && !refusal && (await request().catch(() => null));
   const html = response && (await response.text().catch(() => null));
   busy = root.inert = false;
-  if (html && response.ok) return show(html);
+  if (html && response.ok) {
+    show(html);
+    return "shown";
+  }
+  if (refusal) {
+    say("refused");
+    return "refused";
+  }
+  focused.focus({ preventScroll: true });
   const refused = html && response.status === 422;
-  if (refused) (dialog.open ? dialog.lastElementChild : find("#problem")).innerHTML = html;
+  if (refused) complain(html);
   if (saved) say(refused ? "saved" : failure(response) === "signed-out" ? "signed-out" : "unsent");
+  return refused ? "refused" : "failed";
+}
+
+const act = (address, body) => goTo(() => post(address, { digest: state.step.digest, ...body }));
+
+function complain(html) {
+  (dialog.open ? document.querySelector("#dialog-problem") : find("#problem")).innerHTML = html;
 }
 
 function show(html) {
@@ -102,16 +126,19 @@ function show(html) {
   begin();
 }
 
-function submit() {
+async function submit() {
   const [first] = questions.unanswered;
-  if (!first) return act(find("[data-address]").dataset.address);
-  questions.focus(first);
-  say("unanswered");
+  if (first) {
+    questions.focus(first);
+    return say("unanswered");
+  }
+  if (submitsThisStep(waiting().at(-1))) return flush();
+  if ((await act(find("[data-address]").dataset.address)) === "failed") save({ ...state.step, submit: true });
 }
 
 // Shows the server's reply or its refusal, and says whether one came.
 async function fill(element, address) {
-  const html = await get(address).catch(() => null);
+  const html = await get(address).then((response) => response.text(), () => null);
   if (html === null) say("unsent");
   else element.innerHTML = html;
   return html !== null;
@@ -119,9 +146,40 @@ async function fill(element, address) {
 
 async function open(button) {
   if (!button || !(await fill(document.querySelector("#dialog-content"), button.dataset.open))) return;
-  dialog.lastElementChild.replaceChildren();
+  document.querySelector("#dialog-problem").replaceChildren();
   dialog.showModal();
   dialog.querySelector(".opened")?.scrollIntoView({ block: "center" });
+}
+
+const focusedHit = () => document.activeElement.closest("#hits .card");
+
+// A passage that was found joins the case before it is graded or quoted. It then has the focus.
+const joins = async (found) => (await act(found.dataset.add)) === "shown";
+
+async function grade(answer) {
+  if (!focusedHit() || (await joins(focusedHit()))) answer();
+}
+
+// The selected words become a quote of the key point at `place`, or a new key point.
+async function quoteSelection(place = null) {
+  if (!keyPoints) return;
+  const { card, text, start } = selectedIn(":is([data-passage], [data-add]) .passage") ?? {};
+  if (!card) return find("#new-point").focus();
+  if (card.dataset.add && !(await joins(card))) return;
+  keyPoints.addQuote({ text, start, end: null, chunk: card.dataset.add ? state.focus.source : Number(card.dataset.passage) }, place);
+  getSelection().removeAllRanges();
+}
+
+function claimSelection() {
+  if (!find("#answer")) return;
+  const { text, start } = selectedIn("#answer > .passage") ?? {};
+  if (text) act(find("#answer").dataset.claims, { text, start });
+  else say("unselected");
+}
+
+function selectSentence() {
+  const passage = (focusedHit() ?? find("[data-passage].current, #answer"))?.querySelector(".passage");
+  if (passage) selectNextSentence(passage);
 }
 
 function goToDocument() {
@@ -131,7 +189,7 @@ function goToDocument() {
 }
 
 function move(by) {
-  const hit = document.activeElement.closest("#hits .card");
+  const hit = focusedHit();
   if (!hit) return questions.step(by);
   const next = by > 0 ? (hit.nextElementSibling ?? hit) : hit.previousElementSibling;
   (next?.querySelector("button") ?? find("#search input")).focus();
@@ -158,18 +216,19 @@ const KEYS = {
   ArrowDown: () => move(1),
   ArrowUp: () => move(-1),
   z: () => undoStack.pop()?.(),
-  u: () => questions.current?.visible && questions.answer(questions.current, "unsure"),
-  Escape: () => questions.leaveDoc(),
-  n: () => questions.writeNote(),
+  u: () => grade(() => questions.current?.visible && questions.answer(questions.current, "unsure")),
+  Escape: () => (focusedHit() ? questions.leaveField() : questions.leaveDoc()),
+  n: () => focusedHit() || questions.writeNote(),
   w: () => find(".point:last-child textarea")?.focus(),
   x: () => questions.strike(),
   r: () => questions.restIrrelevant(),
-  k: (shift) => keyPoints?.addSelected(shift ? -1 : null),
-  s: () => find("[data-passage].current .passage") && selectNextSentence(find(".current .passage")),
+  k: (shift) => quoteSelection(shift ? -1 : null),
+  c: claimSelection,
+  s: selectSentence,
   PageDown: () => turnPage(1),
   PageUp: () => turnPage(-1),
-  d: goToDocument,
-  o: () => open(find(".current [data-key=o], .wanted [data-key=o]")),
+  d: () => focusedHit() || goToDocument(),
+  o: () => open(focusedHit()?.querySelector("[data-open]") ?? find(".current [data-key=o], .wanted [data-key=o]")),
   e: () => open(find(".current [data-key=e]")),
   "/": () => find("#search input")?.focus(),
   "?": () => document.querySelector("#help").showModal(),
@@ -177,7 +236,7 @@ const KEYS = {
 
 function keyInField(event) {
   const { key, target } = event;
-  const back = () => questions.focus(questions.current);
+  const back = () => questions.leaveField();
   if (key === "Escape") back();
   else if (key === "Enter" && target.matches("#new-point")) keyPoints.addTyped() || back();
   else if (key === "Enter" && target.matches(".note, .point *")) back();
@@ -187,8 +246,10 @@ function keyInField(event) {
 }
 
 document.addEventListener("keydown", (event) => {
-  if (isComposing(event) || !questions || document.querySelector("dialog[open]")) return;
+  if (isComposing(event) || !questions) return;
   const command = isCommand(event);
+  const modal = [...document.querySelectorAll("dialog[open]")].at(-1);
+  if (modal && (command || event.key.toLowerCase() !== "k" || !modal.querySelector("[data-add]"))) return;
   if (command && event.key === "Enter") {
     event.preventDefault();
     if (!event.repeat) submit();
@@ -196,8 +257,8 @@ document.addEventListener("keydown", (event) => {
   }
   if (isField(event.target)) return keyInField(event);
   if (busy || event.altKey || (command && event.key !== "z")) return;
-  const digit = !event.shiftKey && digitOf(event);
-  const action = digit ? () => questions.answerByDigit(digit) : (KEYS[event.key] ?? KEYS[event.key.toLowerCase()]);
+  const digit = !(event.shiftKey && /\D/.test(event.key)) && digitOf(event);
+  const action = digit ? () => grade(() => questions.answerByDigit(digit)) : (KEYS[event.key] ?? KEYS[event.key.toLowerCase()]);
   if (!action) return;
   event.preventDefault();
   if (!event.repeat || event.key.startsWith("Arrow")) action(event.shiftKey);
@@ -206,7 +267,7 @@ document.addEventListener("keydown", (event) => {
 document.addEventListener("click", ({ target }) => {
   const button = target.closest("button");
   if (!questions || busy) return;
-  if (button?.dataset.value) questions.answer(questions.at(button), button.dataset.value);
+  if (button?.dataset.value) questions.answer(questions.at(button), button.dataset.value, { clicked: true });
   else if (button?.dataset.open) open(button);
   else if (button?.dataset.post) act(button.dataset.post);
   else if (button?.dataset.key) KEYS[button.dataset.key]();
@@ -220,7 +281,15 @@ root.addEventListener("focusin", ({ target }) => {
 });
 
 // Pressing a button must not drop the selection that it is about to use.
-document.addEventListener("mousedown", (event) => event.target.closest("#add-point, [name=quote], [data-key=k]") && event.preventDefault());
+// A tap drops it all the same in some browsers, so it is put back.
+const USES_SELECTION = "#add-point, [name=quote], [data-key=k], [data-key=c]";
+let selected = null;
+document.addEventListener("pointerdown", () => (selected = getSelection().isCollapsed ? null : getSelection().getRangeAt(0).cloneRange()));
+document.addEventListener("mousedown", (event) => event.target.closest(USES_SELECTION) && event.preventDefault());
+document.addEventListener("click", ({ target, detail }) => {
+  if (!detail || !selected || !target.closest(USES_SELECTION)) return;
+  getSelection().setBaseAndExtent(selected.startContainer, selected.startOffset, selected.endContainer, selected.endOffset);
+}, true);
 
 dialog.addEventListener("keydown", (event) => {
   if (event.key === "Enter" && isCommand(event) && !isComposing(event)) event.target.form?.requestSubmit();
@@ -239,10 +308,14 @@ function finishTyping() {
   typing = null;
   field?.dispatchEvent(new Event("typed"));
 }
-root.addEventListener("input", ({ target }) => {
+function noteTyping({ target, isComposing }) {
   clearTimeout(typing?.timer);
-  typing = { field: target, timer: setTimeout(finishTyping, target.dataset.search ? SEARCH_PAUSE_MS : TYPING_PAUSE_MS) };
-});
+  // What an input method is still composing is no text yet.
+  const pause = target.dataset.search ? SEARCH_PAUSE_MS : TYPING_PAUSE_MS;
+  typing = { field: target, timer: isComposing ? null : setTimeout(finishTyping, pause) };
+}
+root.addEventListener("input", noteTyping);
+root.addEventListener("compositionend", noteTyping);
 root.addEventListener("focusout", finishTyping);
 root.addEventListener("pointerdown", finishTyping);
 root.addEventListener("typed", ({ target }) => target.dataset.search && (searching = Promise.resolve(searching).then(() => search(target))), true);
@@ -253,4 +326,5 @@ addEventListener("pagehide", () => {
 addEventListener("popstate", () => location.reload());
 
 history.replaceState(null, "", begin());
-if (leftOver.length) flush().then((saved) => saved || say("unsaved"));
+if (document.querySelector("#refusals[open]")) say("refused");
+else if (waiting().length) say("unsaved");

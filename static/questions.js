@@ -14,17 +14,34 @@ function follows(rules, parts) {
   return rules.find(holds)?.[0] ?? null;
 }
 
+// Moves a claim's questions to just below its words, and gives the elements that hold those.
+// A claim that is no quote of the answer has none, and stays a card of its own.
+function placeInAnswer(card) {
+  const words = [...document.querySelectorAll(`#answer [data-claim="${card.dataset.asks}"]`)];
+  const block = words.at(-1)?.closest("tr, li, p, pre, header");
+  if (!block) return [];
+  card.classList.add("asking");
+  if (block.matches("tr")) {
+    const row = block.parentElement.insertRow(block.sectionRowIndex + 1);
+    row.className = "asking";
+    Object.assign(row.insertCell(), { colSpan: block.cells.length }).append(card);
+  } else if (block.matches("li")) block.insertBefore(card, block.querySelector(":scope > :is(ul, ol)"));
+  else block.after(card);
+  return words;
+}
+
 export class Questions {
   current = null;
 
-  constructor(root, questions, { remember, onFocus }) {
-    Object.assign(this, { root, remember, onFocus, inRuleOrder: questions });
+  constructor(root, questions, { step, remember, onFocus }) {
+    Object.assign(this, { root, about: step.about, remember, onFocus, inRuleOrder: questions });
     this.all = [...root.querySelectorAll(".question")].map((row) => {
       const question = questions[row.dataset.place];
       return Object.assign(question, { row, task: question.item[0], card: row.closest(".card") });
     });
-    for (const { item, ...change } of leftOver.filter((change) => change.item)) {
-      const question = this.all.find((other) => keyOf(other.item) === keyOf(item));
+    this.claims = new Map([...root.querySelectorAll(".claim")].map((card) => [card, placeInAnswer(card)]));
+    for (const { item, digest, ...change } of leftOver.filter((change) => change.item)) {
+      const question = this.all.find((other) => keyOf(other.item) === keyOf(item) && other.digest === digest);
       if (question) Object.assign(question, change);
     }
     for (const question of this.all) if (question.note) this.noteField(question);
@@ -37,9 +54,14 @@ export class Questions {
 
   // A click or the Tab key has gone there, so the digits must follow.
   notice(element) {
-    const inCard = this.current?.card.contains(element) ? this.current : this.all.find(({ card, visible }) => visible && card.contains(element));
-    const question = this.at(element) ?? inCard;
+    const isAbout = (question) => [question.card, ...this.wordsOf(question)].some((part) => part.contains(element));
+    const candidates = [this.current, ...this.all.filter((question) => question.visible || this.isStruck(question))];
+    const question = this.at(element) ?? candidates.find((one) => one && isAbout(one));
     if (question && question !== this.current && !element.closest("summary, input")) this.focus(question, { scroll: false });
+  }
+
+  wordsOf({ card }) {
+    return this.claims.get(card) ?? [];
   }
 
   get unanswered() {
@@ -68,6 +90,13 @@ export class Questions {
       const marked = this.all.filter(({ card, value }) => card === doc && value === "yes");
       doc.querySelector(".marks").textContent = marked.map(({ row }) => row.firstElementChild.textContent).join(" · ");
     }
+    for (const [card, words] of this.claims) {
+      const rows = this.all.filter((question) => question.card === card && question.visible);
+      const passes = ({ row }) => row.querySelector(".passes[aria-pressed=true]");
+      const open = rows.some(({ asked, shown }) => asked && shown === null);
+      const state = struck.has(card) ? "struck" : open ? "open" : rows.every(passes) ? "passes" : "fails";
+      for (const element of words) element.dataset.state = state;
+    }
     const asked = this.all.filter(({ asked, visible }) => asked && visible).length;
     const progress = this.root.querySelector("#progress");
     if (progress) progress.textContent = `${asked - this.unanswered.length} / ${asked}`;
@@ -75,19 +104,20 @@ export class Questions {
 
   focus(question, { scroll = true } = {}) {
     if (!this.current?.card.matches(".doc")) this.beforeDoc = this.current;
-    this.current = question ?? null;
-    this.doubted = null;
+    this.current = this.resumeAt = question ?? null;
+    this.justAnswered = null;
     for (const element of this.root.querySelectorAll(".current")) element.classList.remove("current");
     if (!question) return this.root.querySelector("#submit").focus({ preventScroll: true });
     const { row, card } = question;
     card.open = true;
-    for (const element of [row, card]) element.classList.add("current");
+    for (const element of [row, card, ...this.wordsOf(question)]) element.classList.add("current");
     this.onFocus(question);
     if (!scroll) return;
     row.focus({ preventScroll: true });
     // A passage taller than the window is shown from its start; a claim's question must be in view.
     const tall = card.offsetHeight > innerHeight - 170;
     card.scrollIntoView({ block: tall ? "start" : "nearest" });
+    this.wordsOf(question)[0]?.scrollIntoView({ block: "nearest" });
     if (!card.dataset.passage) row.scrollIntoView({ block: "nearest" });
   }
 
@@ -106,11 +136,12 @@ export class Questions {
   }
 
   // Past what follows from other answers, but always by way of whether the question can be answered.
-  goOn() {
+  // It stops at the person's earlier answers only while they are going over those.
+  goOn(revising) {
     const later = this.all.slice(this.all.indexOf(this.current) + 1);
     const inSameDoc = (q) => q.card === this.current.card && q.card.matches(".doc");
-    const next = (q) => q.visible && (inSameDoc(q) || (q.asked && (q.shown === null || q.value !== null || q.task === "answerable")));
-    this.focus(later.find(next) ?? this.unanswered[0]);
+    const wanted = (q) => (q.value === null ? q.shown === null || q.task === "answerable" : revising);
+    this.focus(later.find((q) => q.visible && (inSameDoc(q) || (q.asked && wanted(q)))) ?? this.unanswered[0]);
   }
 
   set(questions, value) {
@@ -127,21 +158,31 @@ export class Questions {
   }
 
   store(question, change) {
-    const { item, guideline } = Object.assign(question, change);
-    save({ item, guideline, ...change });
+    const { item, digest, guideline } = Object.assign(question, change);
+    save({ item, digest, guideline, about: this.about, ...change });
   }
 
-  answer(question, value) {
+  answer(question, value, { clicked = false } = {}) {
+    const revising = question.value !== null;
     this.current = question;
     this.set([question], value);
-    this.goOn();
-    this.doubted = value === "unsure" ? question : null;
+    this.goOn(revising);
+    if (clicked || value === "unsure") this.justAnswered = question;
+    this.lastAnswered = question;
   }
 
-  // Straight after "unsure", a note is about that question and not about the next.
+  // After a click, "unsure" or the last question, a note is about what was answered and not about the next.
   writeNote() {
-    const question = this.doubted ?? this.current;
-    if (question) this.noteField(question).focus();
+    const question = this.justAnswered ?? this.current ?? this.lastAnswered ?? this.all.findLast(({ visible }) => visible);
+    if (!question) return;
+    const interrupted = this.current;
+    this.focus(question, { scroll: false });
+    this.resumeAt = interrupted;
+    this.noteField(question).focus();
+  }
+
+  leaveField() {
+    this.focus(this.resumeAt);
   }
 
   answerByDigit(digit) {

@@ -1,7 +1,7 @@
 // Works the review pages by keyboard, and sends their form without leaving the page, so that a ruling
 // which fails to save can say so and try again. The server draws every state.
 
-import { digitOf, isCommand, isComposing, isField } from "./keys.js";
+import { digitOf, isCommand, isComposing, isField } from "./input.js";
 import { failure, inTime, RETRY_MS } from "./outbox.js";
 
 const byId = (id) => document.getElementById(id);

@@ -32,8 +32,9 @@ class Expert:
         self.html = response.text
         self.address = re.search(r'data-address="(.*?)"', self.html)[1]
         state = re.search(r'id="state">(.*?)</script>', self.html)
-        self.questions = json.loads(state[1])["questions"] if state else []
-        self.points = json.loads(state[1])["points"] if state else None
+        state = json.loads(state[1]) if state else {}
+        self.step, self.points = state.get("step"), state.get("points")
+        self.questions = state.get("questions", [])
         return self
 
     def items(self, task):
@@ -53,18 +54,19 @@ class Expert:
     def label(self, task, *values, note=""):
         """One value for each of the task's items, or one for them all."""
         items = self.items(task)
-        versions = {question["item"][0]: question["guideline"] for question in self.questions}
+        shown = {
+            tuple(q["item"]): {"guideline": q["guideline"], "digest": q["digest"]} for q in self.questions
+        }
         pairs = zip(items, values * len(items) if len(values) == 1 else values, strict=True)
-        changes = [{"item": item, "value": value, "guideline": versions[task]} for item, value in pairs]
+        changes = [{"item": item, "value": value, **shown[tuple(item)]} for item, value in pairs]
         changes += [{"item": item, "note": note} for item in items if note]
         assert self.send(*changes) == []
         return self
 
     def write_points(self, *texts, evidence=()):
         points = [{"text": text, "required": True, "terms": [], "evidence": list(evidence)} for text in texts]
-        known = [point["text"] for point in self.points["points"]]
-        self.points |= {"points": points}
-        assert self.send(self.points | {"known": known}) == []
+        before, self.points = self.points, self.points | {"points": points}
+        assert self.send(self.step | {"points": self.points, "before": before}) == []
         return self
 
     def act(self, address, **body):

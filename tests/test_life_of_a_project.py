@@ -153,7 +153,7 @@ class Life(RuleBasedStateMachine):
         return next(key for key, name in names_in(self.project).items() if name == item)
 
     def save(self, person, change):
-        assert saving.save(self.project, self.people[person], {str(next(self.numbers)): change}) == []
+        assert saving.save(self.project, self.people[person], {str(next(self.numbers)): change}) == {}
 
     def choose(self, person, item, value):
         self.save(person, saving.Choice(self.key_of(item), value, 1))
@@ -192,7 +192,7 @@ class Life(RuleBasedStateMachine):
                 texts = [f"{person} says {word}." for word in ("five days", "by March")]
                 self.save(
                     person,
-                    saving.Points(PointList(1, 0, "draft", [KeyPoint("", text) for text in texts]), ()),
+                    saving.Points(PointList(1, 0, "draft", [KeyPoint("", text) for text in texts]), None),
                 )
                 self.model.lists.append(texts)
                 self.model.authors.add(person)

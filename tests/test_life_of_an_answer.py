@@ -124,7 +124,7 @@ class Life(RuleBasedStateMachine):
     def choose(self, person, item, data):
         value = self.chosen[person][item] = data.draw(st.sampled_from(choices(item)))
         change = {str(next(self.numbers)): saving.Choice(self.key_of(item), value, 1)}
-        assert saving.save(self.project, self.people[person], change) == []
+        assert saving.save(self.project, self.people[person], change) == {}
 
     @rule(person=PEOPLE, data=st.data())
     def label(self, person, data):

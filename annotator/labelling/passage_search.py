@@ -1,6 +1,5 @@
 """Finding passages that the retriever missed, and reading one in its document."""
 
-import re
 import time
 from collections.abc import Iterable
 from contextlib import suppress
@@ -8,14 +7,12 @@ from typing import NoReturn
 
 from annotator.model.records import Chunk
 from annotator.store import Project, StorageFault, chunks, search
-from annotator.text.words import FUNCTION_WORD
+from annotator.text.stop_words import QUESTION_WORD, STOP_WORD
+from annotator.text.words import content_words, folded, paired
 
 BATCH = 100  # chunks indexed in one transaction: few, so that a save never waits long
 SMALL_BACKLOG = 2000  # a search indexes this many itself rather than miss them
 NEIGHBOURS = 5
-_ASKING = re.compile(
-    r"[为是]?什么|怎么样?|如何|哪[些个里]|多少|是否|[吗呢]|(?i:\b(?:what|wh[oy]|when|where|which|how)\b)"
-)
 
 
 def keep_indexed(project: Project) -> NoReturn:
@@ -31,16 +28,16 @@ def find(project: Project, query: str, most: int = 10) -> list[Chunk]:
     if 0 < search.backlog(project) <= SMALL_BACKLOG:
         search.index_some(project, SMALL_BACKLOG)
     # Words that only ask would find every other question in the corpus.
-    words = (word for word in _ASKING.sub(" ", query).split() if not FUNCTION_WORD.fullmatch(word))
+    words = (word for word in QUESTION_WORD.sub(" ", query).split() if not STOP_WORD.fullmatch(word))
     return search.find(project, " ".join(words) or query, most)
 
 
 def best_in_doc(project: Project, corpus: int, doc_id: str, texts: Iterable[str]) -> list[Chunk]:
     """What to show of a doc of which no passage was named: for each text, the passage most like it."""
-    doc = {chunk: search.folded(chunk.text or "") for chunk in chunks.in_doc(project, corpus, doc_id)}
+    doc = {chunk: folded(chunk.text or "") for chunk in chunks.in_doc(project, corpus, doc_id)}
 
     def best(text: str) -> Chunk:
-        wanted = {word for word in search.words_of(text) if not FUNCTION_WORD.fullmatch(word)}
+        wanted = {piece for word in content_words(text) for piece in paired(word)}
         return max(doc, key=lambda chunk: sum(map(doc[chunk].__contains__, wanted)))
 
     return list(dict.fromkeys(map(best, texts))) if doc else []

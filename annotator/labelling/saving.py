@@ -1,6 +1,6 @@
 """Saving each choice as it is made, and submitting a step."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -12,7 +12,7 @@ from annotator.language import _
 from annotator.model.key_points import joined, own_list, placed, point_id
 from annotator.model.records import Dossier, Item, KeyPoint, Label, PointList, Quote, Rater, Step
 from annotator.model.tasks import UNSURE, Task
-from annotator.store import Project, assignments, cases, dossiers, labels, tasks
+from annotator.store import Project, assignments, cases, digests, dossiers, labels, outbox, tasks
 
 # Which of an item's answer, claim, source and key point each level has.
 _SHAPES: dict[str, list[tuple[type | None, ...]]] = {
@@ -26,46 +26,65 @@ _SHAPES: dict[str, list[tuple[type | None, ...]]] = {
 }
 
 
+# A change names only what it changes, so that a page does not undo what was done in another tab.
+# Its `digest` is of the text that the page showed: see `store.digests`.
+
+
 class Choice(NamedTuple):
     item: Item
     value: str | None  # None takes the label back
     guideline: int  # the version that the page showed
+    digest: str | None = None
 
 
 class Note(NamedTuple):
     item: Item
     text: str
+    digest: str | None = None
 
 
 class Points(NamedTuple):
-    typed: PointList
-    known: Collection[str]  # every point and expected answer that the page has held
+    after: PointList
+    before: PointList | None  # what the page held until this change
+    digest: str | None = None
 
 
-# A change names only what it changes, so that a page does not undo what was done in another tab.
-Change = Choice | Note | Points
+class Submission(NamedTuple):
+    step: Step
+    digest: str | None = None
+
+
+Change = Choice | Note | Points | Submission
 
 
 class Unfinished(Refused):
     """The step has questions that the person has not answered, perhaps because they are new."""
 
 
-def save(project: Project, person: Rater, changes: Mapping[str, Change]) -> list[str]:
-    """Save changes in order, each id once. One that is refused does not hold up the rest: say why it was."""
-    refusals = []
+def save(project: Project, person: Rater, changes: Mapping[str, Change]) -> dict[str, str]:
+    """Save changes in order, each id once. Gives the reason for each one that is refused."""
+
+    def apply(change: Change) -> None:
+        if isinstance(change, Submission):
+            check_unchanged(project, change.step, change.digest)
+            submit(project, person, change.step)
+        elif isinstance(change, Points):
+            _save_points(project, person, change)
+        else:
+            _save_label(project, person, known_tasks, change)
+
     with project.writing():
         known_tasks = tasks.load(project)
-        for id, change in changes.items():
-            if not labels.is_new_change(project, id):
-                continue
-            try:
-                if isinstance(change, Points):
-                    _save_points(project, person, change)
-                else:
-                    _save_label(project, person, known_tasks, change)
-            except Refused as refusal:
-                refusals.append(str(refusal))
-    return refusals
+        return outbox.apply_once(project, changes, apply)
+
+
+def check_unchanged(project: Project, step: Step, digest: str | None, item: Item | None = None) -> None:
+    """Refuse what was done on a page whose text is no longer the project's."""
+    if digest is None:
+        return
+    current = digests.of_step(project, step)
+    if digest != (digests.of_item(project, item, current) if item else current):
+        raise Refused(_("Your work on this was not saved: its text has changed since you saw it."))
 
 
 def _save_label(
@@ -76,6 +95,7 @@ def _save_label(
     # An item that was replaced while the page was open is still taken: it goes into the history.
     if task is None or shape not in _SHAPES[task.level] or not labels.parts_belong(project, item):
         raise Refused(_("A label was not saved: this project has no such item."))
+    check_unchanged(project, item.step, change.digest, item)
     before = labels.latest(project, person.key, item) or Label(item, person.key, None, "page")
     if isinstance(change, Note):
         value, note, guideline = (
@@ -93,33 +113,51 @@ def _save_label(
 
 
 def _save_points(project: Project, person: Rater, change: Points) -> None:
-    dossier = dossiers.one(project, change.typed.case)
+    """Apply the difference that the page made to the list that is stored."""
+    case = change.after.case
+    dossier = dossiers.one(project, case)
     if dossier is None:
         raise Refused(_("Key points were not saved: this project has no such case."))
-    typed = _with_unseen(change, own_list(dossier, person.key))
-    points: dict[str, KeyPoint] = {}
-    for point in typed.points:
-        if text := point.text.strip():
-            same = points.get(text, replace(point, evidence=()))
-            evidence = dict.fromkeys([*same.evidence, *(_placed(dossier, quote) for quote in point.evidence)])
-            id = point_id(text, dossier.point_lists)
-            points[text] = replace(same, id=id, text=text, evidence=tuple(evidence))
-    cases.add_point_lists(project, [replace(typed, rater=person.key, points=[*points.values()])])
-    assignments.take(project, person.key, [typed.case])
+    check_unchanged(project, Step(case), change.digest)
+    before = change.before or PointList(case, person.key, "draft", [])
+    stored = own_list(dossier, person.key) or before
+    was, now, kept = (_by_text(points) for points in (before, change.after, stored))
+    # A point that the page did not touch is as another tab left it, even removed. But one that was
+    # never stored, as after a restore, was not removed by anybody.
+    lists = (p for p in dossier.point_lists if p.rater == person.key or p.state == "suggested")
+    ever_stored = {point.text for points in lists for point in points.points}
+    merged = [kept.get(t) if was.get(t) == p and t in ever_stored else p for t, p in now.items()]
+    merged += [point for text, point in kept.items() if text not in was and text not in now]
+    points = [_stored_form(dossier, point) for point in merged if point]
 
-
-def _with_unseen(change: Points, stored: PointList | None) -> PointList:
-    """The page's list, with what the person has written elsewhere since it was opened."""
-    typed, known = change.typed, {text.strip() for text in change.known}
-    if stored is None:
-        return typed
-    points = typed.points + [point for point in stored.points if point.text not in known]
-    if typed.expected_answer != joined(typed.points):
-        return replace(typed, points=points)
-    written = stored.expected_answer.strip() not in {*known, joined(stored.points)}
-    return replace(
-        typed, points=points, expected_answer=stored.expected_answer if written else joined(points)
+    written = _own_wording(change.after)
+    if written == _own_wording(before):
+        written = _own_wording(stored)
+    expected = joined(points) if written is None else written
+    cases.add_point_lists(
+        project, [PointList(case, person.key, "draft", points, expected, change.after.must_terms)]
     )
+    assignments.take(project, person.key, [case])
+
+
+def _by_text(points: PointList) -> dict[str, KeyPoint]:
+    """Blank points are left out, and points in the same words are one."""
+    found: dict[str, KeyPoint] = {}
+    for point in points.points:
+        if text := point.text.strip():
+            same = found.get(text, replace(point, text=text, evidence=()))
+            found[text] = replace(same, evidence=same.evidence + point.evidence)
+    return found
+
+
+def _own_wording(points: PointList) -> str | None:
+    """The expected answer, or None while it only repeats the key points."""
+    return None if points.expected_answer.split() == joined(points.points).split() else points.expected_answer
+
+
+def _stored_form(dossier: Dossier, point: KeyPoint) -> KeyPoint:
+    evidence = dict.fromkeys(_placed(dossier, quote) for quote in point.evidence)
+    return replace(point, id=point_id(point.text, dossier.point_lists), evidence=tuple(evidence))
 
 
 def _placed(dossier: Dossier, quote: Quote) -> Quote:
@@ -137,31 +175,33 @@ def submit(project: Project, person: Rater, step: Step) -> None:
     if step.answer is None:
         _search_before_refusing(project, open_step(project, person, step))
     with project.writing():
-        sheet = open_step(project, person, step)
-        if sheet.unanswered:
+        questionnaire = open_step(project, person, step)
+        if questionnaire.unanswered:
             raise Unfinished(_("There is more to answer. Some of it may be new since you opened the page."))
         blind = not labels.has_seen(project, person.key, step)
-        labels.add(project, [_filled_in(sheet, item, blind) for item in sheet.to_fill])
-        if sheet.points and sheet.points.state != "submitted":
-            cases.add_point_lists(project, [replace(sheet.points, rater=person.key, state="submitted")])
+        labels.add(project, [_filled_in(questionnaire, item, blind) for item in questionnaire.to_fill])
+        if questionnaire.points and questionnaire.points.state != "submitted":
+            cases.add_point_lists(
+                project, [replace(questionnaire.points, rater=person.key, state="submitted")]
+            )
         labels.add_submission(project, person.key, step)
         assignments.take(project, person.key, [step.case])
 
 
-def _search_before_refusing(project: Project, sheet: Questionnaire) -> None:
-    unanswerable = sheet.chosen.get(Item("answerable", sheet.step.case)) == "no"
-    if unanswerable and pool.add_best_hits(project, sheet.dossier):
+def _search_before_refusing(project: Project, questionnaire: Questionnaire) -> None:
+    unanswerable = questionnaire.chosen.get(Item("answerable", questionnaire.step.case)) == "no"
+    if unanswerable and pool.add_best_hits(project, questionnaire.dossier):
         raise Unfinished(
             _("Before you call it unanswerable, please grade what a search of the documents found.")
         )
 
 
-def _filled_in(sheet: Questionnaire, item: Item, blind: bool) -> Label:
+def _filled_in(questionnaire: Questionnaire, item: Item, blind: bool) -> Label:
     note, guideline = (
-        sheet.own[item].reason if item in sheet.own else "",
-        sheet.tasks[item.task].guideline_version,
+        questionnaire.own[item].reason if item in questionnaire.own else "",
+        questionnaire.tasks[item.task].guideline_version,
     )
-    return Label(item, sheet.rater, sheet.values.get(item), "filled", blind, note, guideline)
+    return Label(item, questionnaire.rater, questionnaire.values.get(item), "filled", blind, note, guideline)
 
 
 def open_step(project: Project, person: Rater, step: Step) -> Questionnaire:

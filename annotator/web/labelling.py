@@ -4,74 +4,149 @@ from typing import Any
 
 from flask import Blueprint, abort, render_template, request
 from flask.typing import ResponseReturnValue
-from msgspec.structs import asdict, astuple
+from msgspec import UNSET, Struct, UnsetType, convert, field, to_builtins
+from msgspec.structs import astuple
 
 from annotator.labelling import claim_edits, handout, passage_search, pool, saving
 from annotator.labelling.questionnaire import Question, Questionnaire
-from annotator.labelling.saving import Change, Choice, Note, Points
-from annotator.language import _
+from annotator.labelling.saving import Change, Choice, Note, Points, Submission
+from annotator.model.key_points import rival_lists
 from annotator.model.records import Item, KeyPoint, PointList, Quote, Step
-from annotator.store import assignments, cases, chunks, search
+from annotator.store import assignments, cases, chunks, digests, search
+from annotator.web import outbox
 from annotator.web.access import dossier_or_404, for_annotators, person, project
 from annotator.web.responses import wants_fragment
 
 blueprint = Blueprint("labelling", __name__, url_prefix="/label")
 
+ABOUT_LENGTH = 80  # how much of its question names a case in a refusal
 
-def _show(sheet: Questionnaire | None, message: str = "", focus: int | None = None) -> str:
+
+class _PageQuote(Struct):
+    text: str
+    chunk: int | None
+    start: int | None
+    end: int | None
+
+
+class _PagePoint(Struct):
+    text: str
+    required: bool
+    terms: tuple[str, ...]
+    evidence: list[_PageQuote]
+
+
+class _PageList(Struct):
+    """Key points as the page holds them."""
+
+    points: list[_PagePoint] = []
+    expected_answer: str = ""
+    must_terms: tuple[str, ...] = ()
+
+    def of(self, case: int) -> PointList:
+        points = [
+            KeyPoint("", p.text, p.required, p.terms, tuple(Quote(*astuple(q)) for q in p.evidence))
+            for p in self.points
+        ]
+        return PointList(case, 0, "draft", points, self.expected_answer, self.must_terms)
+
+
+class _PageChange(Struct):
+    """One entry of the outbox: a label, a note, a change of key points, or a submission."""
+
+    digest: str | None = None
+    item: Item | None = None
+    value: str | None = None
+    guideline: int = 1
+    note: str | UnsetType = UNSET
+    case: int = 0
+    answer: int | None = None
+    points: _PageList | None = None
+    before: _PageList = field(default_factory=_PageList)
+    submit: bool = False
+
+    def __post_init__(self) -> None:
+        if not (self.item or self.points or self.submit):
+            raise ValueError("The change changes nothing")
+
+    def parsed(self) -> Change:
+        if self.item and self.note is not UNSET:
+            return Note(self.item, self.note, self.digest)
+        if self.item:
+            return Choice(self.item, self.value, self.guideline, self.digest)
+        if self.points:
+            return Points(self.points.of(self.case), self.before.of(self.case), self.digest)
+        return Submission(Step(self.case, self.answer), self.digest)
+
+
+class _Action(Struct):
+    """What the page sends with an action. A form's fields come as lists."""
+
+    digest: str | None = None
+    lines: list[str] = []
+    cites: list[int] = []
+    reason: list[str] = []
+    text: str = ""
+    start: int = 0
+
+
+def _action(step: Step) -> _Action:
+    action = outbox.sent(_Action)
+    saving.check_unchanged(project(), step, action.digest)
+    return action
+
+
+def _open(step: Step) -> Questionnaire:
+    return saving.open_step(project(), person(), step)
+
+
+def _show(questionnaire: Questionnaire | None, message: str = "", **focus: int | None) -> str:
+    """`focus` names the `source` or the `claim` at which the cursor is to stand."""
     context: dict[str, Any] = {
         "finished": assignments.finished_count(project(), person().key),
         "total": cases.count(project()),
     }
-    if sheet is None:
+    if questionnaire is None:
         fragment = "labelling/_finished.html"
     else:
-        fragment = "labelling/_answer.html" if sheet.step.answer else "labelling/_evidence.html"
-        places = {question.item: place for place, question in enumerate(sheet.questions)}
-        context.update(sheet=sheet, places=places, state=_state(sheet, places, focus))
-        context.update(claim_edits=claim_edits, by_field=_by_field)
+        fragment = "labelling/_answer.html" if questionnaire.step.answer else "labelling/_evidence.html"
+        places = {question.item: place for place, question in enumerate(questionnaire.questions)}
+        state = _state(questionnaire, places) | {"focus": {name: key for name, key in focus.items() if key}}
+        context.update(questionnaire=questionnaire, places=places, state=state)
+        context.update(claim_edits=claim_edits, by_field=_by_field, rival_lists=rival_lists)
     template = fragment if wants_fragment() else "labelling/step.html"
     return render_template(template, fragment=fragment, message=message, **context)
 
 
-def _by_field(questions: list[Question], field: str) -> dict[object, list[Question]]:
+def _by_field(questions: list[Question], name: str) -> dict[object, list[Question]]:
     groups: dict[object, list[Question]] = {}
     for question in questions:
-        groups.setdefault(getattr(question.item, field), []).append(question)
+        groups.setdefault(getattr(question.item, name), []).append(question)
     return groups
 
 
-def _state(sheet: Questionnaire, places: dict[Item, int], focus: int | None) -> dict[str, Any]:
-    """What the page's script needs to apply the sheet's rules as the expert types."""
+def _state(questionnaire: Questionnaire, places: dict[Item, int]) -> dict[str, Any]:
+    """What the page's script needs to apply the questionnaire's rules as the expert types."""
+    step, own = questionnaire.step, questionnaire.own
+    digest = digests.of_step(project(), step)
     questions = [
         {
             **question._asdict(),
             "item": astuple(question.item),
+            "digest": digests.of_item(project(), question.item, digest),
             "parts": [places[part] for part in question.parts],
-            "value": sheet.chosen.get(question.item),
-            "note": sheet.own[question.item].reason if question.item in sheet.own else "",
-            "guideline": sheet.tasks[question.item.task].guideline_version,
+            "value": questionnaire.chosen.get(question.item),
+            "note": own[question.item].reason if question.item in own else "",
+            "guideline": questionnaire.tasks[question.item.task].guideline_version,
         }
-        for question in sheet.questions
+        for question in questionnaire.questions
     ]
-    written = sheet.points or PointList(sheet.step.case, 0, "draft", [])
-    points = {
-        "case": written.case,
-        "points": [{**asdict(p), "evidence": list(map(asdict, p.evidence))} for p in written.points],
-        "expected_answer": written.expected_answer,
-        "must_terms": written.must_terms,
+    about = questionnaire.dossier.case.question[:ABOUT_LENGTH]
+    return {
+        "step": {"case": step.case, "answer": step.answer, "digest": digest, "about": about},
+        "questions": questions,
+        "points": to_builtins(convert(questionnaire.points or {}, _PageList, from_attributes=True)),
     }
-    return {"questions": questions, "points": points, "focus": focus}
-
-
-def _sent() -> dict[str, Any]:
-    """The request's JSON. A page left open by someone else must not save under this sign-in."""
-    body = request.get_json()
-    if not isinstance(body, dict):
-        abort(400)
-    if body.get("person") != person().key:
-        abort(403, _("Someone else has signed in on this browser."))
-    return body
 
 
 @blueprint.get("/")
@@ -91,56 +166,22 @@ def step(case: int, answer: int | None = None) -> str:
 @blueprint.post("/<int:case>/<int:answer>")
 @for_annotators
 def submit(case: int, answer: int | None = None) -> str:
-    _sent()
+    step = Step(case, answer)
+    _action(step)
     try:
-        saving.submit(project(), person(), Step(case, answer))
+        saving.submit(project(), person(), step)
     except saving.Unfinished as unfinished:
-        return _show(saving.open_step(project(), person(), Step(case, answer)), str(unfinished))
+        return _show(_open(step), str(unfinished))
     return _show(handout.next_step_for(project(), person(), after=case))
 
 
 @blueprint.post("/changes")
 @for_annotators
 def changes() -> ResponseReturnValue:
-    try:
-        parsed = {str(change["id"]): _change(change) for change in _sent()["changes"]}
-    except (KeyError, TypeError, ValueError):
-        abort(400)
-    return {"refusals": saving.save(project(), person(), parsed)}
+    def save(sent: dict[str, _PageChange]) -> dict[str, str]:
+        return saving.save(project(), person(), {id: change.parsed() for id, change in sent.items()})
 
-
-def _text(value: object) -> str:
-    """A browser's string may hold half a surrogate pair, which cannot be stored."""
-    return str(value).encode(errors="replace").decode()
-
-
-def _change(change: dict[str, Any]) -> Change:
-    if "item" in change:
-        task, case, *parts = change["item"]
-        item = Item(str(task), int(case), *parts)
-        if "note" in change:
-            return Note(item, _text(change["note"]))
-        return Choice(item, change["value"], int(change.get("guideline", 1)))
-    points = [
-        KeyPoint(
-            "",
-            _text(point["text"]),
-            bool(point["required"]),
-            tuple(map(_text, point["terms"])),
-            tuple(
-                Quote(_text(q["text"]), *map(_number, (q["chunk"], q["start"], q["end"])))
-                for q in point["evidence"]
-            ),
-        )
-        for point in change["points"]
-    ]
-    must_terms = tuple(map(_text, change["must_terms"]))
-    typed = PointList(int(change["case"]), 0, "draft", points, _text(change["expected_answer"]), must_terms)
-    return Points(typed, list(map(_text, change["known"])))
-
-
-def _number(value: Any) -> int | None:
-    return None if value is None else int(value)
+    return outbox.receive(_PageChange, save)
 
 
 @blueprint.get("/<int:case>/search")
@@ -174,15 +215,15 @@ def document(case: int, chunk: int) -> str:
 @blueprint.post("/<int:case>/passages/<int:chunk>")
 @for_annotators
 def add_passage(case: int, chunk: int) -> str:
-    _sent()
+    _action(Step(case))
     added = pool.add(project(), dossier_or_404(case), chunk)
-    return _show(saving.open_step(project(), person(), Step(case)), focus=added)
+    return _show(_open(Step(case)), source=added)
 
 
 @blueprint.get("/<int:case>/<int:answer>/claims/<int:claim>")
 @for_annotators
 def claim_form(case: int, answer: int, claim: int) -> str:
-    dossier = saving.open_step(project(), person(), Step(case, answer)).dossier
+    dossier = _open(Step(case, answer)).dossier
     shown = dossier.answer(answer)
     return render_template(
         "labelling/_claim_form.html",
@@ -190,17 +231,27 @@ def claim_form(case: int, answer: int, claim: int) -> str:
         answer=shown,
         claim=next((other for other in shown.claims if other.key == claim), None) or abort(404),
         citable=claim_edits.citable(shown),
+        may_edit=claim_edits.may_edit(dossier, shown, person()),
     )
 
 
 @blueprint.post("/<int:case>/<int:answer>/claims/<int:claim>/<any(split, merge, cite):edit>")
 @for_annotators
 def edit_claim(case: int, answer: int, claim: int, edit: str) -> str:
-    sent, target = _sent(), (project(), person(), Step(case, answer), claim)
+    step = Step(case, answer)
+    action, before = _action(step), _open(step)
+    target = (project(), person(), step, claim)
     if edit == "split":
-        claim_edits.split(*target, "\n".join(map(_text, sent.get("lines", []))))
+        claim_edits.split(*target, "\n".join(action.lines))
     elif edit == "merge":
         claim_edits.merge_with_next(*target)
     else:
-        claim_edits.recite(*target, [int(place) for place in sent.get("cites", []) if str(place).isdecimal()])
-    return _show(saving.open_step(project(), person(), Step(case, answer)))
+        claim_edits.recite(*target, action.cites)
+    return _show_new_claim(before, otherwise=claim)
+
+
+def _show_new_claim(before: Questionnaire, otherwise: int | None = None) -> str:
+    """The step after an edit, with the cursor at the first claim that the edit made."""
+    after, old = _open(before.step), {question.item.claim for question in before.questions}
+    new = (question.item.claim for question in after.questions if question.item.claim not in old)
+    return _show(after, claim=next(new, otherwise))

@@ -8,6 +8,8 @@ from annotator.store import dossiers
 from tests.browser.keys import press, saved, select, submit
 from tests.experts import trace
 
+CONTROL = 2  # as Chromium numbers the modifier keys
+
 
 def chunks_case(*texts):
     return trace(retrieved=[{"id": f"k{n}", "doc_id": "doc", "text": text} for n, text in enumerate(texts)])
@@ -34,7 +36,9 @@ def test_twenty_judgements_take_fifteen_keys_and_the_page_scrolls_along(load, vi
 def test_the_keys_for_undo_unsure_the_rest_and_not_a_claim(load, visit, gold_of):
     load("run", [trace(chunks=4, claims=2)], "--name", "v1")
     page = visit("a")
-    press(page, "Numpad4", "z", "Numpad3", "u", "r", "z", "2", "r", "2")
+    press(page, "Numpad2", "Numpad8")  # without NumLock, these are down and up
+    expect(page.locator("[aria-pressed=true]")).to_have_count(0)
+    press(page, "Shift+Numpad4", "z", "Shift+Numpad3", "u", "r", "z", "2", "r", "2")
     submit(page)
     assert sorted(gold_of("relevance")) == ["disputed", "irrelevant", "partial", "topical"]
 
@@ -66,16 +70,31 @@ def test_typing_a_note_changes_no_label(project, load, visit):
     expect(page.locator(".note")).to_have_value("2024-1-3 r x u")
 
 
-def test_confirming_an_input_methods_word_adds_and_submits_nothing(project, load, visit):
+def test_an_input_method_composes_without_grading_adding_or_submitting(project, load, visit):
     load("run", [trace(chunks=1)], "--name", "v1")
     page = visit("a")
     press(page, "4", "k")
+    session = page.context.new_cdp_session(page)
+
+    def compose(pinyin, *keys):
+        session.send("Input.imeSetComposition", {"text": pinyin, "selectionStart": 0, "selectionEnd": 0})
+        for key, modifiers in keys:
+            pressed = {"key": key, "windowsVirtualKeyCode": 229, "modifiers": modifiers}
+            session.send("Input.dispatchKeyEvent", {"type": "rawKeyDown", **pressed})
+
+    compose("nian jia", ("1", 0), ("Enter", 0), ("Enter", CONTROL), ("Escape", 0))
     page.keyboard.insert_text("年假")
-    for control in (False, True):
-        page.dispatch_event("#new-point", "keydown", {"key": "Enter", "keyCode": 229, "ctrlKey": control})
-    saved(page)
     expect(page.locator("#new-point")).to_have_value("年假")
-    assert dossiers.one(project, 1).submissions == {}
+    press(page, "Enter", "Escape", "w", "End")
+    page.clock.install()
+    compose("shi wu tian")
+    page.clock.run_for(1000)
+    page.keyboard.insert_text("十五天")
+    press(page, "Enter")
+    saved(page)
+    dossier = dossiers.one(project, 1)
+    assert [points.expected_answer for points in dossier.point_lists] == ["年假", "年假十五天"]
+    assert ([label.value for label in dossier.labels], dossier.submissions) == (["complete"], {})
 
 
 @pytest.mark.parametrize(
@@ -125,10 +144,13 @@ def test_a_key_point_takes_terms_and_several_quotes_and_may_be_optional(project,
 
 
 def test_a_sentence_is_quoted_without_a_mouse(load, visit):
-    load("run", [chunks_case("年假十五天。可以结转。不能折现。")], "--name", "v1")
+    wrapped = "Leave\n年假十五天。Unused days carry over to\nthe next year. They lapse in March."
+    load("run", [chunks_case(wrapped)], "--name", "v1")
     page = visit("a")
-    press(page, "s", "s", "k")
-    expect(page.locator(".point q")).to_have_text("可以结转。")
+    press(page, "s", "s", "k", "s", "s", "s", "k")
+    expect(page.locator(".point q")).to_have_text(
+        ["年假十五天。", "Unused days carry over to the next year."]
+    )
 
 
 def test_the_likeliest_passage_stands_beside_a_claim_without_a_citation(load, visit):
@@ -214,26 +236,35 @@ def test_a_document_opens_while_a_search_is_under_way(load, visit, network):
         expect(page.locator("#dialog[open]")).to_contain_text("leave lasts")
 
 
-def test_a_claim_is_split_on_the_page(load, visit):
-    load("run", [trace(chunks=1, answer="It is five days and it lapses [1].")], "--name", "v1")
+def test_a_claim_is_split_and_the_cursor_stays_at_it(load, visit, gold_of):
+    answer = "It is paid [1]. It is five days and it lapses [1]. It is yearly [1]."
+    load("run", [trace(chunks=1, answer=answer)], "--name", "v1")
     page = visit("a")
     press(page, "4")
     submit(page)
-    press(page, "e")
+    press(page, "ArrowDown", "ArrowDown", "ArrowDown", "ArrowDown", "2", *["ArrowUp"] * 3, "e")
     page.fill("#lines", "It is five\ndays")
     page.get_by_role("button", name="Split", exact=True).click()
-    expect(page.locator("#dialog")).to_contain_text("Keep the words as they are")
+    expect(page.get_by_text("Keep the words as they are")).to_be_in_viewport()
     page.fill("#lines", "It is five days\nand it lapses [1].")
     page.get_by_role("button", name="Split", exact=True).click()
-    expect(page.locator(".claim .passage")).to_have_text(["It is five days", "and it lapses [1]."])
+    expect(page.locator(".claim")).to_have_count(4)
+    expect(page.locator(".claim.current .passage")).to_have_text("It is five days")
+    press(page, *"33", "4", "3", "3", "3")
+    submit(page)
+    assert gold_of("citation") == ["full", "partial", "full", "full"]
 
 
 def test_a_whole_case_by_touch_on_a_tablet(load, visit, gold_of):
     load("run", [trace(claims=2)], "--name", "v1")
     page = visit("a", viewport={"width": 768, "height": 1024}, has_touch=True, is_mobile=True)
     page.locator("[data-passage] [data-value=complete]").first.tap()
-    select(page, "leave lasts")
-    for caption in ("key point", "the rest are irrelevant", "Submit evidence"):
+    # Headless Chromium has no selection handles. A tablet may drop the selection as the finger lifts.
+    select(page, "leave")
+    page.evaluate("addEventListener('touchend', () => getSelection().removeAllRanges())")
+    page.get_by_role("button", name="key point").tap()
+    expect(page.locator(".point q")).to_have_text("leave")
+    for caption in ("the rest are irrelevant", "Submit evidence"):
         page.get_by_role("button", name=caption).tap()
     for button in (
         "[data-value=full]",
@@ -247,7 +278,7 @@ def test_a_whole_case_by_touch_on_a_tablet(load, visit, gold_of):
     assert (gold_of("faithfulness"), gold_of("coverage")) == (["faithful"], ["covered"])
 
 
-def test_the_page_loads_in_100_kb_and_8_requests(load, visit, address):
+def test_the_page_loads_in_40_kb_and_8_requests(load, visit, address):
     chunks = [{"id": f"k{n}", "text": " ".join(f"{n}w{i * i}" for i in range(120))[:600]} for n in range(10)]
     load("run", [trace(retrieved=chunks, claims=5)], "--name", "v1")
     page = visit("a", "/cases")
@@ -256,7 +287,7 @@ def test_the_page_loads_in_100_kb_and_8_requests(load, visit, address):
     page.on("requestfinished", lambda request: requests.append(request))
     page.goto(f"{address}/label/", wait_until="networkidle")
     assert 5 <= len(requests) <= 8
-    assert sum(r.sizes()["responseBodySize"] + r.sizes()["responseHeadersSize"] for r in requests) <= 100_000
+    assert sum(r.sizes()["responseBodySize"] + r.sizes()["responseHeadersSize"] for r in requests) <= 40_000
     assert all(request.url.startswith(address) for request in requests)
 
 
@@ -275,3 +306,94 @@ def test_the_digits_follow_the_tab_key_and_escape_leaves_a_document(load, visit)
     second.get_by_role("button").first.focus()
     press(page, "d", "Escape", "3")
     expect(second.locator("[aria-pressed=true]")).to_have_attribute("data-value", "partial")
+
+
+@pytest.mark.parametrize("touch", [False, True])
+def test_a_double_click_gives_one_label(project, load, visit, touch):
+    load("run", [trace(chunks=10)], "--name", "v1")
+    page = visit("a", has_touch=touch, is_mobile=touch)
+    button = page.locator("[data-passage] [data-value=topical]").nth(4)
+    button.evaluate("button => button.scrollIntoView({block: 'center'})")
+    # Whatever the window's size, the next passage's button comes to stand under the pointer.
+    button.evaluate(
+        """button => button.addEventListener("click", () => {
+            const { top } = button.getBoundingClientRect();
+            const next = button.closest(".card").nextElementSibling.querySelector("[data-value=topical]");
+            const align = () => scrollBy(0, next.getBoundingClientRect().top - top);
+            addEventListener("click", align, { once: true });
+        })"""
+    )
+    box = button.bounding_box()
+    x, y = box["x"] + 9, box["y"] + 9
+    if touch:
+        page.touchscreen.tap(x, y)
+        page.touchscreen.tap(x, y)
+    else:
+        page.mouse.dblclick(x, y)
+    saved(page)
+    assert [label.value for label in dossiers.one(project, 1).labels] == ["topical"]
+
+
+def test_a_form_is_sent_once_while_its_reply_is_on_the_way(load, visit):
+    load("run", [trace()], "--name", "v1")
+    page = visit("a", "/cases/new")
+    sent = page.evaluate(
+        """() => {
+            const form = document.querySelector("main form"), sent = [];
+            form.noValidate = true;
+            addEventListener("submit", (event) => sent.push(!event.defaultPrevented));
+            form.requestSubmit();
+            form.requestSubmit();
+            return sent;
+        }"""
+    )
+    assert sent == [True, False]
+
+
+def test_the_expected_answer_follows_the_key_points_across_a_redraw(project, load, visit):
+    load("corpus", [{"id": "h", "text": "Parking is free."}])
+    load("run", [trace(chunks=1)], "--name", "v1")
+    page = visit("a")
+    page.keyboard.type("4kFive days\n\nw")
+    page.fill(".point [name=text]", "Ten days ")
+    page.fill("#search input", "parking")
+    page.get_by_role("button", name="Add to this case").click()
+    expect(page.locator("[data-passage]")).to_have_count(2)
+    page.keyboard.type("1kOne day\n")
+    page.locator(".point [name=remove]").first.click()
+    submit(page)
+    assert working_list(dossiers.one(project, 1)).expected_answer == "One day"
+
+
+def test_keys_act_on_a_search_hit_and_on_words_in_a_document(project, load, visit, gold_of):
+    texts = ["Parking is free.", "Bicycles stand in the yard."]
+    load("corpus", [{"id": f"h{n}", "doc_id": "site", "text": text} for n, text in enumerate(texts)])
+    load("run", [trace(chunks=1)], "--name", "v1")
+    page = visit("a")
+    page.keyboard.type("/parking\n")
+    expect(page.locator("#hits button").first).to_be_focused()
+    press(page, "3")
+    graded = page.locator("[data-passage]", has=page.locator("[aria-pressed=true]"))
+    expect(graded).to_contain_text("Parking is free.")
+    graded.get_by_role("button", name="Open in its document").click()
+    expect(page.locator("#dialog[open]")).to_contain_text("Bicycles")
+    select(page, "the yard")
+    press(page, "k")
+    expect(page.locator(".point q")).to_have_text("the yard")
+    press(page, "4", "r")
+    submit(page)
+    dossier = dossiers.one(project, 1)
+    (quote,) = working_list(dossier).points[0].evidence
+    assert dossier.chunks[quote.chunk].text[quote.start : quote.end] == "the yard"
+    assert sorted(gold_of("relevance")) == ["complete", "irrelevant", "partial"]
+
+
+def test_a_note_is_about_what_was_clicked_or_answered_last(project, load, visit):
+    load("run", [trace()], "--name", "v1")
+    page = visit("a")
+    page.locator("[data-value=topical]").first.click()
+    page.get_by_role("button", name="N note").click()
+    page.keyboard.type("Clicked\n32nLast\n")
+    saved(page)
+    notes = {label.reason: label.value for label in dossiers.one(project, 1).labels if label.reason}
+    assert notes == {"Clicked": "topical", "Last": "yes"}

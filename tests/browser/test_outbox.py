@@ -35,15 +35,14 @@ def test_work_outlasts_a_failing_server_and_a_reload(project, page, network, gol
         press(page, "4", "k")
         page.keyboard.type("One day\n")
         press(page, "Control+Enter")
-        expect(page.locator("#status")).to_contain_text("Not saved")
+        expect(page.locator("#status")).to_contain_text("Not saved or submitted")
 
         page.reload()
         expect(page.locator("#status")).to_contain_text("Not saved")
         expect(page.locator("[data-passage] [aria-pressed=true]")).to_have_attribute("data-value", "complete")
         expect(page.locator(".point [name=text]")).to_have_value("One day")
         assert history(project) == []
-    saved(page)
-    submit(page)
+    page.wait_for_url("**/label/1/1")
     assert gold_of("relevance") == ["complete"]
 
 
@@ -60,8 +59,7 @@ def test_work_outlasts_a_lapsed_sign_in_and_is_never_saved_as_someone_else(proje
     assert history(project) == []
 
     tab.goto(f"{address}/in/{people.invite(project, 'a')}")
-    saved(page)
-    submit(page)
+    page.wait_for_url("**/label/1/1")
     assert gold_of("relevance") == ["complete"]
 
 
@@ -87,3 +85,30 @@ def test_a_second_tab_erases_neither_a_grade_nor_a_key_point(project, page, gold
     working = working_list(dossiers.one(project, 1))
     assert (gold_of("relevance"), working.expected_answer) == (["complete"], "Second\nFirst")
     assert [point.text for point in working.points] == ["Second", "First"]
+
+
+def test_the_later_change_wins_though_the_clock_went_back(project, page, network):
+    with network.failing("/changes", 500):
+        press(page, "1")
+        page.clock.set_fixed_time("2001-01-01")
+        page.reload()
+        page.locator("[data-value=partial]").first.click()
+    saved(page)
+    assert history(project) == ["irrelevant", "partial"]
+
+
+def test_an_unsent_label_never_lands_on_other_text_and_its_refusal_stays_until_read(
+    project, page, network, address
+):
+    with network.failing("/changes", 500):
+        press(page, "4")
+        with project.writing():  # as after a restore and another import
+            project.execute("update chunks set text = 'Other words.', hash = 'other'")
+        page.reload()
+        expect(page.locator("[aria-pressed=true]")).to_have_count(0)
+    expect(page.locator("#status")).to_have_attribute("data-state", "refused")
+    page.goto(f"{address}/cases")
+    expect(page.get_by_role("alertdialog")).to_contain_text("How long is the leave in c1? Your work on this")
+    page.get_by_role("button", name="OK", exact=True).click()
+    expect(page.get_by_role("alertdialog")).to_have_count(0)
+    assert history(project) == []

@@ -36,7 +36,7 @@ def test_a_queue_is_worked_by_keyboard_alone(scene, visit):
     page = visit("lead", "/review/", lead=True)
     page.keyboard.press("Enter")
     page.wait_for_url("**/item?*")
-    page.keyboard.press("Numpad1")
+    page.keyboard.press("Shift+Numpad1")
     expect(page.locator("#opinions")).to_contain_text("CANARY-ANN")
     page.keyboard.press("g")
     is_chosen(page, "Unclear guideline")

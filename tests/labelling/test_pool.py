@@ -1,5 +1,6 @@
 import pytest
 
+from annotator.store import cases
 from tests.experts import trace
 
 
@@ -51,11 +52,11 @@ def test_what_one_person_finds_is_put_before_the_other_unnamed(load, expert):
     assert "the-finder" not in other.html
 
 
-def test_a_case_without_a_run_starts_from_the_best_hits(sign_in):
+def test_a_case_without_a_run_starts_from_the_best_hits(project, sign_in):
     typed = {"question": "年假有几天？", "slices": "HR，hr, 表格", "source": "expert"}
     words = sign_in("a").post("/cases/new", data=typed, follow_redirects=True).text
     assert "员工每年享有年假十五天" in words
-    assert '<span class="tag">HR</span> <span class="tag">表格</span>' in words
+    assert cases.load(project)[0].slices == ["HR", "表格"]
 
 
 def test_the_best_hits_are_shown_before_a_case_is_called_unanswerable(load, expert, gold_of):

@@ -1,7 +1,8 @@
 import pytest
 
+from annotator.model.key_points import working_list
 from annotator.store import dossiers
-from tests.experts import trace
+from tests.experts import Expert, trace
 
 
 @pytest.fixture
@@ -121,3 +122,69 @@ def test_nobody_labels_as_someone_else(project, a, sign_in):
     change = {"id": "1", "item": a.items("answerable")[0], "value": "yes"}
     assert a.post("/label/changes", person=sign_in("b").person, changes=[change]).status_code == 403
     assert history(project) == []
+
+
+def test_a_change_that_cannot_be_read_does_not_hold_up_the_next(project, a):
+    item = a.items("answerable")[0]
+    refusals = a.send(
+        {"item": "?"}, {}, {"item": item, "note": "half \ud83d"}, {"item": item, "value": "yes"}
+    )
+    assert len(refusals) == 2
+    assert [(la.value, la.reason) for la in dossiers.one(project, 1).labels][-1] == ("yes", "half ?")
+
+
+@pytest.mark.parametrize(
+    "other_text",
+    [
+        "update cases set question = 'Another question?'",
+        "update answers set text = 'Another answer.'",
+        "update claims set text = 'Another claim.'",
+        "update chunks set hash = 'another' where key = 2",  # seen by the system, and not cited
+    ],
+)
+def test_a_label_on_text_that_has_changed_is_refused_each_time_it_is_sent(project, a, other_text):
+    support = next(q for q in a.do_evidence().questions if q["item"][0] == "support")
+    change = {"id": "1", "item": support["item"], "value": "supported", "digest": support["digest"]}
+    with project.writing():
+        project.execute(other_text)
+    for _attempt in range(2):
+        (refusal,) = a.send(change)
+        assert "its text has changed" in refusal
+    assert "supported" not in history(project)
+
+
+def test_a_submission_from_the_outbox_counts_or_says_why_not(a, gold_of):
+    submission = a.step | {"submit": True}
+    assert "There is more to answer" in a.send(submission)[0]
+    a.label("relevance", "complete")
+    assert "its text has changed" in a.send(submission | {"digest": "other"})[0]
+    assert (a.send(submission), gold_of("relevance")) == ([], ["complete", "complete"])
+
+
+def test_a_key_point_that_one_tab_removed_does_not_return_with_an_older_tab(project, a):
+    older = Expert(a.write_points("Removed", "Kept").client).open()
+    a.write_points("Kept")
+    older.write_points("Removed", "Kept", "Added").do_evidence()
+    assert [point.text for point in working_list(dossiers.one(project, 1)).points] == ["Kept", "Added"]
+
+
+def test_slices_and_draft_grades_are_out_of_sight_and_either_step_can_be_reopened(load, expert):
+    case = {"id": "c1", "question": trace()["question"], "slices": ["no-answer"], "source": "synthetic"}
+    load("cases", [case | {"answerable": False}])
+    load("run", [trace()], "--name", "v1")
+    a = expert("a")
+    assert "no-answer" not in a.html
+    assert a.html.count("No, it should refuse") == 1  # its button
+    assert 'href="/label/1/1"' not in a.html
+    a.do_evidence().do_answer().open("/label/1")
+    assert "no-answer" in a.html
+    assert 'href="/label/1/1"' in a.html
+
+
+def test_whoever_writes_a_second_list_of_key_points_is_told_what_becomes_of_it(a, expert):
+    a.write_points("One day").do_evidence()
+    b = expert("b")
+    assert "has key points already" in b.html
+    assert "One day" not in b.html
+    assert "the lead will merge" in b.write_points("Two days").do_evidence().html
+    assert "the lead will merge" not in a.open().html
