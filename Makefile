@@ -1,6 +1,7 @@
-PYTHON ?= python3
+PYTHON ?= $(if $(filter Windows_NT,$(OS)),python,python3)
+SCRIPTS = $(if $(filter Windows_NT,$(OS)),Scripts,bin)
 VENV ?= .venv
-BIN = $(VENV)/bin
+BIN = $(VENV)/$(SCRIPTS)
 
 .PHONY: demo test lint benchmark test-loaders messages
 
@@ -22,10 +23,10 @@ benchmark: $(VENV)/installed-dev
 # The neighbouring tools are large, so their loaders get an environment of their own.
 test-loaders:
 	$(PYTHON) -m venv .venv-loaders
-	.venv-loaders/bin/pip install --quiet -r tests/loaders/requirements.txt
-	.venv-loaders/bin/pip install --quiet -e .
-	.venv-loaders/bin/pip install --quiet --no-deps beir==2.2.0  # its loader needs no torch
-	.venv-loaders/bin/pytest tests/loaders
+	.venv-loaders/$(SCRIPTS)/pip install --quiet -r tests/loaders/requirements.txt
+	.venv-loaders/$(SCRIPTS)/pip install --quiet -e .
+	.venv-loaders/$(SCRIPTS)/pip install --quiet --no-deps beir==2.2.0  # its loader needs no torch
+	.venv-loaders/$(SCRIPTS)/pytest tests/loaders
 
 # Brings the Chinese catalog up to date with the source. New messages then need translating.
 messages: $(VENV)/installed-dev

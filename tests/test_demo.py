@@ -12,6 +12,7 @@ from annotator.model.key_points import rival_lists, working_list
 from annotator.model.tasks import BUILT_IN
 from annotator.scoring.diagnosis import DIAGNOSES
 from annotator.store import Project, dossiers, raters, tasks
+from tests.stored import judged_dossiers
 
 
 @pytest.fixture(scope="module")
@@ -20,7 +21,7 @@ def cases(tmp_path_factory):
     project = Project(tmp_path_factory.mktemp("demo") / "demo.db", create=True)
     populate(project)
     known = tasks.load(project)
-    yield {each.case.id: (each, final_gold(each, known)) for each in dossiers.load(project, judged=True)}
+    yield {each.case.id: (each, final_gold(each, known)) for each in judged_dossiers(project)}
     project.close()
 
 

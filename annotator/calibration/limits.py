@@ -1,5 +1,7 @@
 """How many errors a lead will accept from a judge, for each task and slice."""
 
+from typing import Any
+
 from annotator.errors import Refused
 from annotator.language import _
 from annotator.stats.verdict import DEFAULT_LIMIT
@@ -11,8 +13,8 @@ Limits = dict[tuple[str | None, str | None], float]  # by task and slice; None i
 
 
 def load(project: Project) -> Limits:
-    stored: list[tuple[str | None, str | None, float]] = settings.get(project, "limits", [])
-    return {(task, name): limit for task, name, limit in stored}
+    stored: list[dict[str, Any]] = settings.get(project, "limits", [])
+    return {(each["task"], each["slice"]): each["limit"] for each in stored}
 
 
 def limit_for(limits: Limits, task: str, slice: str | None) -> float:
@@ -29,4 +31,5 @@ def change(project: Project, task: str | None, slice: str | None, limit: float |
         raise Refused(_("A limit is from %(least)d%% to %(most)d%%.", least=LEAST * 100, most=MOST * 100))
     with project.writing():
         changed = {**load(project), (task, slice): limit}
-        settings.save(project, limits=[[*key, value] for key, value in changed.items() if value])
+        kept = [{"task": key[0], "slice": key[1], "limit": value} for key, value in changed.items() if value]
+        settings.save(project, limits=kept)

@@ -1,7 +1,7 @@
 """The items behind a number."""
 
 from collections.abc import Callable, Collection, Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from annotator.calibration import shares
@@ -95,14 +95,7 @@ class ListedItem(NamedTuple):
         given = latest_labels(self.case, judge)
         parts = [self.item] if self.item in given else wholes(self.case.whole).get(self.item, [])
         value = self.case.judges.get(judge.key, {}).get(self.item)
-        return value, [given[part] for part in parts if part in given and part not in self.case.in_dispute]
-
-
-@dataclass
-class Listing:
-    entries: list[ListedItem] = field(default_factory=list)
-    in_split: int = 0  # held back, as they are in the test split
-    in_dispute: int = 0  # held back until people have settled them
+        return value, [given[part] for part in parts if part in given]
 
 
 @dataclass(frozen=True)
@@ -123,21 +116,12 @@ class Query:
         return [self.earlier, self.judge] if self.earlier else [self.judge]
 
 
-def behind_judge(report: Report, query: Query, hidden: Collection[int]) -> Listing:
-    listing, names_judge = Listing(), KINDS[query.kind].names_judge
+def behind_judge(report: Report, query: Query) -> list[ListedItem]:
     if query.cases is None:
         cases = report.cases_for(query.task, query.slice, query.basis, *query.judges)
     else:
         cases = [case for case in report.cases if case.key in query.cases]
-    for case in cases:
-        for item in _matching(case, query):
-            if names_judge and case.key in hidden:
-                listing.in_split += 1
-            elif names_judge and item in case.in_dispute:
-                listing.in_dispute += 1
-            else:
-                listing.entries.append(ListedItem(case, item))
-    return listing
+    return [ListedItem(case, item) for case in cases for item in _matching(case, query)]
 
 
 def _matching(case: CaseValues, query: Query) -> Iterable[Item]:
@@ -173,12 +157,12 @@ def _is(task: Task, value: str | None, wanted: str | None) -> bool:
 
 def behind_people(
     report: Report, task: Task, slice: str | None, people: Collection[int] = (), *, differing: bool = False
-) -> Listing:
+) -> list[ListedItem]:
     """The items with two labels or more, among them those of all these people.
 
     `differing` keeps those with two grades: between the two people if two are named, else among all.
     """
-    listing = Listing()
+    listing = []
     for case in report.cases_for(task, slice, "blind"):
         labelled = (item for values in case.people.values() for item in values if item.task == task.name)
         for item in dict.fromkeys(labelled):
@@ -186,5 +170,5 @@ def behind_people(
             if len(given) > 1 and given.keys() >= set(people):
                 grades = {given[person] for person in (people if len(people) > 1 else given)}
                 if len(grades) > 1 or not differing:
-                    listing.entries.append(ListedItem(case, item))
+                    listing.append(ListedItem(case, item))
     return listing

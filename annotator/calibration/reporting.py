@@ -7,8 +7,9 @@ from functools import cached_property
 from itertools import chain
 from typing import Any, Literal
 
-from annotator.blindness.test_split import Exclusions, exclusions_by_judge
-from annotator.calibration import limits, tuned_thresholds
+from annotator.blindness import totals
+from annotator.blindness.tuning import Exclusions, exclusions_by_judge
+from annotator.calibration import limits
 from annotator.calibration.comparison import JudgeComparison, compare
 from annotator.calibration.judges import JudgeRow, Tally, tally
 from annotator.calibration.people import PeopleRow, Ratings, ratings
@@ -16,23 +17,20 @@ from annotator.calibration.values import CaseValues, Scope
 from annotator.formats.parsed import SHARE_TASKS
 from annotator.judging import BASELINE
 from annotator.judging.progress import mixed_judges, model_changes
-from annotator.judging.staleness import Staleness
-from annotator.model.records import Dossier, Rater
+from annotator.model.records import Rater
 from annotator.model.tasks import Task
 from annotator.stats.intervals import MIN_CASES, Estimate, Rate
-from annotator.store import Project, dossiers, raters, tasks
+from annotator.store import Project, raters, tasks
 
 # What a judge is held against. Only `blind` gives a verdict: the other two flatter it.
 Basis = Literal["blind", "reviewed", "tuned"]
 
 
-def report(project: Project, scope: Scope | None = None, loaded: list[Dossier] | None = None) -> "Report":
-    """`loaded` spares reading the dossiers again. They must hold the judges' labels."""
+def report(project: Project, scope: Scope | None = None) -> "Report":
     with project.reading():
         known, cuts, scope = tasks.load(project), raters.thresholds(project), scope or Scope()
-        loaded = dossiers.load(project, judged=True) if loaded is None else loaded
-        cases = [CaseValues(each, known, cuts, scope) for each in map(Staleness(project).voided, loaded)]
-        tuning = exclusions_by_judge(project, tuned_thresholds.tuned(project))
+        cases = [CaseValues(each, known, cuts, scope) for each in totals.for_verdicts(project)]
+        tuning = exclusions_by_judge(project)
         models = model_changes(project), mixed_judges(project)
         return Report(cases, known, raters.load(project), limits.load(project), tuning, *models)
 

@@ -7,8 +7,10 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+from msgspec.structs import replace
 
-from annotator.calibration import shares, tuned_thresholds
+from annotator.blindness import tuning
+from annotator.calibration import shares
 from annotator.calibration.reporting import Report
 from annotator.calibration.values import CaseValues
 from annotator.errors import Refused
@@ -17,7 +19,7 @@ from annotator.model.records import Item, Label, Rater, Threshold
 from annotator.model.tasks import Task
 from annotator.stats import separation
 from annotator.stats.intervals import Array, Estimate, mean
-from annotator.store import Project
+from annotator.store import Project, labels, raters
 
 
 def latest_labels(case: CaseValues, judge: Rater) -> dict[Item, Label]:
@@ -113,7 +115,16 @@ class Scores:
         return ShareFit(points, correlation, mean(signed, (-1, 1)), mean(unsigned, (0, 1)))
 
     def adopt_suggestion(self, project: Project) -> Rater:
-        return tuned_thresholds.adopt(project, self.judge, self.task.name, self._labels, self._suggested())
+        """Make a new judge of the same scores, under the suggested threshold."""
+        threshold, task = self._suggested(), self.task.name
+        name = f"{self.judge.name} ({task} {'≤' if threshold.lower_is_better else '≥'} {threshold.value:g})"
+        with project.writing():
+            if raters.named(project, name):
+                raise Refused(_("There is already a judge called “%(name)s”.", name=name))
+            copy = raters.ensure(project, name, "judge")
+            tuning.set_threshold(project, copy, task, threshold)
+            labels.add(project, (replace(label, rater=copy.key, value=None) for label in self._labels))
+        return copy
 
     def _suggested(self) -> Threshold:
         if self.suggestion is None:

@@ -1,13 +1,12 @@
 """What gold, each person and each judge say about a case, narrowed to a run or a guideline version."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple, TypeVar
 
 from msgspec import structs
 
-from annotator.blindness import test_split
 from annotator.judging.planning import belongs_to
 from annotator.model import gold
 from annotator.model.records import Dossier, Item, Threshold
@@ -74,12 +73,6 @@ class CaseValues:
     @cached_property
     def judges(self) -> dict[int, dict[Item, str | None]]:
         return gold.judge_values(self.dossier, self.thresholds)
-
-    @cached_property
-    def in_dispute(self) -> set[Item]:
-        """Whatever the filters leave out, a dispute is still open."""
-        every = replace(self, scope=Scope()) if self.scope.guideline else self
-        return test_split.in_dispute(self.whole, every.blind_gold, every.reviewed_gold)
 
     def _reference(self, settled: gold.Gold) -> Reference:
         return self.in_run({**settled.values, **dict.fromkeys([*settled.disputed, *settled.undecided])})

@@ -1,12 +1,15 @@
 """The `annotator` command. Results go to standard output; notes and errors to standard error."""
 
 import gc
+import io
 import os
+import sys
 from importlib import import_module
 from typing import Any
 
 import click
 
+from annotator.cli.terminal import printable
 from annotator.errors import Refused
 
 # Each command's module is imported only when it is run, so that one does not pay for all.
@@ -16,6 +19,8 @@ _COMMANDS = {
     "invite": "project:invite",
     "import": "importing:import_group",
     "task": "project:task",
+    "ask": "asking:ask",
+    "sample": "asking:sample",
     "calibrate": "calibrate:calibrate",
     "export": "exporting:export",
     "judge": "judge:judge",
@@ -36,6 +41,12 @@ class _Commands(click.Group):
         command: click.Command = getattr(import_module(f"annotator.cli.{module}"), name)
         return command
 
+    def main(self, *args: Any, **kwargs: Any) -> Any:
+        for stream in (sys.stdout, sys.stderr):  # a pipe on Windows has a code page without ≥, → or Chinese
+            if isinstance(stream, io.TextIOWrapper):
+                stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+        return super().main(*args, **kwargs)
+
     def invoke(self, ctx: click.Context) -> Any:
         # The work is building many small tuples with no cycles; collecting every 700 would double its time.
         gc.set_threshold(200_000)
@@ -47,7 +58,9 @@ class _Commands(click.Group):
         except BrokenPipeError:
             raise  # click ends quietly, as after `| head`
         except (Refused, OSError) as error:
-            raise click.ClickException(str(error)) from error
+            raise click.ClickException(printable(error)) from error
+        except MemoryError:
+            raise click.ClickException("There is not enough memory for this. Split the file.") from None
 
 
 @click.group(cls=_Commands)

@@ -58,10 +58,11 @@ def gold(
 @export.command()
 @output_option
 @click.option("--format", type=click.Choice(exporting.LABEL_FORMATS), help="Default: jsonl.")
+@click.option("--no-split", is_flag=True, help="Draw no test split, and hold no label back for a dispute.")
 @with_project()
-def labels(project: Project, output: str | None, format: str | None) -> None:
+def labels(project: Project, output: str | None, format: str | None, no_split: bool) -> None:
     """Export every raw label and ruling with its rater. `import labels` reads them back."""
-    _deliver(exporting.labels(project, format or _format_of(output)), output, "label")
+    _deliver(exporting.labels(project, format or _format_of(output), everything=no_split), output, "label")
 
 
 @export.command()

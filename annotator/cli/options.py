@@ -8,6 +8,7 @@ from typing import Any
 
 import click
 
+from annotator.cli.terminal import printable
 from annotator.store import Project
 
 
@@ -37,4 +38,4 @@ def with_project(*, create: bool = False) -> Callable[[Callable[..., Any]], Call
 
 
 def note(message: object) -> None:
-    click.echo(str(message), err=True)
+    click.echo(printable(message), err=True)

@@ -13,7 +13,8 @@ from annotator import formats, importing
 from annotator.formats.parsed import Kind
 from annotator.model.key_points import point_id, working_list
 from annotator.model.records import PointList
-from annotator.store import Project, cases, dossiers, raters, settings
+from annotator.store import Project, cases, dossiers, raters, runs, settings
+from annotator.team import asking
 
 FOLDER = Path(__file__).parent
 RUNS = ("baseline", "hybrid")
@@ -30,6 +31,7 @@ def populate(project: Project) -> None:
         _import(project, "cases", "cases")
         for run in RUNS:
             _import(project, "run", f"run-{run}", run=run)
+            asking.ask_all(project, runs.required(project, run))
         _submit_rival_key_points(project)
         for rater in RATERS:
             _import(project, "labels", f"labels-{rater}", role="human")

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterable
 
+from annotator.blindness.exposures import COMMAND, Viewer
 from annotator.errors import Refused
 from annotator.exporting import gold_lines, label_rows, releases
 from annotator.exporting.files import Export
@@ -50,7 +51,7 @@ def gold(
             if run
             else _("The project has no run, so the answers are left empty for you to fill in.")
         )
-    answers = _answers(project, run, loaded) if run else {}
+    answers = _answers(project, run) if run else {}
     offered = ExportContent(lines, answers, _corpus(project, lines) if format == "beir" else [])
     lines = [line for line in lines if target.holds(line, answers.get(line["id"]))]
     counts = {
@@ -66,9 +67,11 @@ def gold(
     return Export(name, content, len(lines), notes, frozenset(line["id"] for line in lines), beside)
 
 
-def labels(project: Project, format: str = "jsonl", loaded: list[Dossier] | None = None) -> Export:
+def labels(
+    project: Project, format: str = "jsonl", viewer: Viewer = COMMAND, *, everything: bool = False
+) -> Export:
     _check_format(format, LABEL_FORMATS)
-    rows, notes = label_rows.collect(project, loaded)
+    rows, notes = label_rows.collect(project, viewer, everything=everything)
     if format == "jsonl":
         content = encoding.jsonl(rows)
     else:
@@ -88,13 +91,13 @@ def _check_format(format: str, known: Iterable[str]) -> None:
         )
 
 
-def _answers(project: Project, name: str, loaded: list[Dossier] | None) -> dict[str, RunAnswer]:
+def _answers(project: Project, name: str) -> dict[str, RunAnswer]:
     run = runs.required(project, name)
     return {
         dossier.case.id: RunAnswer(
             name, answer.text or "", [dossier.chunks[s] for s in answer.context if isinstance(s, int)]
         )
-        for dossier in loaded or dossiers.load(project)
+        for dossier in dossiers.load(project, runs=[run.key])
         for answer in dossier.answers
         if answer.run == run
     }

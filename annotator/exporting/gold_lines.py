@@ -14,6 +14,7 @@ from annotator.language import ngettext
 from annotator.model.gold import Gold, blind_gold, case_state, final_gold
 from annotator.model.key_points import working_list
 from annotator.model.records import Answer, Chunk, Dossier, Hit, Item, KeyPoint, Place, Rater, Source
+from annotator.model.reuse import can_reuse
 from annotator.model.tasks import BUILT_IN, NOT_FACTUAL, Task
 from annotator.store import Project, chunks, dossiers, raters, tasks
 
@@ -277,4 +278,8 @@ def _given(gold: Gold) -> dict[Item, str]:
 
 def _was_influenced(dossier: Dossier) -> bool:
     prompted = any(not decision.blind for decision in dossier.rulings)
-    return prompted or any(not label.blind or label.origin == "carried" for label in dossier.labels)
+    return (
+        prompted
+        or can_reuse(dossier)
+        or any(not label.blind or label.origin == "carried" for label in dossier.labels)
+    )

@@ -11,8 +11,7 @@ from annotator.exporting import gold_lines
 from annotator.formats.gold import SCHEMA_VERSION
 from annotator.formats.write.encoding import jsonl
 from annotator.language import _
-from annotator.model.records import Dossier
-from annotator.store import Project, dossiers, releases, tasks
+from annotator.store import Project, releases, tasks
 from annotator.store.project import now
 from annotator.store.releases import Release
 
@@ -32,13 +31,12 @@ def freeze(project: Project, name: str) -> tuple[Release, list[str]]:
     """The release, and notes on what it leaves out. Freezing the same gold again changes nothing."""
     if not re.fullmatch(r"\w[\w.-]{0,59}", name):
         raise Refused(_("A release's name is up to 60 letters, digits, dots or hyphens, such as v1.0."))
-    loaded = dossiers.load(project)
-    gold = gold_lines.collect(project, loaded)
+    gold = gold_lines.collect(project)
     if not gold.lines:
         raise Refused(" ".join([_("There is no gold to release yet."), *gold.notes()]))
     content = jsonl(gold.lines)
     release = Release(name, sha256(content).hexdigest(), len(gold.lines), now(), "")
-    release = release._replace(card=_card(project, release, gold, loaded))
+    release = release._replace(card=_card(project, release, gold))
     with project.writing():
         earlier = find(project, name)
         if earlier and earlier.hash != release.hash:
@@ -50,7 +48,7 @@ def freeze(project: Project, name: str) -> tuple[Release, list[str]]:
     return named(project, name), gold.notes()
 
 
-def _card(project: Project, release: Release, gold: gold_lines.GoldSet, loaded: list[Dossier]) -> str:
+def _card(project: Project, release: Release, gold: gold_lines.GoldSet) -> str:
     lines = gold.lines
     steps = [*lines, *(answer for line in lines for answer in line["answers"])]
     facts = {
@@ -78,16 +76,16 @@ def _card(project: Project, release: Release, gold: gold_lines.GoldSet, loaded: 
         "\n".join(f"- {name}: {value}" for name, value in facts.items()),
         _table([_("Slice"), _("Cases")], sorted(by_slice.items())),
         _("Agreement between people on all the project's cases, from their blind labels:"),
-        _agreement(project, loaded),
+        _agreement(project),
     ]
     return "\n\n".join(sections) + "\n"
 
 
-def _agreement(project: Project, loaded: list[Dossier]) -> str:
+def _agreement(project: Project) -> str:
     from annotator import calibration
 
     # On all cases: those that are left out as disputed are the very ones where people differ.
-    report = calibration.report(project, loaded=loaded)
+    report = calibration.report(project)
     rows = []
     for name, row in report.people.items():
         agreement = "–" if row.agreement.value is None else f"{row.agreement.value:.0%}"

@@ -8,11 +8,10 @@ from annotator.formats.read.lines import at
 from annotator.formats.read.options import counted
 from annotator.importing.batch import Batch
 from annotator.language import _
-from annotator.model.records import Answer, Claim, Dossier, Hit, Run, Source
-from annotator.store import runs
+from annotator.model.items import passages_to_grade
+from annotator.model.records import Answer, Ask, Claim, Dossier, Hit, Run, Source, Step
+from annotator.store import asks, runs
 from annotator.text.claims import cited_by, sentences
-
-POOL_DEPTH = 50  # people grade this many of each stage's results, and all that is cited
 
 
 def split(records: list[AnswerRecord]) -> list[list[ClaimRecord]]:
@@ -37,6 +36,7 @@ def add(batch: Batch, records: list[AnswerRecord], claims: list[list[ClaimRecord
     known_runs = {run.name: run for run in runs.load(batch.project).values()}
     first_key = runs.next_answer_key(batch.project)
     added: list[tuple[int, Answer]] = []
+    first: list[Ask] = []
     for record, its_claims in zip(counted(records, batch.options.progress), claims, strict=True):
         with at(record.where):
             name = record.run or batch.options.run
@@ -62,11 +62,15 @@ def add(batch: Batch, records: list[AnswerRecord], claims: list[list[ClaimRecord
                 )
                 raise Refused(message)
         if not earlier:
+            # People are asked about a case's first answer. A later run costs them nothing until it is asked.
+            if not dossier.answers and not dossier.case.log:
+                _pool(batch, dossier, answer)
+                first.append(Ask(Step(dossier.case.key, answer.key)))
             dossier.answers.append(answer)
             added.append((dossier.case.key, answer))
-            _pool(batch, dossier, answer)
     batch.sources.flush()
     runs.add_answers(batch.project, added)
+    asks.add(batch.project, first)
     batch.summary.added["answers"] += len(added)
 
 
@@ -76,8 +80,7 @@ def _gist(answer: Answer) -> tuple[object, ...]:
 
 
 def _pool(batch: Batch, dossier: Dossier, answer: Answer) -> None:
-    ranked = (hit.source for hit in answer.retrieved[:POOL_DEPTH] + (answer.reranked or [])[:POOL_DEPTH])
-    for source in (*ranked, *answer.context[:POOL_DEPTH], *answer.cited):
+    for source in passages_to_grade(answer):
         batch.sources.ask(dossier, source)
 
 

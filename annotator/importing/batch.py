@@ -11,7 +11,7 @@ from annotator.formats.read.options import Progress
 from annotator.importing.sources import Sources
 from annotator.language import _, ngettext
 from annotator.model.records import Case, Dossier
-from annotator.store import Project, cases, chunks, dossiers
+from annotator.store import Project, cases, chunks, dossiers, judge_labels, runs
 from annotator.text.words import normalised
 
 
@@ -98,11 +98,15 @@ class Batch:
         """Read these cases' dossiers at once."""
         ids = {id for ref in set(refs) for id in self._ids(ref)}
         keys = {self.by_id[id].key for id in ids if id in self.by_id} - self._dossiers.keys()
-        self._dossiers.update((d.case.key, d) for d in dossiers.load(self.project, keys, judged=True))
+        self._dossiers.update((d.case.key, d) for d in self._load(keys))
 
     def reload(self) -> None:
         """New claims get their keys only as they are stored."""
-        self._dossiers = {d.case.key: d for d in dossiers.load(self.project, self._dossiers, judged=True)}
+        self._dossiers = {d.case.key: d for d in self._load(self._dossiers)}
+
+    def _load(self, keys: Iterable[int]) -> list[Dossier]:
+        loaded = dossiers.load(self.project, keys, runs=runs.load(self.project), whole_pool=True)
+        return [judge_labels.added_to(self.project, dossier) for dossier in loaded]
 
     def dossier(self, ref: CaseRef) -> Dossier:
         case = self.find(ref)

@@ -10,7 +10,7 @@ from annotator.language import _
 from annotator.model.key_points import working_list
 from annotator.model.records import Answer, Claim, Dossier, Item, Source
 from annotator.model.tasks import EVIDENCE_LEVELS, Task
-from annotator.store import chunks, runs
+from annotator.store import chunks
 
 
 class NoSuchPart(Exception):
@@ -107,7 +107,7 @@ def _claim(batch: Batch, answer: Answer, position: int | None, text: str | None 
 
     if found := next(filter(meant, answer.claims), None):
         return found
-    ever = runs.all_claims(batch.project, answer.key)
+    ever = answer.claims + answer.replaced_claims
     if found := next(filter(meant, ever), None) or next((c for c in answer.claims if c.text == text), None):
         return found
     if text is not None:

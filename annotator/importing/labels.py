@@ -12,7 +12,7 @@ from annotator.formats.read.options import counted
 from annotator.importing.batch import Batch
 from annotator.importing.label_items import NoSuchPart, item_for
 from annotator.importing.sources import hash_of, may_be
-from annotator.importing.thresholds import checked, keep_judges_apart
+from annotator.importing.thresholds import checked, keep_judges_apart, save_first
 from annotator.language import LANGUAGES, _, language, ngettext
 from annotator.model.records import Dossier, Item, Label, Origin, Rater
 from annotator.model.tasks import FAIL, NOT_FACTUAL, PASS, UNSURE, Task
@@ -27,7 +27,7 @@ _ORIGINS: dict[str, Origin] = {
     "suggested": "suggested",
 }
 _Key = tuple[Item, int, Origin, bool]
-_SAID = attrgetter("value", "score", "reason", "blind")
+_SAID = attrgetter("value", "score", "reason")
 
 
 def add(batch: Batch, records: list[LabelRecord]) -> None:
@@ -233,7 +233,7 @@ class Reader:
             lower_is_better = record.lower_is_better
         if value is not None and self._thresholds.get((judge.key, task.name)) != (value, lower_is_better):
             threshold = self._thresholds[judge.key, task.name] = checked(value, lower_is_better)
-            raters.save_threshold(self._batch.project, judge, task.name, threshold)
+            save_first(self._batch.project, judge, task.name, threshold)
 
 
 def _add_share_task(project: Project, name: str) -> None:

@@ -3,10 +3,11 @@
 import math
 from collections import defaultdict
 
+from annotator.blindness import tuning
 from annotator.errors import Refused
 from annotator.formats.parsed import SHARE_TASKS, LabelRecord
 from annotator.language import _
-from annotator.model.records import Threshold
+from annotator.model.records import Rater, Threshold
 from annotator.store import Project, raters, waiting_scores
 
 
@@ -14,6 +15,21 @@ def checked(value: float, lower_is_better: bool) -> Threshold:
     if not math.isfinite(value):
         raise Refused(_("A threshold is a number, such as 0.5."))
     return Threshold(value, lower_is_better)
+
+
+def save_first(project: Project, judge: Rater, task: str, threshold: Threshold) -> None:
+    """An import never moves a threshold, since the judge's earlier scores stand under it."""
+    if saved := raters.thresholds(project).get((judge.key, task)):
+        raise Refused(
+            _(
+                "“%(judge)s” already has the threshold %(value)s for %(task)s. Another threshold or "
+                "direction makes another judge: import the scores under a new name.",
+                judge=judge.name,
+                value=saved.value,
+                task=task,
+            )
+        )
+    tuning.set_threshold(project, judge, task, threshold)
 
 
 def unsettled_scores(project: Project) -> list[waiting_scores.WaitingScores]:
@@ -43,7 +59,7 @@ def settle(
                 raise Refused(
                     _("Their file leaves it open, so say whether higher or lower scores are better.")
                 )
-            raters.save_threshold(project, rater, scores.task, checked(value, direction))
+            tuning.set_threshold(project, rater, scores.task, checked(value, direction))
     return [scores.task for scores in meant]
 
 

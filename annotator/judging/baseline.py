@@ -8,9 +8,9 @@ import unicodedata
 from decimal import Decimal
 from functools import lru_cache
 
-from annotator.judging.material import Material
 from annotator.judging.replies import JudgeLabel
 from annotator.language import _
+from annotator.model.material import Material
 from annotator.model.tasks import FAIL, PASS
 from annotator.text.claims import MARKER, sentences
 from annotator.text.words import FUNCTION_WORD, HAN, HAN_NUMBER, NUMBER_WORDS, han_value

@@ -17,10 +17,10 @@ import openai
 
 from annotator.errors import Refused
 from annotator.judging import prompts
-from annotator.judging.material import Material
 from annotator.judging.replies import JudgeLabel, Reply
 from annotator.judging.server import Server
 from annotator.language import _
+from annotator.model.material import Material
 from annotator.model.tasks import Task
 from annotator.store.jobs import Exchange
 from annotator.store.judges import Rubric

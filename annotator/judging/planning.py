@@ -4,17 +4,16 @@ from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from annotator.blindness import test_split
 from annotator.judging import BASELINE, prompts
-from annotator.judging.material import Material, Materials, digest
 from annotator.judging.replies import JudgeLabel, Reply
 from annotator.judging.server import Server, from_environment
 from annotator.language import _, ngettext
 from annotator.model.gold import reviewed_gold
-from annotator.model.items import items_of
+from annotator.model.items import items_of, related_tasks
+from annotator.model.material import Material, Materials, digest
 from annotator.model.records import Dossier, Item
 from annotator.model.tasks import Task
-from annotator.store import Project, dossiers, jobs, judges, tasks
+from annotator.store import Project, dossiers, jobs, judges, runs, tasks
 from annotator.store.jobs import JobScope
 from annotator.store.judges import Version
 
@@ -101,9 +100,9 @@ def _questions(project: Project, planned: Plan, finished: Collection[Item]) -> l
     version, scope, all_tasks = planned.version, planned.scope, tasks.load(project)
     questions: dict[str, Request] = {}
     failed = set()
-    keys = judges.labelled_cases(project, test_split.kin(version.task)) if scope.gold_only else None
+    keys = judges.labelled_cases(project, related_tasks(version.task)) if scope.gold_only else None
     said = judges.latest_labels(project, version)
-    for dossier in dossiers.load(project, keys):
+    for dossier in dossiers.load(project, keys, runs=_runs_in(project, scope)):
         materials = Materials(dossier, all_tasks)
         for item in _in_scope(dossier, all_tasks, all_tasks[version.task], scope):
             material = materials.of(item, version.rubric.fields)
@@ -119,6 +118,12 @@ def _questions(project: Project, planned: Plan, finished: Collection[Item]) -> l
             if (item in planned.earlier) == scope.repeat and item not in finished:
                 questions.setdefault(shown, Request(shown, material, [])).items.append(item)
     return sorted(questions.values(), key=lambda question: question.digest in failed)
+
+
+def _runs_in(project: Project, scope: JobScope) -> list[int]:
+    if scope.answers_of:
+        return [scope.answers_of]
+    return [] if scope.gold_only else [key for key, run in runs.load(project).items() if not run.is_log]
 
 
 def _in_scope(dossier: Dossier, all_tasks: Mapping[str, Task], task: Task, scope: JobScope) -> list[Item]:

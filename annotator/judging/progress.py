@@ -3,9 +3,9 @@
 from collections import Counter
 from dataclasses import dataclass
 
-from annotator.blindness import test_split
 from annotator.judging import versions
 from annotator.language import _, ngettext
+from annotator.model.items import with_whole
 from annotator.store import Project, jobs, judges, tasks
 from annotator.store.jobs import Job, JobCounts
 from annotator.store.judges import Version
@@ -64,7 +64,7 @@ def model_changes(project: Project) -> dict[tuple[int, str], str]:
 def mixed_judges(project: Project) -> set[tuple[int, str]]:
     """By rater and task, the versions whose own replies came from several models."""
     mixed = (v for v in judges.load(project).values() if jobs.reported_models(project, [v.key])[1:])
-    return {(version.rater, task) for version in mixed for task in test_split.with_whole(version.task)}
+    return {(version.rater, task) for version in mixed for task in with_whole(version.task)}
 
 
 def warnings(project: Project, progress: JobProgress) -> list[str]:

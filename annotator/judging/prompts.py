@@ -3,7 +3,7 @@
 import json
 from typing import Any
 
-from annotator.judging.material import Material
+from annotator.model.material import Material
 from annotator.model.records import text_hash
 from annotator.model.tasks import Task
 from annotator.store.judges import Rubric

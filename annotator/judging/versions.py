@@ -5,10 +5,11 @@ import re
 from difflib import unified_diff
 from typing import Any, NamedTuple
 
-from annotator.blindness import test_split
+from annotator.blindness import test_split, tuning
 from annotator.errors import Refused
-from annotator.judging import BASELINE, baseline, material, prompts
+from annotator.judging import BASELINE, baseline, prompts
 from annotator.language import _
+from annotator.model import material
 from annotator.model.gold import final_gold
 from annotator.model.records import Dossier, Ruling
 from annotator.model.tasks import Task
@@ -84,8 +85,8 @@ def save(project: Project, version: Version) -> Version:
         if version.name == BASELINE:
             return judges.add(project, version, [], None)
         quoted = {example.item.case for example in version.rubric.examples}
-        quoted.update(test_split.quoted_in_guideline(project, version.task))
-        return judges.add(project, version, sorted(quoted), test_split.readable_cases(project, version.task))
+        quoted.update(tuning.quoted_cases(project))
+        return judges.add(project, version, sorted(quoted), tuning.readable_cases(project, version.task))
 
 
 def _new_name(name: str) -> str:

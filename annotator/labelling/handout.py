@@ -5,30 +5,57 @@ from collections.abc import Mapping
 from annotator.labelling import pool
 from annotator.labelling.questionnaire import Questionnaire, first_open
 from annotator.labelling.saving import open_step
+from annotator.model.gold import final_gold
 from annotator.model.records import Rater, Step
 from annotator.model.tasks import Task
-from annotator.store import Project, assignments, dossiers, tasks
+from annotator.store import Project, asks, assignments, dossiers, tasks
 
 RECHECKED = 100  # cases at a time, which is all of a usual project
 
 
 def next_step_for(project: Project, person: Rater, after: int | None = None) -> Questionnaire | None:
-    """The rest of the case `after`, else their other open work, else a case that has a free seat."""
-    # One transaction, so that two people who ask at once cannot take the same last seat.
+    """A check comes first.
+
+    Then the rest of the case `after`, the person's other open work, and a new case.
+    """
+    # One transaction, so that two people who ask at once cannot both get a case's last place.
     with project.writing():
-        known_tasks, case = tasks.load(project), after
-        _recheck(project, person, known_tasks)
-        while (
-            case := case or assignments.first_unfinished(project, person.key) or _assign_case(project, person)
-        ):
-            (dossier,) = dossiers.load(project, [case])
-            if sheet := first_open(dossier, known_tasks, person.key):
-                break
-            assignments.take(project, person.key, [case], done=True)
-            case = None
-        else:
-            return None
-    return _with_passages(project, person, sheet)
+        known_tasks = tasks.load(project)
+        found = _first_ask(project, person, known_tasks) or _own_case(project, person, known_tasks, after)
+    return found and _with_passages(project, person, found)
+
+
+def _first_ask(project: Project, person: Rater, known_tasks: Mapping[str, Task]) -> Questionnaire | None:
+    while step := asks.take_next(project, person.key):
+        (dossier,) = dossiers.load(project, [step.case])
+        found = Questionnaire(dossier, step, known_tasks, person.key, only_first=True)
+        if found.is_open and (found.has_unsubmitted_work or not _has_gold(found)):
+            return found
+        asks.finish(project, step)
+    return None
+
+
+def _has_gold(questionnaire: Questionnaire) -> bool:
+    """Whether others have answered all of it already."""
+    gold = final_gold(questionnaire.dossier, questionnaire.tasks)
+    open_items = questionnaire.unanswered
+    return bool(open_items) and all(
+        item in gold.values or item.claim in gold.not_factual for item in open_items
+    )
+
+
+def _own_case(
+    project: Project, person: Rater, known_tasks: Mapping[str, Task], after: int | None
+) -> Questionnaire | None:
+    _recheck(project, person, known_tasks)
+    case = after if after and assignments.holds(project, person.key, after) else None
+    while case := case or assignments.first_unfinished(project, person.key) or _assign_case(project, person):
+        (dossier,) = dossiers.load(project, [case])
+        if not dossier.case.retired and (found := first_open(dossier, known_tasks, person.key)):
+            return found
+        assignments.take(project, person.key, [case], done=True)
+        case = None
+    return None
 
 
 def _recheck(project: Project, person: Rater, known_tasks: Mapping[str, Task]) -> None:
@@ -48,17 +75,23 @@ def _assign_case(project: Project, person: Rater) -> int | None:
 
 def chosen_step(project: Project, person: Rater, step: Step) -> Questionnaire:
     """The step that a person asks for. An answer stays hidden until they have submitted the evidence."""
-    sheet = open_step(project, person, step)
-    evidence = Questionnaire(sheet.dossier, Step(step.case), sheet.tasks, person.key)
-    if step.answer and evidence.is_open and not evidence.was_submitted:
-        sheet = evidence
-    return _with_passages(project, person, sheet)
+    chosen = open_step(project, person, step)
+    evidence = Questionnaire(chosen.dossier, Step(step.case), chosen.tasks, person.key)
+    if (
+        step.answer
+        and not chosen.only_first
+        and evidence.asks
+        and evidence.is_open
+        and not evidence.was_submitted
+    ):
+        chosen = evidence
+    return _with_passages(project, person, chosen)
 
 
-def _with_passages(project: Project, person: Rater, sheet: Questionnaire) -> Questionnaire:
+def _with_passages(project: Project, person: Rater, questionnaire: Questionnaire) -> Questionnaire:
     """A case that has no run starts from the best search hits."""
-    dossier = sheet.dossier
+    dossier = questionnaire.dossier
     begun = dossier.answers or any(label.origin == "page" for label in dossier.labels)
     if not begun and pool.add_best_hits(project, dossier):
-        return open_step(project, person, sheet.step)
-    return sheet
+        return open_step(project, person, questionnaire.step)
+    return questionnaire

@@ -1,13 +1,15 @@
-"""One person's sheet for one step: the questions, their answers so far, and what is still open."""
+"""One person's questionnaire for one step: the questions, their answers so far, and what is still open."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
+from annotator.model.gold import final_gold
 from annotator.model.items import DERIVATIONS, Derivation, follows, items_of, wholes
 from annotator.model.key_points import own_list
-from annotator.model.records import Dossier, Item, Label, PointList, Step, text_hash
+from annotator.model.records import Ask, Dossier, Item, Label, PointList, Step, text_hash
+from annotator.model.reuse import can_reuse
 from annotator.model.tasks import EVIDENCE_LEVELS, NOT_FACTUAL, UNSURE, Task
 
 # What is filled in for the expert: the task, the task of its parts, and the rule. Unlike a value that
@@ -34,6 +36,7 @@ class Questionnaire:
     step: Step
     tasks: Mapping[str, Task]
     rater: int
+    only_first: bool = False  # only what goes before the person's other work, such as a check
 
     @cached_property
     def questions(self) -> list[Question]:
@@ -41,9 +44,10 @@ class Questionnaire:
         items = [
             item
             for task in self.tasks.values()
-            if task.enabled and (task.level in EVIDENCE_LEVELS) == (self.step.answer is None)
+            if (task.enabled or any(ask.task == task.name for ask in self.asks))
+            and (task.level in EVIDENCE_LEVELS) == (self.step.answer is None)
             for item in items_of(self.dossier, task)
-            if item.answer == self.step.answer
+            if item.answer == self.step.answer and self._is_wanted(item)
         ]
         if self.step.answer is None:
             items.sort(key=self._evidence_order)
@@ -63,6 +67,23 @@ class Questionnaire:
                 question = question._replace(parts=parts, rules=FILL_INS[item.task][1:])
             questions.append(question)
         return [*questions, *self._claims_to_strike(items)]
+
+    @cached_property
+    def asks(self) -> list[Ask]:
+        """What is wanted of this person on the step.
+
+        A case's evidence is wanted whole of whoever has the case.
+        """
+        own = [ask for ask in self.dossier.asks if ask.step == self.step]
+        own = [ask for ask in own if not ask.first or ask.rater == self.rater]
+        if self.only_first:
+            return [ask for ask in own if ask.first]
+        is_evidence_of_case = self.step.answer is None and self.dossier.case.log is None
+        return [Ask(self.step)] if is_evidence_of_case else own
+
+    def _is_wanted(self, item: Item) -> bool:
+        """A step that nobody asked for shows all its questions to whoever opens it."""
+        return not self.asks or any(ask.covers(item) for ask in self.asks)
 
     def _evidence_order(self, item: Item) -> tuple[int, str]:
         """Shuffled, so that the order hides the ranking and who found what, but the same at each visit."""
@@ -124,9 +145,25 @@ class Questionnaire:
         }
 
     @cached_property
+    def reused(self) -> dict[Item, str]:
+        """Gold that was given on the same text in another answer.
+
+        It is shown filled in, and can be changed.
+        """
+        if self.step.answer is None or not can_reuse(self.dossier):
+            return {}
+        gold = final_gold(self.dossier, self.tasks)
+        taken = (labels[0] for item, labels in gold.labels.items() if item.answer == self.step.answer)
+        return {
+            la.item: la.value
+            for la in taken
+            if la.origin == "reused" and la.value and la.item not in self.chosen
+        }
+
+    @cached_property
     def values(self) -> dict[Item, str]:
-        """`chosen`, with all that follows from it."""
-        values = dict(self.chosen)
+        """`chosen` and `reused`, with all that follows from them."""
+        values = self.reused | self.chosen
         for item, _, parts, rules, _ in self.questions:
             if item not in values and (value := follows(rules, list(map(values.get, parts)))):
                 values[item] = value
@@ -143,7 +180,11 @@ class Questionnaire:
             return label.value == self.values.get(item) and not self.was_sent_back(label)
 
         fillable = (question.item for question in self.questions if question.item.task in FILL_INS)
-        return [item for item in fillable if item not in self.chosen and not is_stored(item)]
+        return [
+            item
+            for item in fillable
+            if item not in self.chosen and item not in self.reused and not is_stored(item)
+        ]
 
     @cached_property
     def unanswered(self) -> list[Item]:
@@ -165,10 +206,6 @@ class Questionnaire:
         suggested = (points for points in reversed(self.dossier.point_lists) if points.state == "suggested")
         return own_list(self.dossier, self.rater) or next(suggested, None)
 
-    @cached_property
-    def suggestions(self) -> dict[Item, str]:
-        return {la.item: la.value for la in self.dossier.labels if la.origin == "suggested" and la.value}
-
     @property
     def was_submitted(self) -> bool:
         imported = any(label.origin == "imported" for label in self.own.values())
@@ -186,10 +223,11 @@ class Questionnaire:
     def is_open(self) -> bool:
         if self.has_unsubmitted_work or self.unanswered or self.to_fill:
             return True
-        takes_key_points = self.step.answer is None and self.tasks["coverage"].enabled
+        wants_points = any(ask.task in (None, "coverage") and not ask.item for ask in self.asks)
+        takes_key_points = self.step.answer is None and wants_points and self.tasks["coverage"].enabled
         return takes_key_points and not self.was_submitted
 
 
 def first_open(dossier: Dossier, tasks: Mapping[str, Task], rater: int) -> Questionnaire | None:
-    sheets = (Questionnaire(dossier, step, tasks, rater) for step in dossier.steps())
-    return next((sheet for sheet in sheets if sheet.is_open), None)
+    steps = (Questionnaire(dossier, step, tasks, rater) for step in dossier.steps())
+    return next((each for each in steps if each.asks and each.is_open), None)

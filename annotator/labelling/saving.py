@@ -12,7 +12,7 @@ from annotator.language import _
 from annotator.model.key_points import joined, own_list, placed, point_id
 from annotator.model.records import Dossier, Item, KeyPoint, Label, PointList, Quote, Rater, Step
 from annotator.model.tasks import UNSURE, Task
-from annotator.store import Project, assignments, cases, digests, dossiers, labels, outbox, tasks
+from annotator.store import Project, asks, assignments, cases, digests, dossiers, labels, outbox, tasks
 
 # Which of an item's answer, claim, source and key point each level has.
 _SHAPES: dict[str, list[tuple[type | None, ...]]] = {
@@ -107,8 +107,7 @@ def _save_label(
         value, note, guideline = change.value, before.reason, min(change.guideline, task.guideline_version)
     else:
         raise Refused(_("A label was not saved: “%(value)s” is not one of its choices.", value=change.value))
-    blind = not labels.has_seen(project, person.key, item.step)
-    labels.add(project, [Label(item, person.key, value, "page", blind, note, guideline)])
+    labels.add(project, [Label(item, person.key, value, "page", reason=note, guideline=guideline)])
     assignments.take(project, person.key, [item.case])
 
 
@@ -178,8 +177,7 @@ def submit(project: Project, person: Rater, step: Step) -> None:
         questionnaire = open_step(project, person, step)
         if questionnaire.unanswered:
             raise Unfinished(_("There is more to answer. Some of it may be new since you opened the page."))
-        blind = not labels.has_seen(project, person.key, step)
-        labels.add(project, [_filled_in(questionnaire, item, blind) for item in questionnaire.to_fill])
+        labels.add(project, [_filled_in(questionnaire, item) for item in questionnaire.to_fill])
         if questionnaire.points and questionnaire.points.state != "submitted":
             cases.add_point_lists(
                 project, [replace(questionnaire.points, rater=person.key, state="submitted")]
@@ -196,16 +194,20 @@ def _search_before_refusing(project: Project, questionnaire: Questionnaire) -> N
         )
 
 
-def _filled_in(questionnaire: Questionnaire, item: Item, blind: bool) -> Label:
+def _filled_in(questionnaire: Questionnaire, item: Item) -> Label:
     note, guideline = (
         questionnaire.own[item].reason if item in questionnaire.own else "",
         questionnaire.tasks[item.task].guideline_version,
     )
-    return Label(item, questionnaire.rater, questionnaire.values.get(item), "filled", blind, note, guideline)
+    return Label(
+        item, questionnaire.rater, questionnaire.values.get(item), "filled", reason=note, guideline=guideline
+    )
 
 
 def open_step(project: Project, person: Rater, step: Step) -> Questionnaire:
     dossier = dossiers.one(project, step.case)
     if dossier is None or step not in dossier.steps():
         raise Refused(_("This project has no such case or answer."))
-    return Questionnaire(dossier, step, tasks.load(project), person.key)
+    return Questionnaire(
+        dossier, step, tasks.load(project), person.key, asks.is_taken(project, person.key, step)
+    )

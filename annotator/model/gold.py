@@ -1,6 +1,6 @@
 """Gold, and each rater's own values. Both are worked out from a dossier and never stored.
 
-An item's gold is its latest decision. Without one it is the people's value (the lower median) as long
+An item's gold is its latest ruling. Without one it is the people's value (the lower median) as long
 as they fall on one side of the pass line; otherwise it is disputed. A case file's gold stands in until
 a person labels the item.
 """
@@ -9,9 +9,12 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
+from msgspec.structs import replace
+
 from annotator.model.items import DERIVATIONS, RATER_DERIVATIONS, derive, wholes
 from annotator.model.key_points import rival_lists, working_list
 from annotator.model.records import Dossier, Item, Label, Ruling, Threshold
+from annotator.model.reuse import can_reuse, donors
 from annotator.model.tasks import FAIL, NOT_FACTUAL, PASS, UNSURE, Task
 
 
@@ -44,6 +47,26 @@ def reviewed_gold(dossier: Dossier, tasks: Mapping[str, Task]) -> Gold:
     return _settle(dossier, tasks, blind=False, corpus=None)
 
 
+def as_judges_were_seen(dossier: Dossier) -> Dossier:
+    """The case with the claims and key points that it had when a judge was first seen beside people's labels.
+
+    Otherwise a lead could take a judge's errors out of its verdict by editing the items that it got wrong.
+    """
+    seen = [exposure for exposure in dossier.exposures if exposure.claims or exposure.points]
+    if not seen:
+        return dossier
+    claims_then = {exposure.step.answer: exposure.claims for exposure in reversed(seen)}
+    answers = []
+    for answer in dossier.answers:
+        ever = {claim.key: claim for claim in answer.claims + answer.replaced_claims}
+        then = [ever[key] for key in claims_then.get(answer.key, ())]
+        answers.append(replace(answer, claims=then) if then else answer)
+
+    now, written = working_list(dossier), {p.id: p for each in dossier.point_lists for p in each.points}
+    dropped = {id for exposure in seen for id in exposure.points} - {point.id for point in now.points}
+    return replace(dossier, answers=answers, dropped_points=[written[id] for id in sorted(dropped)])
+
+
 CaseState = Literal["gold", "no_gold", "disputed", "waiting"]
 
 
@@ -57,21 +80,34 @@ def case_state(dossier: Dossier, gold: Gold) -> CaseState:
 
 
 def _settle(dossier: Dossier, tasks: Mapping[str, Task], *, blind: bool, corpus: int | None) -> Gold:
-    gold, stands = Gold(), _still_stands(dossier, corpus)
+    """With a `corpus` it is final gold, which also takes labels that were carried over or can be reused."""
+    labels: dict[Item, list[Label]] = {}
     for label in submitted_labels(dossier, blind=blind):
-        if stands(label.item):
-            gold.labels.setdefault(label.item, []).append(label)
+        labels.setdefault(label.item, []).append(label)
     stand_ins = ("fallback", "carried") if corpus else ("fallback",)
     latest = {la.item: la for la in dossier.labels if la.origin in stand_ins and (la.blind or not blind)}
     for item, label in latest.items():
-        if label.value and stands(item):
-            gold.labels.setdefault(item, [label])
-    rulings = {decision.item: decision for decision in dossier.rulings if decision.blind or not blind}
-    gold.rulings = {item: decision for item, decision in rulings.items() if decision.value and stands(item)}
+        if label.value:
+            labels.setdefault(item, [label])
+    rulings = {ruling.item: ruling for ruling in dossier.rulings if ruling.blind or not blind}
 
-    settled = {item: _consensus(tasks[item.task], labels) for item, labels in gold.labels.items()}
-    settled.update((item, decision.value) for item, decision in gold.rulings.items())
-    _complete(gold, settled, wholes(dossier, corpus))
+    settled = {item: _consensus(tasks[item.task], given) for item, given in labels.items()}
+    settled.update((item, ruling.value) for item, ruling in rulings.items() if ruling.value)
+    if corpus and can_reuse(dossier):
+        for item, donor in donors(dossier, tasks, settled).items():
+            author = labels[donor][0].rater if donor in labels else rulings[donor].lead
+            settled[item], labels[item] = (
+                settled[donor],
+                [Label(item, author, settled[donor], "reused", False)],
+            )
+
+    stands = _still_stands(dossier, corpus)
+    gold = Gold(
+        labels={item: given for item, given in labels.items() if stands(item)},
+        rulings={item: ruling for item, ruling in rulings.items() if ruling.value and stands(item)},
+    )
+    kept = {item: value for item, value in settled.items() if item in gold.labels or item in gold.rulings}
+    _complete(gold, kept, wholes(dossier, corpus))
     return gold
 
 
@@ -106,7 +142,7 @@ def _not_factual(values: Mapping[Item, str | None]) -> set[int]:
 def _still_stands(dossier: Dossier, corpus: int | None = None) -> Callable[[Item], bool]:
     """Labels on replaced claims, dropped key points and other versions' chunks are only history."""
     claims = {None, *(claim.key for answer in dossier.answers for claim in answer.claims)}
-    points = {None, *(point.id for point in working_list(dossier).points)}
+    points = {None, *(point.id for point in working_list(dossier).points + dossier.dropped_points)}
     retired = {key for key, chunk in dossier.chunks.items() if corpus and chunk.corpus != corpus}
     return lambda item: (
         item.claim in claims and item.point in points and (bool(item.answer) or item.source not in retired)

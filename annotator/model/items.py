@@ -9,6 +9,8 @@ from annotator.model.key_points import working_list
 from annotator.model.records import Answer, Dossier, Item, Source
 from annotator.model.tasks import EVIDENCE_LEVELS, FAIL, NOT_FACTUAL, PASS, Task
 
+POOL_DEPTH = 50
+
 
 class Derivation(NamedTuple):
     """`value` follows when some part has one of `some`, all have one of `every`, and one at most is `single`.
@@ -136,3 +138,28 @@ def _has_place(dossier: Dossier, source: Source) -> bool:
     if isinstance(source, str):
         return False
     return bool(dossier.chunks[source].location) or dossier.chunks[source].start is not None
+
+
+_WHOLE_OF = {"support": "faithfulness", "relevance": "doc_relevance", "citation": "sufficiency"}
+_RELATED = _WHOLE_OF | {whole: part for part, whole in _WHOLE_OF.items()}
+
+
+def with_whole(task: str) -> set[str]:
+    """The task, and the one whose values follow from it."""
+    return {task, _WHOLE_OF.get(task, task)}
+
+
+def with_parts(task: str) -> set[str]:
+    """The task, and the one that its values follow from."""
+    return {task, *(part for part, whole in _WHOLE_OF.items() if whole == task)}
+
+
+def related_tasks(task: str) -> list[str]:
+    """The task, and the task of its whole or of its parts."""
+    return [task, _RELATED.get(task, task)]
+
+
+def passages_to_grade(answer: Answer) -> list[Source]:
+    """The first results of each stage, and all that is cited."""
+    ranked = (hit.source for hit in answer.retrieved[:POOL_DEPTH] + (answer.reranked or [])[:POOL_DEPTH])
+    return list(dict.fromkeys([*ranked, *answer.context[:POOL_DEPTH], *answer.cited]))

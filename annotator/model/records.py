@@ -1,14 +1,14 @@
-"""The nouns. A label is one rater's value for one item under one task.
+"""The records that the product works on. A label is one rater's value for one item under one task.
 
 A `key` is our own row number. An `id` is the user's, kept exactly as written.
 """
 
-import json
 from collections.abc import Iterator
 from hashlib import sha256
 from typing import Any, Literal, NamedTuple
 
 from msgspec import Struct
+from msgspec.json import decode
 
 # What can be retrieved, graded or cited: a chunk by its key, or a whole doc by its id.
 Source = int | str
@@ -22,6 +22,7 @@ Origin = Literal[
     "fallback",  # a gold field of a case file; gold until a person labels the item
     "suggested",  # the same from a synthetic case or a library's results; never gold
     "carried",  # gold that followed its text into a new corpus version; stays out of calibration
+    "reused",  # gold of another answer with the same text; worked out when needed, and never stored
     "judge",
 ]
 ListState = Literal["draft", "submitted", "fallback", "suggested", "merged", "unmerged"]
@@ -33,8 +34,15 @@ def text_hash(text: str) -> str:
     return sha256(text.encode()).hexdigest()[:16]
 
 
-class Record(Struct, frozen=True, order=True, array_like=True, gc=False):
-    """A value that never changes. Reports make millions, several times as fast as named tuples."""
+class Record(Struct, frozen=True, order=True, gc=False):
+    """A value that never changes. Reports make millions of these, and structs are the fastest to make."""
+
+
+class Turn(Record, frozen=True):
+    """One message of the conversation before a question."""
+
+    role: Literal["user", "assistant"]
+    content: str
 
 
 class Case(Record, frozen=True):
@@ -45,6 +53,9 @@ class Case(Record, frozen=True):
     source: str | None
     asker: str | None
     metadata: dict[str, Any]
+    history: list[Turn] = []
+    retired: bool = False
+    log: int | None = None  # set on a log's trace, which is stored like a case but is not one of the gold set
 
 
 class Chunk(Record, frozen=True):
@@ -70,6 +81,9 @@ class Run(Record, frozen=True):
     key: int
     name: str
     corpus: int
+    is_log: bool = False
+    retired: bool = False
+    at: str = ""  # when it was imported; empty for a run from release 0.1.0
 
 
 class Claim(Record, frozen=True):
@@ -79,9 +93,10 @@ class Claim(Record, frozen=True):
     end: int | None
     citations: list[Source]
     position: int | None = None  # as imported, from 1; None for a claim that a person made
+    invented: tuple[str, ...] = ()  # its citation markers that name no source
 
 
-class Hit(Record, frozen=True):
+class Hit(Record, frozen=True, omit_defaults=True):
     source: Source
     score: float | None = None
 
@@ -94,8 +109,9 @@ class Answer(Record, frozen=True):
     reranked: list[Hit] | None
     context: list[Source]  # what the generator saw
     citations: list[Source]  # the run's own list, if it gave one
-    claims: list[Claim]  # today's, in reading order; replaced ones are left out
+    claims: list[Claim]  # today's, in reading order
     trace: dict[str, Any]  # all else: rewritten_query, prompt, model, latency_ms, metadata, ...
+    replaced_claims: list[Claim] = []
 
     @property
     def numbered(self) -> list[Source]:
@@ -112,6 +128,12 @@ class Answer(Record, frozen=True):
     def cited(self) -> list[Source]:
         by_claims = (source for claim in self.claims for source in claim.citations)
         return list(dict.fromkeys([*by_claims, *self.citations]))
+
+    @property
+    def sources(self) -> list[Source]:
+        """All that it retrieved, saw or cited."""
+        hits = (hit.source for hit in self.retrieved + (self.reranked or []))
+        return list(dict.fromkeys([*hits, *self.context, *self.cited]))
 
 
 class Quote(Record, frozen=True):
@@ -172,7 +194,7 @@ class Step(Record, frozen=True):
     answer: int | None = None
 
 
-class Item(Record, frozen=True, cache_hash=True):
+class Item(Record, frozen=True, cache_hash=True, array_like=True):
     """One thing to be labelled. The task's level says which of the fields are set."""
 
     task: str
@@ -191,7 +213,9 @@ class Item(Record, frozen=True, cache_hash=True):
         return self.answer, self.claim, self.source, self.point
 
 
-class Label(Record, frozen=True):
+class Label(Record, frozen=True, array_like=True):
+    """It is stored in named columns. `array_like` only lets the store decode many of them at once."""
+
     item: Item
     rater: int
     value: str | None  # None: a person took it back, or a judge gave only a score or no verdict
@@ -207,7 +231,7 @@ class Label(Record, frozen=True):
 
     @property
     def details(self) -> dict[str, Any]:
-        return dict(json.loads(self.detail or "{}"))
+        return dict(decode(self.detail or "{}"))
 
 
 class Ruling(Record, frozen=True):
@@ -215,19 +239,44 @@ class Ruling(Record, frozen=True):
     lead: int
     value: str | None  # None takes the last ruling back
     queue: Queue
-    blind: bool  # it settled a dispute between blind labels, and no judge prompted it
+    blind: bool  # it settled a dispute between blind labels, and the lead had seen no judge on its step
     reason: str = ""
     cause: Cause | None = None
     at: str = ""
     key: int = 0
 
 
-class Reveal(Record, frozen=True):
-    """A person has seen other raters' labels on a step."""
+EVERYONE = 0  # as a viewer: all people, those invited later too, as when a guideline quotes a ruling
+LEADS = -1  # as a viewer: whoever ran a command, which may be any lead
 
-    rater: int | None  # None: everyone, as when a guideline quotes a ruling
+
+class Exposure(Record, frozen=True):
+    """Somebody has seen other raters' labels on a step."""
+
+    viewer: int  # a person, EVERYONE or LEADS
     step: Step
     judge: bool  # a judge's label was among them
+    # What the step held when a judge was seen beside people's labels. Later edits cannot hide its errors.
+    claims: tuple[int, ...] = ()
+    points: tuple[str, ...] = ()
+    last_label: int = 0  # the key of the project's newest label at that time
+
+    def reached(self, person: Rater) -> bool:
+        return self.viewer in (person.key, EVERYONE) or (self.viewer == LEADS and person.lead)
+
+
+class Ask(Record, frozen=True):
+    """The lead wants people's labels on a step: on all of it, on one task, or on one item."""
+
+    step: Step
+    task: str | None = None
+    item: Item | None = None
+    first: bool = False  # one person gets it, before their other work
+    rater: int | None = None  # the person who got it
+    chosen_by: int | None = None  # the judge whose label selected it, which makes it no fair sample
+
+    def covers(self, item: Item) -> bool:
+        return self.step == item.step and self.task in (None, item.task) and self.item in (None, item)
 
 
 class Dossier(Struct):
@@ -237,14 +286,16 @@ class Dossier(Struct):
     corpus: int  # the current version; chunks of other versions are history
     chunks: dict[int, Chunk] = {}  # all that anything here refers to
     pool: list[Source] = []  # what people are asked to grade
-    answers: list[Answer] = []
+    answers: list[Answer] = []  # those that were asked or labelled, and those of runs that the reader named
     point_lists: list[PointList] = []
+    dropped_points: list[KeyPoint] = []  # dropped after a judge was seen on them; only for verdicts
     labels: list[Label] = []  # all but judges'
-    judged: list[Label] = []  # judges', where they were asked for
+    judged: list[Label] = []  # judges'; only the package `blindness` fills this in
     rulings: list[Ruling] = []
     # Each person's latest submission of a step, as the key of the last label that it covers.
     submissions: dict[tuple[int, Step], int] = {}
-    reveals: list[Reveal] = []
+    exposures: list[Exposure] = []
+    asks: list[Ask] = []
     waiting: int = 0  # pieces of evidence that wait for review since the corpus changed
 
     def steps(self) -> Iterator[Step]:

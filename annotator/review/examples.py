@@ -1,13 +1,13 @@
 """A ruling as an example in its task's guideline, so that the same dispute does not come again."""
 
-from annotator.blindness import test_split
+from annotator.blindness import exposures, test_split
 from annotator.errors import Refused
 from annotator.language import _, translate
 from annotator.model.key_points import working_list
-from annotator.model.records import Dossier, Item, Queue, Reveal, Ruling, Source
+from annotator.model.records import Dossier, Item, Queue, Ruling, Source
 from annotator.model.tasks import Task
 from annotator.review import rulings
-from annotator.store import Project, labels
+from annotator.store import Project
 from annotator.team import task_setup
 
 LONGEST_QUOTE = 300
@@ -65,6 +65,5 @@ def add(project: Project, item: Item, queue: Queue, example: str) -> None:
         guideline = translate(task_setup.named(project, item.task).guideline)
         if example not in guideline:
             task_setup.edit(project, item.task, f"{guideline}\n\n{example}")
-        test_split.quote_in_guideline(project, item.task, item.case)
         # Everyone reads the guideline, so nobody labels this step blind from now on.
-        labels.add_reveals(project, [Reveal(None, item.step, queue != "people")])
+        exposures.reveal(project, exposures.WHOLE_TEAM, [item.step], judge=queue != "people")

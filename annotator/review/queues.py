@@ -8,15 +8,12 @@ from collections.abc import Hashable, Iterable, Iterator, Mapping
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
-from msgspec.structs import astuple
-
-from annotator.blindness import test_split
+from annotator.blindness import test_split, totals
 from annotator.errors import Refused
-from annotator.judging.staleness import Staleness
 from annotator.language import N_, _
 from annotator.model.gold import Gold, blind_gold, final_gold, judge_values
 from annotator.model.key_points import rival_lists
-from annotator.model.records import Dossier, Item, Queue, Rater, Threshold, text_hash
+from annotator.model.records import EVERYONE, LEADS, Dossier, Item, Queue, Rater, Step, Threshold, text_hash
 from annotator.model.tasks import Task
 from annotator.store import Project, dossiers, raters, rulings, settings, tasks
 
@@ -35,7 +32,7 @@ class QueueEntry(NamedTuple):
     queue: Queue
     judges: frozenset[int] = frozenset()  # those whose verdicts put it here
     held: bool = False  # a dispute on its step comes first, and must be settled with no judge in view
-    # Leads who ruled on it with a judge in view. They cannot settle it for blind gold any more.
+    # Those who have seen a judge on its step. They cannot settle it for blind gold any more.
     barred: frozenset[int] = frozenset()
 
 
@@ -72,13 +69,13 @@ class Backlog(NamedTuple):
 
 
 def spot_check(project: Project) -> SpotCheck:
-    return SpotCheck(*settings.get(project, "spot_check", SpotCheck([])))
+    return SpotCheck(**settings.get(project, "spot_check", SpotCheck([])._asdict()))
 
 
 def set_spot_check(project: Project, chosen: SpotCheck) -> None:
     if not 1 <= chosen.percent <= 100:
         raise Refused(_("The share to check is a whole number from 1 to 100."))
-    settings.save(project, spot_check=chosen)
+    settings.save(project, spot_check=chosen._asdict())
 
 
 def place(item: Item) -> tuple[object, ...]:
@@ -101,7 +98,6 @@ def ready_entry(
     """The item's entry, if it waits in that queue for this lead. The dossier must hold judges' labels."""
     chosen = spot_check(project)
     percent = chosen.percent if set(chosen.slices).intersection(dossier.case.slices) else 0
-    dossier = Staleness(project).voided(dossier)
     entries = _entries(dossier, tasks.load(project), raters.thresholds(project), percent)
     ready = _sort_out(project, lead, entries).ready
     return next((entry for entry in ready if (entry.item, entry.queue) == (item, queue)), None)
@@ -124,10 +120,9 @@ def all_entries(project: Project) -> list[QueueEntry]:
         percents = dict.fromkeys(rulings.cases_in(project, chosen.slices), chosen.percent)
         stamps = {case: (mark, percents.get(case)) for case, mark in rulings.revisions(project).items()}
         changed = [case for case, stamp in stamps.items() if case not in known or known[case][0] != stamp]
-        staleness = Staleness(project)
         for start in range(0, len(changed), _BATCH):
-            batch = dossiers.load(project, changed[start : start + _BATCH], judged=True)
-            for dossier in map(staleness.voided, batch):
+            batch = dossiers.load(project, changed[start : start + _BATCH])
+            for dossier in totals.with_judges(project, batch):
                 case = dossier.case.key
                 known[case] = stamps[case], _entries(dossier, all_tasks, thresholds, percents.get(case, 0))
     _known[project] = known
@@ -141,16 +136,15 @@ def _sort_out(project: Project, lead: Rater, entries: Iterable[QueueEntry]) -> B
             found.hidden.append(entry)
         elif entry.held:
             found.held.append(entry)
-        elif lead.key in entry.barred:
+        elif not entry.barred.isdisjoint((lead.key, LEADS, EVERYONE)):
             found.barred.append(entry)
         else:
             found.ready.append(entry)
     return found
 
 
-def shown_a_judge(dossier: Dossier, item: Item) -> frozenset[int]:
-    """The leads whom a ruling on this very item has shown the judges' labels."""
-    return frozenset(each.lead for each in dossier.rulings if each.item == item and each.queue != "people")
+def _shown_a_judge(dossier: Dossier, step: Step) -> frozenset[int]:
+    return frozenset(each.viewer for each in dossier.exposures if each.judge and each.step == step)
 
 
 def _entries(
@@ -162,7 +156,7 @@ def _entries(
     gold = final_gold(dossier, all_tasks)
     found = {item: QueueEntry(item, "people") for item in gold.disputed}
     for item in blind_gold(dossier, all_tasks).disputed:
-        found.setdefault(item, QueueEntry(item, "people", barred=shown_a_judge(dossier, item)))
+        found.setdefault(item, QueueEntry(item, "people", barred=_shown_a_judge(dossier, item.step)))
     if rival_lists(dossier):
         lists = Item(KEY_POINTS, dossier.case.key)
         found[lists] = QueueEntry(lists, "people")
@@ -210,4 +204,7 @@ def _may_be_reviewed(dossier: Dossier, gold: Gold, item: Item) -> bool:
 
 def _is_drawn(dossier: Dossier, item: Item, percent: int) -> bool:
     """The item is its own seed, so the sample never changes, and a larger share only adds to it."""
-    return percent > 0 and int(text_hash(f"{dossier.case.id} {astuple(item)}"), 16) % 100 < percent
+    return (
+        percent > 0
+        and int(text_hash(f"{dossier.case.id} {(item.task, item.case, *item.place)}"), 16) % 100 < percent
+    )

@@ -1,17 +1,16 @@
 """Ruling on an item, saying why, and taking it back. Each of these only adds decisions.
 
 A ruling reaches blind gold only where it settles a dispute between blind labels, from the people's queue,
-by a lead whom no ruling has shown a judge's label on that item.
+by a lead who has seen no judge's label on that step.
 """
 
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from annotator.blindness import test_split
+from annotator.blindness import totals
 from annotator.blindness.exposures import has_seen_judge
 from annotator.errors import Refused
-from annotator.judging.staleness import Staleness
 from annotator.language import N_, _
 from annotator.model.gold import blind_gold, final_gold, judge_values
 from annotator.model.records import Cause, Dossier, Item, Label, Queue, Rater, Ruling
@@ -49,7 +48,7 @@ def current_ruling(dossier: Dossier, item: Item, queue: Queue) -> Ruling | None:
 def opinions(project: Project, dossier: Dossier, ruling: Ruling) -> list[Opinion]:
     """Who said what: people, then judges with the overruled first.
 
-    No judge is heard on a dispute between people, or on the test split.
+    No judge is heard on a dispute between people.
     """
     item, known, all_tasks = ruling.item, raters.load(project), tasks.load(project)
 
@@ -59,9 +58,8 @@ def opinions(project: Project, dossier: Dossier, ruling: Ruling) -> list[Opinion
     final, blind = final_gold(dossier, all_tasks), blind_gold(dossier, all_tasks)
     said = dict.fromkeys([*blind.labels.get(item, []), *final.labels.get(item, [])])
     people = [opinion(label, label.value) for label in said]
-    if ruling.queue == "people" or item in blind.disputed or item.case in test_split.hidden_cases(project):
+    if ruling.queue == "people":
         return people
-    dossier = Staleness(project).voided(dossier)
     values = judge_values(dossier, raters.thresholds(project))
     latest = {label.rater: label for label in dossier.judged if label.item == item}
     judges = (opinion(label, values.get(judge, {}).get(item)) for judge, label in latest.items())
@@ -98,7 +96,7 @@ def rule(project: Project, lead: Rater, item: Item, queue: Queue, value: str, re
         blind = (
             queue == "people"
             and item in blind_gold(dossier, all_tasks).disputed
-            and lead.key not in queues.shown_a_judge(dossier, item)
+            and not has_seen_judge(dossier, lead, item.step)
         )
         ruling = Ruling(item, lead.key, value, queue, blind, tidy_reason(reason))
         labels.add_rulings(project, [replace(ruling, cause=_evident_cause(project, dossier, ruling))])
@@ -141,10 +139,10 @@ def undo(project: Project, lead: Rater, item: Item, queue: Queue) -> None:
 
 
 def case_of(project: Project, case: int) -> Dossier:
-    dossier = dossiers.one(project, case, judged=True)
+    dossier = dossiers.one(project, case)
     if dossier is None:
         raise Refused(_(_GONE))
-    return dossier
+    return totals.with_judges(project, [dossier])[0]
 
 
 def tidy_reason(reason: str) -> str:

@@ -27,7 +27,7 @@ def adopt_disliked(project: Project, run: Run) -> int:
     with project.writing():
         disliked = [
             dossier.case
-            for dossier in dossiers.load(project)
+            for dossier in dossiers.load(project, runs=[run.key])
             if any(a.run == run and is_new_complaint(dossier.case, a) for a in dossier.answers)
         ]
         cases.save(project, map(_as_failure, disliked))

@@ -15,7 +15,7 @@ from annotator.scoring.comparison import RunComparison, compare
 from annotator.scoring.gate_file import GateRule, Limit, Regression, Trust
 from annotator.scoring.scorecard import CaseScore, Reliance, Slice
 from annotator.scoring.scorer import DEFAULT_K, Scorer, run_named
-from annotator.store import Project, cases
+from annotator.store import Project, cases, dossiers
 from annotator.team import task_setup
 
 MOST_CASES = 20
@@ -64,7 +64,7 @@ class _Gate:
         """A run that crashed on the hard cases must not pass on the easy ones."""
         return [
             dossier.case
-            for dossier in self._scorer.dossiers
+            for dossier in dossiers.load(self._scorer.project, runs=[run.key])
             if slice in (None, *dossier.case.slices) and all(answer.run != run for answer in dossier.answers)
             if working_list(dossier).points
             or any(not item.answer for item in final_gold(dossier, self._scorer.tasks, run.corpus).values)

@@ -10,9 +10,9 @@ from functools import cache, cached_property
 from msgspec.structs import replace
 
 from annotator import calibration
+from annotator.blindness import totals
 from annotator.errors import Refused
 from annotator.judging import BASELINE
-from annotator.judging.staleness import Staleness
 from annotator.language import _
 from annotator.metrics.catalog import METRICS
 from annotator.metrics.formulas import measure
@@ -23,7 +23,7 @@ from annotator.scoring import usage
 from annotator.scoring.diagnosis import diagnose
 from annotator.scoring.scorecard import CaseScore, Scorecard
 from annotator.stats.verdict import Verdict
-from annotator.store import Project, chunks, dossiers, evidence, raters, runs, tasks
+from annotator.store import Project, cases, chunks, dossiers, evidence, raters, runs, tasks
 
 DEFAULT_K = 10
 NO_JUDGE = "none"
@@ -48,8 +48,6 @@ class Scorer:
         self.tasks, self.raters = tasks.load(project), raters.load(project)
         self._judge = None if judge in (None, NO_JUDGE) else self.judge_named(judge or "")
         self._people_only = judge == NO_JUDGE
-        self.dossiers = dossiers.load(project, judged=True)
-        self._staleness = Staleness(project)
         self.verdict = cache(self._verdict)
         self._attempts = cache(self._read)
 
@@ -73,7 +71,10 @@ class Scorer:
             if generates:
                 found["empty_answer"] = float(not (attempt.answer.text or "").strip())
             scores.append(CaseScore(attempt, found, diagnose(attempt)))
-        corpus, unanswered = chunks.versions(self.project)[run.corpus], len(self.dossiers) - len(scores)
+        corpus, unanswered = (
+            chunks.versions(self.project)[run.corpus],
+            cases.count(self.project) - len(scores),
+        )
         return Scorecard(run, corpus, k, level, scores, judges, self.verdict, unanswered)
 
     def _read(self, run: Run) -> tuple[list[GradedAnswer], dict[str, Rater]]:
@@ -81,7 +82,7 @@ class Scorer:
         reworded = evidence.reworded_since(self.project, run.corpus)
         removed = evidence.docs_removed_since(self.project, run.corpus)
         attempts = []
-        for dossier in self.dossiers:
+        for dossier in totals.with_judges(self.project, dossiers.load(self.project, runs=[run.key])):
             if later := reworded.get(dossier.case.key):
                 dossier = replace(dossier, point_lists=[p for p in dossier.point_lists if p.key < later])
             if docs := removed.get(dossier.case.key):
@@ -116,7 +117,7 @@ class Scorer:
         ours = (None, attempt.answer.key)
         if not any(said.item.task in wanted and said.item.answer in ours for said in attempt.dossier.judged):
             return {}
-        said = judge_values(self._staleness.voided(attempt.dossier), self._thresholds)
+        said = judge_values(attempt.dossier, self._thresholds)
         return {judge: attempt.fillable(said[judge]) for judge in said if self._may_stand_in(judge)}
 
     def _may_stand_in(self, judge: int) -> bool:
@@ -128,7 +129,7 @@ class Scorer:
 
     @cached_property
     def _calibration(self) -> calibration.Report:
-        return calibration.report(self.project, loaded=self.dossiers)
+        return calibration.report(self.project)
 
     def _best(self, task: str, judges: set[int]) -> Rater:
         if len(judges) == 1:

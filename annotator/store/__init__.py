@@ -1,4 +1,4 @@
-"""The project file, and all SQL. Each module takes a `Project` and speaks in the nouns of `model`."""
+"""The project file, and all SQL. Each module takes a `Project` and works with the records of `model`."""
 
 from annotator.store.project import Project, StorageFault
 

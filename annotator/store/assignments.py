@@ -1,4 +1,4 @@
-"""Who works on which case. A case has as many seats as the project's overlap asks."""
+"""Who works on which case. A case is assigned to as many people as the project's overlap asks."""
 
 from collections.abc import Iterable
 
@@ -7,15 +7,16 @@ from annotator.store.json_columns import to_json
 
 IDLE_SECONDS = 2 * 60 * 60  # after this, a case that someone was handed and never began goes to another
 
-# A seat's `done` is 0 or 1, or this where it was 1 and the case has changed since.
+# An assignment's `done` is 0 or 1, or this where it was 1 and the case has changed since.
 _REOPENED = 2
 
-_SEATED = "exists (select 1 from seats where case_key = cases.key and rater = :rater)"
+_ASSIGNED = "exists (select 1 from assignments where case_key = cases.key and rater = :rater)"
 # Multiplying by 37 spreads the cases that get the overlap evenly through the project.
 _OPEN_TO_RATER = f"""
-    not {_SEATED}
+    log is null and retired = 0 and
+    not {_ASSIGNED}
     and (
-        select count(*) from seats
+        select count(*) from assignments
         where case_key = cases.key and (done = 1 or rater in (select rater from links))
     ) < iif(cases.key * 37 % 100 < :percent, :overlap, 1)
     and (not exists (select 1 from specialists) or coalesce((
@@ -44,44 +45,53 @@ def first_free(project: Project, rater: int) -> int | None:
 
 
 def held_or_free(project: Project, rater: int, cases: Iterable[int]) -> set[int]:
-    """Those of the cases in which this person has a seat, or could take one."""
+    """Those of the cases that this person is assigned, or could be."""
     rows = project.execute(
         "select key from cases where key in (select value from json_each(:cases))"
-        f" and ({_SEATED} or {_OPEN_TO_RATER})",
+        f" and ({_ASSIGNED} or {_OPEN_TO_RATER})",
         {**_parameters(project, rater), "cases": to_json(list(cases))},
     )
     return {key for (key,) in rows}
 
 
 def first_unfinished(project: Project, rater: int) -> int | None:
-    sql = "select case_key from seats where rater = ? and done in (0, ?) order by done, taken_at, case_key"
-    key: int | None = project.value(f"{sql} limit 1", [rater, _REOPENED])
+    sql = "select case_key from assignments where rater = ? and done in (0, ?)"
+    key: int | None = project.value(f"{sql} order by done, taken_at, case_key limit 1", [rater, _REOPENED])
     return key
 
 
 def reopened(project: Project, rater: int, most: int) -> list[int]:
-    sql = "select case_key from seats where rater = ? and done = ? order by taken_at, case_key limit ?"
+    sql = "select case_key from assignments where rater = ? and done = ? order by taken_at, case_key limit ?"
     return [key for (key,) in project.execute(sql, [rater, _REOPENED, most])]
 
 
 def finished_count(project: Project, rater: int) -> int:
-    return int(project.value("select count(*) from seats where rater = ? and done = 1", [rater]))
+    sql = "select count(*) from assignments join cases on key = case_key where not retired"
+    return int(project.value(f"{sql} and rater = ? and done = 1", [rater]))
+
+
+def holds(project: Project, rater: int, case: int) -> bool:
+    return bool(project.value("select 1 from assignments where case_key = ? and rater = ?", [case, rater]))
 
 
 def take(project: Project, rater: int, cases: Iterable[int], *, done: bool = False) -> None:
+    """Assign the cases to the person. One who only answers a check on a case does not get the whole case."""
     project.execute_many(
-        "insert into seats (case_key, rater, done) values (?, ?, ?)"
-        " on conflict do update set done = excluded.done where done != excluded.done",
-        ((case, rater, done) for case in cases),
+        """insert into assignments (case_key, rater, done) select :case, :rater, :done
+           where exists (select 1 from assignments where case_key = :case and rater = :rater)
+           or not exists (select 1 from asks where case_key = :case and rater = :rater and not done)
+           and (select log from cases where key = :case) is null
+           on conflict (case_key, rater) do update set done = excluded.done where done != excluded.done""",
+        ({"case": case, "rater": rater, "done": done} for case in cases),
     )
 
 
 def release_idle(project: Project) -> None:
     project.execute(
-        """delete from seats
+        """delete from assignments as idle
            where rater in (select key from raters) and done = 0 and taken_at < strftime('%s') - ?
-           and not exists (select 1 from labels where case_key = seats.case_key and rater = seats.rater)
-           and not exists (select 1 from point_lists where case_key = seats.case_key and rater = seats.rater)
+           and not exists (select 1 from labels where (case_key, rater) = (idle.case_key, idle.rater))
+           and not exists (select 1 from point_lists where (case_key, rater) = (idle.case_key, idle.rater))
         """,
         [IDLE_SECONDS],
     )
@@ -89,7 +99,7 @@ def release_idle(project: Project) -> None:
 
 def reopen(project: Project, cases: Iterable[int] | None = None) -> None:
     """Say that these cases, or all, may hold new work for those who had finished them."""
-    sql = f"update seats set done = {_REOPENED} where done = 1"
+    sql = f"update assignments set done = {_REOPENED} where done = 1"
     if cases is None:
         project.execute(sql)
     else:

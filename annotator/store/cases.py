@@ -5,25 +5,41 @@ from typing import Any
 
 from msgspec.json import decode
 
-from annotator.model.records import Case, KeyPoint, PointList, Source
+from annotator.model.records import Case, KeyPoint, PointList, Source, Turn
 from annotator.store import Project, assignments
 from annotator.store.json_columns import to_json
 
-COLUMNS = "key, id, question, slices, source, asker, metadata"
+COLUMNS = "key, id, question, slices, source, asker, metadata, history, retired, log"
+IN_GOLD_SET = "log is null and retired = 0"
 POINT_LIST_COLUMNS = "case_key, rater, state, points, expected_answer, must_terms, reason"
 
 
 def from_row(row: tuple[Any, ...]) -> Case:
-    key, id, question, slices, source, asker, metadata = row
-    return Case(key, id, question, decode(slices), source, asker, decode(metadata))
+    key, id, question, slices, source, asker, metadata, history, retired, log = row
+    turns = decode(history, type=list[Turn])
+    return Case(key, id, question, decode(slices), source, asker, decode(metadata), turns, bool(retired), log)
 
 
 def load(project: Project) -> list[Case]:
-    return [from_row(row) for row in project.execute(f"select {COLUMNS} from cases order by key")]
+    """Every case, retired ones too. Logs' traces are left out."""
+    return list(map(from_row, project.execute(f"select {COLUMNS} from cases where log is null order by key")))
 
 
 def count(project: Project) -> int:
-    return int(project.value("select count(*) from cases"))
+    return int(project.value(f"select count(*) from cases where {IN_GOLD_SET}"))
+
+
+def to_label(project: Project) -> list[int]:
+    """The cases of the gold set, and the traces of logs that people were asked about."""
+    rows = project.execute(
+        f"select key from cases where {IN_GOLD_SET}"
+        " union select case_key from asks join cases on cases.key = case_key where first and retired = 0"
+    )
+    return [key for (key,) in rows]
+
+
+def retired(project: Project) -> list[int]:
+    return [key for (key,) in project.execute("select key from cases where log is null and retired = 1")]
 
 
 def next_key(project: Project) -> int:
@@ -31,7 +47,9 @@ def next_key(project: Project) -> int:
 
 
 def slices(project: Project) -> list[str]:
-    rows = project.execute("select distinct value from cases, json_each(slices) order by 1")
+    rows = project.execute(
+        f"select distinct value from cases, json_each(slices) where {IN_GOLD_SET} order by 1"
+    )
     return [name for (name,) in rows]
 
 
@@ -47,10 +65,24 @@ class SliceSpellings:
 
 def save(project: Project, cases: Iterable[Case]) -> None:
     project.execute_many(
-        f"insert into cases ({COLUMNS}) values (?, ?, ?, ?, ?, ?, ?) on conflict (key) do update"
+        f"insert into cases ({COLUMNS}) values (?, ?, ?, ?, ?, ?, ?, ?, ?, ?) on conflict (key) do update"
         " set question = excluded.question, slices = excluded.slices, source = excluded.source,"
-        " asker = excluded.asker, metadata = excluded.metadata",
-        ((c.key, c.id, c.question, to_json(c.slices), c.source, c.asker, to_json(c.metadata)) for c in cases),
+        " asker = excluded.asker, metadata = excluded.metadata, history = excluded.history",
+        (
+            (
+                c.key,
+                c.id,
+                c.question,
+                to_json(c.slices),
+                c.source,
+                c.asker,
+                to_json(c.metadata),
+                to_json(c.history),
+                c.retired,
+                c.log,
+            )
+            for c in cases
+        ),
     )
 
 
@@ -67,7 +99,7 @@ def add_to_pool(project: Project, entries: dict[tuple[int, Source], bool]) -> No
     """Tie sources to cases. The value says whether people are asked to grade that one."""
     project.execute_many(
         "insert into pool (case_key, chunk, doc, asked) values (?, ?, ?, ?)"
-        " on conflict do update set asked = max(asked, excluded.asked)",
+        " on conflict (case_key, coalesce(chunk, doc)) do update set asked = max(asked, excluded.asked)",
         ((case, *source_columns(source), asked) for (case, source), asked in entries.items()),
     )
     assignments.reopen(project, {case for (case, _), asked in entries.items() if asked})

@@ -14,7 +14,7 @@ def of_step(project: Project, step: Step) -> str:
     """Of the question and, in the second step, of the answer with the passages that the system saw."""
     texts = project.execute(
         """select question, asker, answers.text, (
-               select group_concat(coalesce(hash, value)) from json_each(stages, '$[2]')
+               select group_concat(coalesce(hash, value)) from json_each(stages, '$.context')
                left join chunks on chunks.key = value)
            from cases left join answers on answers.key = ? and case_key = cases.key where cases.key = ?""",
         [step.answer, step.case],

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from typing import Any, Literal, NamedTuple
 
 from msgspec.json import decode
+from msgspec.structs import asdict
 
 from annotator.model.records import Item
 from annotator.store import Project
@@ -72,12 +73,14 @@ def one(project: Project, key: int) -> Job:
 
 
 def _run(row: tuple[Any, ...]) -> Job:
-    return Job._make((*row[:2], decode(row[2], type=JobScope), *row[3:]))
+    return Job._make((*row[:2], JobScope(**decode(row[2])), *row[3:]))
 
 
 def add(project: Project, version: int, scope: JobScope, server: str, concurrency: int, total: int) -> int:
     sql = "insert into judge_runs (version, scope, server, concurrency, total) values (?, ?, ?, ?, ?)"
-    return project.execute(sql, [version, to_json(scope), server, concurrency, total]).lastrowid or 0
+    return (
+        project.execute(sql, [version, to_json(scope._asdict()), server, concurrency, total]).lastrowid or 0
+    )
 
 
 def save_total(project: Project, run: int, total: int) -> None:
@@ -120,13 +123,13 @@ def last_accepted_request(project: Project, run: int) -> dict[str, Any] | None:
 def add_outcomes(project: Project, run: int, outcomes: Iterable[Outcome]) -> None:
     project.execute_many(
         f"insert into judge_outcomes (run, {_OUTCOME}) values (?, ?, ?, ?, ?, ?)",
-        ((run, to_json(outcome.item), *outcome[1:]) for outcome in outcomes),
+        ((run, to_json(asdict(outcome.item)), *outcome[1:]) for outcome in outcomes),
     )
 
 
 def outcomes(project: Project, run: int) -> list[Outcome]:
     rows = project.execute(f"select {_OUTCOME} from judge_outcomes where run = ? order by key", [run])
-    return [Outcome(decode(item, type=Item), *rest) for item, *rest in rows]
+    return [Outcome(Item(**decode(item)), *rest) for item, *rest in rows]
 
 
 def items_answered_by(project: Project, exchange: int) -> list[tuple[int, Item]]:
@@ -135,7 +138,7 @@ def items_answered_by(project: Project, exchange: int) -> list[tuple[int, Item]]
         "select version, item from judge_outcomes join judge_runs on judge_runs.key = run where exchange = ?",
         [exchange],
     )
-    return [(version, decode(item, type=Item)) for version, item in rows]
+    return [(version, Item(**decode(item))) for version, item in rows]
 
 
 def tally(project: Project, run: int) -> JobCounts:

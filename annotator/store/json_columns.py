@@ -1,4 +1,4 @@
-"""What a column holds as JSON. A noun of `model` is stored as the list of its fields."""
+"""What a column holds as JSON. A record is stored as an object with its fields' names."""
 
 from msgspec.json import Encoder
 

@@ -2,11 +2,11 @@
 
 from typing import Any, NamedTuple
 
-from msgspec import convert
 from msgspec.json import decode
+from msgspec.structs import asdict
 
 from annotator.model.records import Item
-from annotator.store import Project, labels, raters
+from annotator.store import Project, cases, labels, raters
 from annotator.store.json_columns import to_json
 
 
@@ -52,15 +52,19 @@ def load(project: Project) -> dict[int, Version]:
 
 def _rubric(stored: str) -> Rubric:
     fields = decode(stored)
-    return Rubric(**fields | {"examples": convert(fields["examples"], list[Example])})
+    return Rubric(
+        **fields | {"examples": [Example(Item(**each["item"]), each["text"]) for each in fields["examples"]]}
+    )
 
 
 def add(project: Project, version: Version, left_out: list[int], tuned_on: list[int] | None) -> Version:
     rater = raters.ensure(project, version.title, "judge")
+    examples = [{"item": asdict(each.item), "text": each.text} for each in version.rubric.examples]
+    rubric = version.rubric._asdict() | {"examples": examples}
     key = project.execute(
         "insert into judge_versions (name, task, number, rater, rubric, left_out, tuned_on)"
         " values (?, ?, ?, ?, ?, ?, nullif(?, 'null'))",
-        [*version[:3], rater.key, *map(to_json, (version.rubric._asdict(), left_out, tuned_on))],
+        [*version[:3], rater.key, *map(to_json, (rubric, left_out, tuned_on))],
     ).lastrowid
     return load(project)[key or 0]
 
@@ -74,16 +78,26 @@ def exclusions(project: Project) -> list[tuple[int, str, list[int], list[int] | 
 def labelled_cases(project: Project, tasks: list[str]) -> set[int]:
     """The cases in which anyone but a judge has given a value under one of these tasks."""
     rows = project.execute(
-        """with chosen as (select value from json_each(?))
-           select case_key from labels where origin not in ('judge', 'suggested') and task in chosen
-           union select case_key from decisions where task in chosen""",
-        [to_json(tasks)],
+        f"""with chosen as (select value from json_each(:tasks))
+           select case_key from labels where case_key in (select value from json_each(:cases))
+           and {labels.BY_PEOPLE} and origin != 'suggested' and task in chosen
+           union select case_key from rulings where task in chosen""",
+        {"tasks": to_json(tasks), "cases": to_json([*cases.to_label(project), *cases.retired(project)])},
     )
     return {case for (case,) in rows}
 
 
+def tasks_judged_on(project: Project, run: int) -> set[str]:
+    rows = project.execute(
+        "select distinct task from answers join labels on labels.case_key = answers.case_key"
+        " and origin = 'judge' and answer = answers.key where run = ?",
+        [run],
+    )
+    return {task for (task,) in rows}
+
+
 def cases_with_rulings(project: Project, task: str) -> set[int]:
-    return {case for (case,) in project.execute("select case_key from decisions where task = ?", [task])}
+    return {case for (case,) in project.execute("select case_key from rulings where task = ?", [task])}
 
 
 def latest_labels(project: Project, version: Version) -> dict[Item, tuple[str | None, str | None]]:
@@ -94,12 +108,3 @@ def latest_labels(project: Project, version: Version) -> dict[Item, tuple[str | 
         [version.rater, version.task],
     )
     return {Item(*row[:6]): row[6:] for row in rows}
-
-
-def latest_scores(project: Project, rater: int, task: str) -> dict[Item, float]:
-    rows = project.execute(
-        f"select {labels.ITEM_COLUMNS}, score from labels"
-        " where rater = ? and task = ? and score is not null order by key",
-        [rater, task],
-    )
-    return {Item(*row[:6]): row[6] for row in rows}

@@ -1,40 +1,43 @@
-"""What raters have said and seen: labels, decisions, submissions and reveals. Rows are only ever added."""
+"""What raters have said: labels, rulings and submissions. Rows are only ever added."""
 
 from collections.abc import Iterable
-from typing import Any
+from operator import attrgetter
 
+from msgspec.json import Decoder
 from msgspec.structs import asdict, astuple
 
-from annotator.model.records import Item, Label, Reveal, Ruling, Step
-from annotator.store import Project
+from annotator.model.records import Item, Label, Ruling, Step
+from annotator.store import Project, exposures
 from annotator.store.cases import source_columns
 from annotator.store.project import now
 
 ITEM_COLUMNS = "task, case_key, answer, claim, coalesce(chunk, doc), point"
 LABEL_COLUMNS = "rater, value, origin, blind, reason, guideline, score, confidence, detail, at"
+RULING_COLUMNS = "lead, value, queue, blind, reason, cause, at"
+BY_PEOPLE = "origin in ('page', 'filled', 'imported', 'fallback', 'suggested', 'carried')"  # for the index
+# Many labels as one JSON array, which is read twice as fast as a row for each.
 # SQLite's JSON rounds a float to 15 digits, so Python spells those.
-AS_JSON = f"""json_array(json_array({ITEM_COLUMNS}), rater, value, origin, blind, reason, guideline,
+AS_JSON = f"""json_group_array(json_array(json_array({ITEM_COLUMNS}),
+    rater, value, origin, blind, reason, guideline,
     iif(score is null, null, repr(score)), iif(confidence is null, null, repr(confidence)),
-    detail, at, key)"""
-DECISION_COLUMNS = "lead, value, queue, blind, reason, cause, at"
+    detail, at, key))"""
+_LABELS = Decoder(list[Label], strict=False)
+
+
+def from_json(array: str) -> list[Label]:
+    """Read what `AS_JSON` selected, oldest first."""
+    return sorted(_LABELS.decode(array), key=attrgetter("key"))
 
 
 def _append(project: Project, table: str, columns: str, rows: Iterable[Label | Ruling]) -> None:
-    def values(row: Label | Ruling) -> tuple[Any, ...]:
-        item = row.item
-        return (
-            item.task,
-            item.case,
-            item.answer,
-            item.claim,
-            *source_columns(item.source),
-            item.point,
-            *astuple(row)[1:-2],
-            row.at or time,
-        )
+    names = columns.removesuffix(", at").split(", ")
+    fields, time = attrgetter(*names), now()
 
-    time = now()
-    marks = ", ".join("?" * (8 + columns.count(",")))
+    def values(row: Label | Ruling) -> tuple[object, ...]:
+        task, case, answer, claim, source, point = astuple(row.item)
+        return task, case, answer, claim, *source_columns(source), point, *fields(row), row.at or time
+
+    marks = ", ".join("?" * (8 + len(names)))
     project.execute_many(
         f"insert into {table} (task, case_key, answer, claim, chunk, doc, point, {columns}) values ({marks})",
         map(values, rows),
@@ -42,11 +45,12 @@ def _append(project: Project, table: str, columns: str, rows: Iterable[Label | R
 
 
 def add(project: Project, labels: Iterable[Label]) -> None:
-    _append(project, "labels", LABEL_COLUMNS, labels)
+    """A label is stored as not blind if its author had seen others' labels on its step."""
+    _append(project, "labels", LABEL_COLUMNS, exposures.marked(project, labels))
 
 
-def add_rulings(project: Project, decisions: Iterable[Ruling]) -> None:
-    _append(project, "decisions", DECISION_COLUMNS, decisions)
+def add_rulings(project: Project, rulings: Iterable[Ruling]) -> None:
+    _append(project, "rulings", RULING_COLUMNS, rulings)
 
 
 def add_submission(project: Project, rater: int, step: Step) -> None:
@@ -57,29 +61,14 @@ def add_submission(project: Project, rater: int, step: Step) -> None:
     )
 
 
-def add_reveals(project: Project, reveals: Iterable[Reveal]) -> None:
-    project.execute_many(
-        "insert or ignore into reveals (case_key, answer, rater, judge) values (?, ?, ?, ?)",
-        ((reveal.step.case, reveal.step.answer, reveal.rater, reveal.judge) for reveal in reveals),
-    )
-
-
-def has_seen(project: Project, rater: int, step: Step) -> bool:
-    sql = "select 1 from reveals where case_key = ? and answer is ? and (rater = ? or rater is null)"
-    return bool(project.value(sql, [step.case, step.answer, rater]))
-
-
 def latest(project: Project, rater: int, item: Item) -> Label | None:
     row = project.execute(
-        f"select {LABEL_COLUMNS}, key from labels where case_key = ? and rater = ?"
-        f" and ({ITEM_COLUMNS}) is (?, ?, ?, ?, ?, ?) order by key desc limit 1",
-        [item.case, rater, *astuple(item)],
+        f"select {LABEL_COLUMNS}, key from labels where case_key = ? and {BY_PEOPLE}"
+        f" and answer is ? and rater = ? and ({ITEM_COLUMNS}) is (?, ?, ?, ?, ?, ?)"
+        " order by key desc limit 1",
+        [item.case, item.answer, rater, *astuple(item)],
     ).fetchone()
     return Label(item, *row) if row else None
-
-
-def is_new_change(project: Project, id: str) -> bool:
-    return project.execute("insert or ignore into changes values (?)", [id]).rowcount == 1
 
 
 def parts_belong(project: Project, item: Item) -> bool:
@@ -94,7 +83,7 @@ def parts_belong(project: Project, item: Item) -> bool:
                    and (coalesce(chunk, doc) = :source or (typeof(:source) = 'text' and doc_id = :source))))
                and (:point is null or exists (
                    select 1 from point_lists, json_each(points) as point
-                   where case_key = :case and json_extract(point.value, '$[0]') = :point))
+                   where case_key = :case and json_extract(point.value, '$.id') = :point))
             from cases where key = :case
             """,
             asdict(item),

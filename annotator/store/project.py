@@ -7,12 +7,13 @@ from contextlib import closing, contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
+from weakref import WeakSet
 
 from sqlite_utils import Database
 
 from annotator.errors import Refused
 from annotator.language import N_, _
-from annotator.store.migrations import APPLICATION_ID, KNOWN, migrations
+from annotator.store.migrations import APPLICATION_ID, migrations
 
 WAIT_SECONDS = 120  # a save waits this long for another process's import
 _NOT_A_PROJECT = N_("%(path)s is not an annotator project. It was left as it is.")
@@ -52,6 +53,7 @@ class Project:
     def __init__(self, path: Path, *, create: bool = False) -> None:
         self.path = path
         self._local = threading.local()
+        self._databases: WeakSet[Database] = WeakSet()
         # Threads queue here, since SQLite's own wait for the write lock sleeps in long steps.
         self._write_lock = threading.Lock()
         if not path.exists():
@@ -66,17 +68,18 @@ class Project:
     def db(self) -> Database:
         db: Database | None = getattr(self._local, "db", None)
         if db is None:
-            connection = sqlite3.connect(self.path, timeout=WAIT_SECONDS)
+            connection = sqlite3.connect(self.path, timeout=WAIT_SECONDS, check_same_thread=False)
             connection.executescript("pragma foreign_keys = on; pragma synchronous = full")
             connection.create_function("repr", 1, repr, deterministic=True)
             db = self._local.db = Database(connection, execute_plugins=False)
+            self._databases.add(db)
         return db
 
     def execute(self, sql: str, parameters: Sequence[Any] | dict[str, Any] = ()) -> sqlite3.Cursor:
         """Run one statement. One that changes anything belongs inside `writing`."""
         return self.db.conn.execute(sql, parameters)
 
-    def execute_many(self, sql: str, rows: Iterable[Sequence[Any]]) -> None:
+    def execute_many(self, sql: str, rows: Iterable[Sequence[Any] | dict[str, Any]]) -> None:
         self.db.conn.executemany(sql, rows)
 
     def value(self, sql: str, parameters: Sequence[Any] | dict[str, Any] = ()) -> Any:
@@ -116,6 +119,13 @@ class Project:
         """Copy the project as it is at one moment, while others go on writing."""
         if target.exists():
             raise Refused(_("%(path)s exists already. Choose another name.", path=target))
+        if target.name.endswith(("-journal", "-wal", "-shm")):
+            raise Refused(
+                _(
+                    "SQLite would take %(path)s for a file of its own and delete it. Choose another name.",
+                    path=target,
+                )
+            )
         partial = target.with_name(target.name + ".partial")
         target.parent.mkdir(parents=True, exist_ok=True)
         partial.touch(mode=0o600)
@@ -137,13 +147,19 @@ class Project:
         self.db.close()
         self._local.db = None
 
+    def close_all(self) -> None:
+        """Close every thread's connection, since Windows cannot delete a file that is open."""
+        for db in list(self._databases):
+            db.close()
+
     def _migrate(self) -> None:
         with self.reading():
             ours = self.value("pragma application_id") == APPLICATION_ID
             if not ours and self.db.table_names():
                 raise Refused(_(_NOT_A_PROJECT, path=self.path))
             applied = {migration.name for migration in migrations.applied(self.db)}
-        if applied - KNOWN:
+        known = {migration.name for migration in migrations.pending(Database(memory=True))}
+        if applied - known:
             message = _("%(path)s was written by a newer annotator. Upgrade to open it.", path=self.path)
             raise Refused(message)
         if not migrations.pending(self.db):

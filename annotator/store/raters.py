@@ -2,10 +2,13 @@
 
 from collections.abc import Iterable
 
+from msgspec.json import decode
+
 from annotator.errors import Refused
 from annotator.language import _
 from annotator.model.records import Rater, Threshold
 from annotator.store import Project
+from annotator.store.json_columns import to_json
 
 CASE_FILE = "(case file)"  # the rater behind the gold fields of case files
 
@@ -66,21 +69,18 @@ def save_specialties(project: Project, rater: int, slices: Iterable[str]) -> Non
 
 def thresholds(project: Project) -> dict[tuple[int, str], Threshold]:
     """By judge and task."""
-    rows = project.execute("select * from thresholds")
+    rows = project.execute("select rater, task, threshold, lower_is_better from thresholds")
     return {(rater, task): Threshold(value, bool(lower)) for rater, task, value, lower in rows}
 
 
-def save_threshold(project: Project, judge: Rater, task: str, threshold: Threshold) -> None:
-    """A threshold is part of a judge's version: moving it to suit the gold would flatter the judge."""
-    project.execute("insert or ignore into thresholds values (?, ?, ?, ?)", [judge.key, task, *threshold])
-    saved = thresholds(project)[judge.key, task]
-    if saved != threshold:
-        raise Refused(
-            _(
-                "“%(judge)s” already has the threshold %(value)s for %(task)s. Another threshold or "
-                "direction makes another judge: import the scores under a new name.",
-                judge=judge.name,
-                value=saved.value,
-                task=task,
-            )
-        )
+def save_threshold(
+    project: Project, judge: int, task: str, threshold: Threshold, tuned_on: list[int]
+) -> None:
+    row = [judge, task, *threshold, to_json(tuned_on)]
+    project.execute("insert or replace into thresholds values (?, ?, ?, ?, ?)", row)
+
+
+def tuning_of_thresholds(project: Project) -> list[tuple[int, str, list[int]]]:
+    """Each threshold's judge and task, with the cases that it was tuned on."""
+    rows = project.execute("select rater, task, tuned_on from thresholds")
+    return [(judge, task, decode(cases)) for judge, task, cases in rows]

@@ -8,7 +8,7 @@ from annotator.store.json_columns import to_json
 
 
 def load(project: Project) -> list[Ruling]:
-    sql = f"select {labels.ITEM_COLUMNS}, {labels.DECISION_COLUMNS}, key from decisions order by key"
+    sql = f"select {labels.ITEM_COLUMNS}, {labels.RULING_COLUMNS}, key from rulings order by key"
     return [Ruling(Item(*row[:6]), *row[6:]) for row in project.execute(sql)]
 
 
@@ -27,15 +27,18 @@ def revisions(project: Project) -> dict[int, Hashable]:
         """
         select key, slices,
             (select max(key) from corpora),
-            (select count(*) from thresholds),
+            (select total(threshold + lower_is_better + 1) from thresholds),
             (select max(key) from labels where case_key = cases.key),
-            (select max(key) from decisions where case_key = cases.key),
+            (select max(key) from exposures where case_key = cases.key and judge),
+            (select max(key) from asks where case_key = cases.key),
+            (select max(key) from rulings where case_key = cases.key),
             (select max(key) from submissions where case_key = cases.key),
             (select max(key) from point_lists where case_key = cases.key),
             (select total(claims.key) from answers join claims on answer = answers.key
              where case_key = cases.key and rank is not null)
-        from cases order by key
-        """
+        from cases where key in (select value from json_each(?)) order by key
+        """,
+        [to_json(cases.to_label(project))],
     )
     return {row[0]: row for row in rows}
 

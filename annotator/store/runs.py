@@ -3,21 +3,36 @@
 from collections.abc import Iterable
 from typing import Any
 
+from msgspec import Struct
 from msgspec.json import Decoder, decode
+from msgspec.structs import astuple
 
 from annotator.errors import Refused
 from annotator.language import _
 from annotator.model.records import Answer, Claim, Hit, Run, Source
 from annotator.store import Project, assignments
 from annotator.store.json_columns import to_json
+from annotator.store.project import now
 
 ANSWER_COLUMNS = "key, run, text, stages, trace"
-CLAIM_COLUMNS = "claims.key, claims.text, start, end, citations, position"
-_STAGES = Decoder(tuple[list[Hit], list[Hit] | None, list[Source], list[Source]])
+CLAIM_COLUMNS = "claims.key, claims.text, start, end, citations, position, invented"
+
+
+class _Stages(Struct):
+    retrieved: list[Hit]
+    reranked: list[Hit] | None
+    context: list[Source]
+    citations: list[Source]
+
+
+_STAGES = Decoder(_Stages)
 
 
 def load(project: Project) -> dict[int, Run]:
-    return {row[0]: Run(*row) for row in project.execute("select * from runs")}
+    return {
+        row[0]: Run(*row)
+        for row in project.execute("select key, name, corpus, is_log, retired, at from runs")
+    }
 
 
 def named(project: Project, name: str) -> Run | None:
@@ -32,20 +47,36 @@ def required(project: Project, name: str) -> Run:
     return run
 
 
-def add(project: Project, name: str, corpus: int) -> Run:
-    key = project.execute("insert into runs (name, corpus) values (?, ?)", [name, corpus]).lastrowid
-    return Run(key or 0, name, corpus)
+def add(project: Project, name: str, corpus: int, *, is_log: bool = False) -> Run:
+    at, sql = now(), "insert into runs (name, corpus, is_log, at) values (?, ?, ?, ?)"
+    return Run(project.execute(sql, [name, corpus, is_log, at]).lastrowid or 0, name, corpus, is_log, at=at)
+
+
+def sizes(project: Project) -> dict[int, int]:
+    """How many cases each run answered."""
+    return dict(project.execute("select run, count(*) from answers group by run"))
+
+
+def answered_cases(project: Project, run: int) -> list[int]:
+    """The cases in use that the run answered or retrieved for."""
+    sql = "select case_key from answers join cases on cases.key = case_key where run = ? and retired = 0"
+    return [case for (case,) in project.execute(f"{sql} order by 1", [run])]
+
+
+def of_answers(project: Project, answers: Iterable[int]) -> list[int]:
+    sql = "select distinct run from answers where key in (select value from json_each(?))"
+    return [run for (run,) in project.execute(sql, [to_json(list(answers))])]
 
 
 def answer_from_row(row: tuple[Any, ...], runs: dict[int, Run]) -> Answer:
     key, run, text, stages, trace = row
-    retrieved, reranked, context, citations = _STAGES.decode(stages)
+    retrieved, reranked, context, citations = astuple(_STAGES.decode(stages))
     return Answer(key, runs[run], text, retrieved, reranked, context, citations, [], decode(trace))
 
 
 def claim_from_row(row: tuple[Any, ...]) -> Claim:
-    key, text, start, end, citations, position = row
-    return Claim(key, text, start, end, decode(citations), position)
+    key, text, start, end, citations, position, invented = row
+    return Claim(key, text, start, end, decode(citations), position, tuple(decode(invented)))
 
 
 def next_answer_key(project: Project) -> int:
@@ -62,22 +93,21 @@ def add_answers(project: Project, answers: list[tuple[int, Answer]]) -> None:
                 a.key,
                 a.run.key,
                 a.text,
-                to_json((a.retrieved, a.reranked, a.context, a.citations)),
+                to_json(_Stages(a.retrieved, a.reranked, a.context, a.citations)),
                 to_json(a.trace),
             )
             for case, a in answers
         ),
     )
     _add_claims(project, ((a.key, rank, claim) for _, a in answers for rank, claim in enumerate(a.claims)))
-    assignments.reopen(project, {case for case, _ in answers})
 
 
 def _add_claims(project: Project, claims: Iterable[tuple[int, int, Claim]]) -> None:
     project.execute_many(
-        "insert into claims (answer, rank, text, start, end, citations, position)"
-        " values (?, ?, ?, ?, ?, ?, ?)",
+        "insert into claims (answer, rank, text, start, end, citations, position, invented)"
+        " values (?, ?, ?, ?, ?, ?, ?, ?)",
         (
-            (answer, rank, c.text, c.start, c.end, to_json(c.citations), c.position)
+            (answer, rank, c.text, c.start, c.end, to_json(c.citations), c.position, to_json(c.invented))
             for answer, rank, c in claims
         ),
     )
@@ -90,9 +120,3 @@ def replace_claims(project: Project, case: int, answer: int, claims: list[Claim]
     project.execute_many("update claims set rank = ? where key = ?", kept)
     _add_claims(project, ((answer, rank, claim) for rank, claim in enumerate(claims) if not claim.key))
     assignments.reopen(project, [case])
-
-
-def all_claims(project: Project, answer: int) -> list[Claim]:
-    """Every claim that the answer has had, replaced or not."""
-    rows = project.execute(f"select {CLAIM_COLUMNS} from claims where answer = ?", [answer])
-    return [claim_from_row(row) for row in rows]

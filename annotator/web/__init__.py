@@ -1,13 +1,15 @@
 """The pages. A view parses the request, calls one workflow and shows the result."""
 
-import threading
+import mimetypes
 from datetime import timedelta
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from flask import Flask, request
 from flask_wtf import CSRFProtect
 
+from annotator import background
 from annotator.formats.read.options import MAX_FILE_MB, MB
 from annotator.judging import running
 from annotator.labelling import passage_search
@@ -59,6 +61,9 @@ class _App(Flask):
 
 def create_app(project: Project, *, secure: bool = False) -> Flask:
     secret, static = settings.load(project).secret, _ASSETS / "static"
+    # The registry of Windows may call these text/plain, and a browser then runs no script.
+    mimetypes.add_type("text/javascript", ".js")
+    mimetypes.add_type("text/css", ".css")
     # The address changes with the files, so that browsers may keep them for good.
     stamp = max(int(path.stat().st_mtime) for path in static.iterdir())
     app = _App(__name__, f"/static/{stamp:x}", static, template_folder=_ASSETS / "templates")
@@ -90,5 +95,5 @@ def create_app(project: Project, *, secure: bool = False) -> Flask:
 
 def start_background_work(project: Project) -> None:
     """Take up the long work that a serving project does behind the pages."""
-    threading.Thread(target=passage_search.keep_indexed, args=[project], daemon=True).start()
+    background.start(project, partial(passage_search.keep_indexed, project))
     running.resume(project)

@@ -1,15 +1,14 @@
 """Who is asking, in which language, and what they may see. A view is for leads unless it says otherwise."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from typing import Any, TypeVar
 
 from flask import Blueprint, Flask, abort, current_app, g, redirect, request, session, url_for
 from flask.sessions import SecureCookieSessionInterface
 from werkzeug import Response
 
-from annotator.blindness import exposures
 from annotator.language import LANGUAGES, _, language
-from annotator.model.records import Dossier, Rater, Step
+from annotator.model.records import Dossier, Rater
 from annotator.store import Project, dossiers, raters
 from annotator.team import people
 
@@ -27,8 +26,8 @@ def person() -> Rater:
     return signed_in
 
 
-def dossier_or_404(case: int, *, judged: bool = False) -> Dossier:
-    return dossiers.one(project(), case, judged=judged) or abort(404)
+def dossier_or_404(case: int) -> Dossier:
+    return dossiers.one(project(), case) or abort(404)
 
 
 def project_tag(secret: str) -> str:
@@ -43,12 +42,6 @@ def for_annotators(view: View) -> View:
 def for_anyone(view: View) -> View:
     view.__dict__["audience"] = "anyone"
     return view
-
-
-def reveal(steps: Iterable[Step], *, judge: bool = False, loaded: Iterable[Dossier] | None = None) -> None:
-    """Call this in a GET view before showing others' labels. Where it must, the person is asked first."""
-    agreed = session.pop("agreed_to", None) == people.link_hash(this_page())
-    exposures.reveal(project(), person(), steps, judge=judge, agreed=agreed, loaded=loaded)
 
 
 def this_page() -> str:
@@ -116,9 +109,3 @@ def sign_out() -> Response:
 def switch_language(code: str) -> Response:
     session["language"] = code
     return back_to(request.args.get("page", ""))
-
-
-@blueprint.post("/reveal")
-def agree_to_reveal() -> Response:
-    session["agreed_to"] = people.link_hash(request.form["page"])
-    return back_to(request.form["page"])

@@ -15,7 +15,8 @@ from annotator.language import N_, _, translate
 from annotator.model.gold import final_gold
 from annotator.model.records import Dossier
 from annotator.store import cases, raters, tasks
-from annotator.web.access import dossier_or_404, for_annotators, person, project, reveal
+from annotator.web.access import dossier_or_404, for_annotators, person, project
+from annotator.web.blindness import reveal
 from annotator.web.forms import Form
 from annotator.web.responses import wants_fragment
 

@@ -7,6 +7,7 @@ from flask.typing import ResponseReturnValue
 from msgspec import UNSET, Struct, UnsetType, convert, field, to_builtins
 from msgspec.structs import astuple
 
+from annotator.blindness import exposures
 from annotator.labelling import claim_edits, handout, passage_search, pool, saving
 from annotator.labelling.questionnaire import Question, Questionnaire
 from annotator.labelling.saving import Change, Choice, Note, Points, Submission
@@ -110,6 +111,8 @@ def _show(questionnaire: Questionnaire | None, message: str = "", **focus: int |
         fragment = "labelling/_finished.html"
     else:
         fragment = "labelling/_answer.html" if questionnaire.step.answer else "labelling/_evidence.html"
+        if questionnaire.step.answer:
+            exposures.reveal_key_points(project(), person(), questionnaire.dossier)
         places = {question.item: place for place, question in enumerate(questionnaire.questions)}
         state = _state(questionnaire, places) | {"focus": {name: key for name, key in focus.items() if key}}
         context.update(questionnaire=questionnaire, places=places, state=state)

@@ -10,7 +10,8 @@ from annotator.rechunking import evidence_review
 from annotator.rechunking.report import FATES
 from annotator.store import chunks, tasks
 from annotator.store.evidence import Review
-from annotator.web.access import dossier_or_404, person, project, reveal
+from annotator.web.access import dossier_or_404, person, project
+from annotator.web.blindness import reveal
 
 blueprint = Blueprint("rechunking", __name__, url_prefix="/runs/evidence")
 

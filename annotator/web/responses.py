@@ -6,7 +6,6 @@ from flask import Flask, Response, render_template, request
 from flask_wtf.csrf import CSRFError
 from werkzeug.exceptions import HTTPException, NotFound
 
-from annotator.blindness.exposures import StillYours
 from annotator.errors import Refused
 from annotator.language import N_, translate
 from annotator.store import StorageFault
@@ -31,7 +30,6 @@ _COMPRESSED = ("text/html", "text/css", "text/javascript")
 
 
 def install(app: Flask) -> None:
-    app.register_error_handler(StillYours, _ask_first)
     app.register_error_handler(Refused, _refused)
     app.register_error_handler(HTTPException, _failed)
     app.register_error_handler(OverflowError, _no_such_key)
@@ -59,12 +57,6 @@ def _failed(error: HTTPException) -> tuple[str, int]:
 def _no_such_key(error: OverflowError) -> tuple[str, int]:
     """SQLite raises this for a number that is too long to be one of its keys."""
     return _failed(NotFound())
-
-
-def _ask_first(error: StillYours) -> tuple[str, int]:
-    return render_template(
-        "blindness/_reveal.html" if wants_fragment() else "blindness/reveal.html", message=str(error)
-    ), 409
 
 
 def _finish(response: Response) -> Response:

@@ -8,17 +8,18 @@ from msgspec.structs import asdict
 from werkzeug import Response
 
 from annotator.blindness import exposures
+from annotator.blindness.judge_labels import hand_out
 from annotator.language import _
 from annotator.model.key_points import working_list
 from annotator.model.records import Dossier, Item
 from annotator.review import examples, history, merging, queues, rulings
 from annotator.review.queues import KEY_POINTS, QUEUES, Selection
 from annotator.store import cases, dossiers, raters, tasks
-from annotator.web.access import dossier_or_404, person, project, reveal
-from annotator.web.blindness import open_mistakes
+from annotator.web.access import dossier_or_404, person, project
+from annotator.web.blindness import reveal, viewer
+from annotator.web.paging import page_of
 
 blueprint = Blueprint("review", __name__, url_prefix="/review")
-PAGE_SIZE = 50
 
 
 def _key(name: str) -> int | None:
@@ -116,16 +117,17 @@ def next_item() -> Response:
 @blueprint.get("/item")
 def show() -> str | Response:
     selection, item = _selection(), _item()
-    dossier, queue = dossier_or_404(item.case, judged=True), selection.queue
-    prompted = queue != "people"
-    if prompted and dossier.judged:
-        open_mistakes()
-    waits = queues.ready_entry(project(), person(), dossier, item, queue)
+    dossier, queue = dossier_or_404(item.case), selection.queue
+    waits = queues.ready_entry(project(), person(), rulings.case_of(project(), item.case), item, queue)
     merged = item == Item(KEY_POINTS, item.case) and working_list(dossier).state == "merged"
     ruling = None if waits else rulings.current_ruling(dossier, item, queue)
     if not (waits or ruling or merged):
         return _go("next_item")
-    reveal([item.step], judge=prompted and bool(dossier.judged), loaded=[dossier])
+    looking = viewer(f"review {queue}")
+    if queue != "people" and ((waits and waits.judges) or ruling):
+        handout = hand_out(project(), looking, [item], lambda each: [each], loaded=[dossier])
+        dossier = handout.dossiers.get(item.case, dossier)
+    exposures.reveal(project(), looking, [item.step], loaded=[dossier])
     left = len(queues.backlog(project(), person()).items(selection))
     page = {"dossier": dossier, "item": item, "selection": selection, "left": left}
     if item.task == KEY_POINTS:
@@ -187,7 +189,7 @@ def example() -> str:
     selection, item = _selection(), _item()
     dossier = dossier_or_404(item.case)
     ruling = examples.ruling_to_quote(project(), dossier, item, selection.queue)
-    reveal([item.step], judge=selection.queue != "people", loaded=[dossier])
+    exposures.reveal(project(), viewer(), [item.step], judge=selection.queue != "people", loaded=[dossier])
     draft = examples.draft(dossier, tasks.load(project())[item.task], ruling)
     return render_template("review/example.html", item=item, selection=selection, draft=draft)
 
@@ -201,14 +203,15 @@ def add_example() -> Response:
 
 @blueprint.get("/history")
 def past_rulings() -> str:
-    records, page = history.records(project()), _key("page") or 1
+    records = history.records(project())
     name, cause = request.args.get("slice"), request.args.get("cause")
     records = history.narrowed(project(), records, name, cause)
-    shown = records[(page - 1) * PAGE_SIZE : page * PAGE_SIZE]
+    page = page_of(records)
+    shown = page.entries
     loaded = dossiers.load(project(), {record.decision.item.case for record in shown})
     reveal((record.decision.item.step for record in shown), loaded=loaded)
     prompted = (record.decision.item.step for record in shown if record.decision.queue != "people")
-    exposures.reveal(project(), person(), prompted, judge=True, agreed=True)
+    exposures.reveal(project(), viewer(), prompted, judge=True, loaded=loaded)
     return render_template(
         "review/history.html",
         records=shown,
@@ -216,5 +219,4 @@ def past_rulings() -> str:
         current_ruling=rulings.current_ruling,
         filters={"slice": name, "cause": cause},
         page=page,
-        more=len(records) > page * PAGE_SIZE,
     )

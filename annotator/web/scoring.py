@@ -7,6 +7,7 @@ from flask import Blueprint, abort, flash, redirect, render_template, request, u
 from werkzeug import Response
 
 from annotator import scoring
+from annotator.blindness import exposures
 from annotator.blindness.test_split import hidden_cases
 from annotator.language import ngettext
 from annotator.metrics import catalog
@@ -15,9 +16,10 @@ from annotator.model.records import Run, Step
 from annotator.scoring import diagnosis, follow_up, gate_file, usage
 from annotator.scoring.scorecard import CaseScore, Slice
 from annotator.stats.intervals import MIN_CASES
-from annotator.store import evidence, raters, run_sizes, runs
+from annotator.store import evidence, raters, runs
 from annotator.store.chunks import current_corpus, versions
-from annotator.web.access import project, reveal
+from annotator.web.access import project
+from annotator.web.blindness import viewer
 
 blueprint = Blueprint("scoring", __name__, url_prefix="/runs")
 
@@ -66,7 +68,13 @@ def _slice(card: scoring.Scorecard) -> Slice:
 def _reveal(scores: Iterable[CaseScore]) -> None:
     attempts = [score.attempt for score in scores]
     steps = (Step(a.dossier.case.key, answer) for a in attempts for answer in (None, a.answer.key))
-    reveal(steps, judge=any(a.judged for a in attempts), loaded=[a.dossier for a in attempts])
+    exposures.reveal(
+        project(),
+        viewer(),
+        steps,
+        judge=any(a.judged for a in attempts),
+        loaded=[a.dossier for a in attempts],
+    )
 
 
 def _page(entries: list[Any]) -> dict[str, Any]:
@@ -86,7 +94,7 @@ def index() -> str:
     return render_template(
         "scoring/index.html",
         runs=list(runs.load(project()).values()),
-        sizes=run_sizes.load(project()),
+        sizes=runs.sizes(project()),
         corpora=versions(project()),
         current=current_corpus(project()),
         waiting=sum(not review.decided for review in evidence.reviews(project())),

@@ -51,7 +51,7 @@ class Study:
         return raters.named(self.project, name).key
 
     def open_mistakes(self, split=False):
-        test_split.open_mistakes(self.project, split=split)
+        test_split.decide(self.project, draw=split)
         return test_split.hidden_cases(self.project)
 
     def figures(self, *options):

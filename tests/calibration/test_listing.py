@@ -5,7 +5,7 @@ import pytest
 
 from annotator.blindness import test_split
 from annotator.model.records import Step
-from annotator.store import labels
+from tests.stored import has_seen
 
 
 def links(client, address):
@@ -38,14 +38,14 @@ def test_the_split_is_offered_first_and_its_mistakes_stay_hidden(study, lead, pr
     address = f"/calibration/items?judge={study.key('judge')}&task=correctness&kind=false_pass"
     for totals in ("", "ranking", "report.html", "figures.csv"):
         assert "CANARY" not in lead.read(f"/calibration/{totals}")
-    assert not test_split.mistakes_opened(project)
+    assert not test_split.is_decided(project)
     assert "test split" in lead.read(address) and "CANARY" not in lead.read(address)
     hidden = study.open_mistakes(split=True)
     page = lead.read(address)
     assert page.count("CANARY") == 10 and "10 items are in the test split" in page
     for case in range(1, 21):
         assert (f"Question {case - 1}?" in page) == (case not in hidden)
-        assert labels.has_seen(project, lead.person, Step(case, case)) == (case not in hidden)
+        assert has_seen(project, lead.person, Step(case, case)) == (case not in hidden)
 
 
 def test_a_dispute_shows_no_judge_and_no_names(study, lead):

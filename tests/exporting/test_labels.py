@@ -77,7 +77,7 @@ def test_history_drafts_rulings_scores_and_split_claims_come_back(load, annotato
 
 
 def test_judges_labels_on_the_test_split_stay_unseen(demo, annotator):
-    test_split.open_mistakes(demo, split=True)
+    test_split.decide(demo, draw=True)
     hidden = {each.case.id for each in dossiers.load(demo, test_split.hidden_cases(demo))}
     assert "test split" in annotator("export", "labels").stderr
     rows = list(map(json.loads, Path("exports/labels.jsonl").read_bytes().splitlines()))

@@ -9,6 +9,7 @@ from annotator import formats
 from annotator.errors import Refused
 from annotator.model.gold import judge_values
 from annotator.store import dossiers, raters
+from tests.stored import judged_dossiers
 
 SAMPLES = Path(__file__).parent / "samples"
 QUESTION = "How long do I have to return an item?"
@@ -29,13 +30,13 @@ RUNS = """
 
 
 def first_case(project):
-    return next(each for each in dossiers.load(project, judged=True) if each.case.question == QUESTION)
+    return next(each for each in judged_dossiers(project) if each.case.question == QUESTION)
 
 
 def said_by(project, judge, task):
     """The judge's values, case after case."""
     key, thresholds = raters.named(project, judge).key, raters.thresholds(project)
-    by_case = (judge_values(each, thresholds).get(key, {}) for each in dossiers.load(project, judged=True))
+    by_case = (judge_values(each, thresholds).get(key, {}) for each in judged_dossiers(project))
     return [value for values in by_case for item, value in values.items() if item.task == task]
 
 

@@ -11,6 +11,7 @@ from annotator.errors import Refused
 from annotator.labelling.questionnaire import first_open
 from annotator.model.tasks import BUILT_IN
 from annotator.store import Project, dossiers, runs, tasks
+from tests.stored import judged_dossiers
 
 ODD = st.sampled_from([None, "", " ", 0, -1, 1.5, 10**30, True, [], {}, [[]], "\0", "𠮷", "NaN"])
 
@@ -73,12 +74,12 @@ FILES = st.one_of(
 def test_files_go_in_or_are_refused_whole(tmp_path_factory, files):
     with closing(Project(tmp_path_factory.mktemp("any") / "project.db", create=True)) as project:
         for kind, its_rows, options in files:
-            before = dossiers.load(project, judged=True)
+            before = judged_dossiers(project)
             try:
                 importing.add(project, formats.read_rows(its_rows, kind), importing.ImportOptions(**options))
             except Refused as refusal:
                 assert str(refusal)
-                assert dossiers.load(project, judged=True) == before
+                assert judged_dossiers(project) == before
 
         assert project.execute("pragma foreign_key_check").fetchall() == []
         for dossier in dossiers.load(project):

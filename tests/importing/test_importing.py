@@ -9,6 +9,7 @@ from annotator import formats, importing
 from annotator.model.gold import judge_values
 from annotator.model.records import Hit
 from annotator.store import cases, dossiers, raters
+from tests.stored import judged_dossiers
 
 TRACE = {
     "case_id": "q1",
@@ -171,7 +172,7 @@ def test_a_judges_failure_is_no_verdict(load, project, failure):
     rows = [{"case_id": "q1", "chunk_id": "c1", "score": 0.2}, {"case_id": "q1", "chunk_id": "c2", **failure}]
     done = load("labels", rows, "--as", "judge", "--rater", "j", "--threshold", "0.3", "--lower-is-better")
     assert "no verdict" in done.stderr
-    (values,) = judge_values(dossiers.load(project, judged=True)[0], raters.thresholds(project)).values()
+    (values,) = judge_values(judged_dossiers(project)[0], raters.thresholds(project)).values()
     assert [value for item, value in values.items() if item.task == "relevance"] == ["pass", None]
 
 

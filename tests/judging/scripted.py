@@ -11,7 +11,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from annotator.store import dossiers
+from tests.stored import judged_dossiers
 
 KEY = "sk-scripted-0123456789"
 PATIENCE = 120  # seconds; only a test that fails waits so long
@@ -48,7 +48,7 @@ def wait_until(condition):
 
 
 def judged(project):
-    return [label for dossier in dossiers.load(project, judged=True) for label in dossier.judged]
+    return [label for dossier in judged_dossiers(project) for label in dossier.judged]
 
 
 class _Handler(BaseHTTPRequestHandler):

@@ -90,14 +90,14 @@ def test_a_verdict_on_a_disputed_item_stays_hidden(project, lead, load, answers,
     dissent = {"case_id": "c1", "claim": 1, "label": "partial"}
     load("labels", [dissent], "--as", "human", "--rater", "c", "--task", "support")
     judge()
-    test_split.open_mistakes(project, split=False)
+    test_split.decide(project, draw=False)
     assert "It reads as" not in lead.read("/judges/runs/1/verdicts") + lead.get("/judges/exchanges/1").text
 
 
 def test_a_lead_who_may_still_label_is_asked_before_seeing_verdicts(project, lead, answers, judge):
     answers(1, labelled=False)
     judge()
-    test_split.open_mistakes(project, split=False)
+    test_split.decide(project, draw=False)
     for page in ("/judges/runs/1/verdicts", "/judges/exchanges/1"):
         assert lead.get(page).status_code == 409
 
@@ -105,7 +105,7 @@ def test_a_lead_who_may_still_label_is_asked_before_seeing_verdicts(project, lea
 def test_a_ruling_becomes_an_example_and_its_case_leaves_the_figures(project, lead, answers, judge, server):
     answers(10)
     judge()
-    test_split.open_mistakes(project, split=True)
+    test_split.decide(project, draw=True)
     with project.writing():
         items = (label.item for label in judged(project))
         labels.add_rulings(

@@ -79,7 +79,7 @@ def test_a_tuned_version_counts_only_the_test_split_and_later_cases(
     answers(20)
     answers(3, first=21, labelled=False)
     judge()
-    test_split.open_mistakes(project, split=split)
+    test_split.decide(project, draw=split)
     judge("--temperature", "0.1")
     annotator("judge", "baseline")
     answers(3, first=21)
@@ -90,8 +90,8 @@ def test_a_tuned_version_counts_only_the_test_split_and_later_cases(
 
 def test_the_split_is_drawn_only_before_the_first_look(project, answers):
     answers(10)
-    test_split.open_mistakes(project, split=False)
-    test_split.open_mistakes(project, split=True)
+    test_split.decide(project, draw=False)
+    test_split.decide(project, draw=True)
     assert test_split.hidden_cases(project) == set()
 
 

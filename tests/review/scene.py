@@ -6,7 +6,8 @@ from html import unescape
 from annotator.blindness import test_split
 from annotator.model import gold
 from annotator.model.records import PointList
-from annotator.store import cases, dossiers, raters, tasks
+from annotator.store import cases, raters, tasks
+from tests.stored import judged_dossiers
 
 
 class Scene:
@@ -42,7 +43,7 @@ class Scene:
         self.label("judge", "wrong", reason="CANARY-JUDGE", **where)
 
     def open_mistakes(self):
-        test_split.open_mistakes(self.project, split=False)
+        test_split.decide(self.project, draw=False)
 
     def write_points(self, rater, points, *rest):
         with self.project.writing():
@@ -50,7 +51,7 @@ class Scene:
             cases.add_point_lists(self.project, [PointList(1, author.key, "submitted", points, *rest)])
 
     def dossier(self, case=1):
-        return dossiers.one(self.project, case, judged=True)
+        return judged_dossiers(self.project, [case])[0]
 
     def golds(self, task="correctness", case=1):
         """The task's first value in blind gold and in final gold."""

@@ -6,9 +6,10 @@ from hypothesis import strategies as st
 
 from annotator.blindness.exposures import has_seen_judge
 from annotator.model.records import Step
-from annotator.store import labels, raters, tasks
+from annotator.store import raters, tasks
 from annotator.store import settings as project_settings
 from tests.review.scene import act, counts, first_item
+from tests.stored import has_seen
 
 ANSWER = "task=correctness&case=1&answer=1"
 
@@ -30,9 +31,9 @@ def test_a_dispute_is_settled_unseen_and_then_shows_people_but_no_judge(scene, l
 def test_opening_a_dispute_asks_a_lead_who_could_still_label_it(scene, lead, project):
     scene.label("ann", "unsure")
     assert lead.get("/review/next", follow_redirects=True).status_code == 409
-    assert not labels.has_seen(project, lead.person, Step(1, 1))
+    assert not has_seen(project, lead.person, Step(1, 1))
     first_item(lead)
-    assert labels.has_seen(project, lead.person, Step(1, 1))
+    assert has_seen(project, lead.person, Step(1, 1))
 
 
 @pytest.mark.parametrize("queue", ["judge", "low_confidence", "spot_check"])
@@ -176,6 +177,6 @@ def test_a_ruling_becomes_an_example_and_ends_blindness_on_its_step(scene, lead,
     support = tasks.load(project)["support"]
     assert support.guideline.startswith("Go only by") and support.guideline.endswith("five is five.")
     assert support.guideline_version == 2
-    assert labels.has_seen(project, later.person, Step(1, 1))
+    assert has_seen(project, later.person, Step(1, 1))
     project_settings.save(project, test_split=[1])
     assert "test split" in act(lead, "example", item, 422, example="Another.")

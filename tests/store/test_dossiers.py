@@ -5,7 +5,8 @@ from hypothesis import strategies as st
 from msgspec.structs import replace
 
 from annotator.model.records import Item, Label
-from annotator.store import dossiers, labels, raters
+from annotator.store import labels, raters
+from tests.stored import judged_dossiers
 
 numbers = st.none() | st.floats(allow_nan=False, allow_infinity=False)
 
@@ -22,6 +23,6 @@ def test_a_label_reads_back_exactly_as_it_was_stored(project, load):
         label = Label(item, judge, None, "judge", blind, reason, 1, score, confidence, '{"a": 1}', "now")
         with project.writing():
             labels.add(project, [label])
-        assert dossiers.one(project, 1, judged=True).judged[-1] == replace(label, key=next(keys))
+        assert judged_dossiers(project, [1])[0].judged[-1] == replace(label, key=next(keys))
 
     check()

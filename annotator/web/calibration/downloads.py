@@ -10,6 +10,7 @@ from annotator.calibration import spreadsheet
 from annotator.calibration.score_thresholds import Scores, scored_tasks
 from annotator.formats.write.encoding import csv_bytes
 from annotator.web.access import project
+from annotator.web.blindness import require_split_decision
 from annotator.web.calibration import arguments
 from annotator.web.calibration.judges import chosen_judge
 from annotator.web.calibration.people import about_people
@@ -22,7 +23,10 @@ def _download(content: str | bytes, name: str, mimetype: str) -> Response:
 
 def report_html() -> Response:
     report, static = arguments.report(), Path(current_app.static_folder or "")
-    judge, hidden = chosen_judge(report), hidden_cases(project())
+    judge = chosen_judge(report)
+    if judge in scored_tasks(report):
+        require_split_decision()
+    hidden = hidden_cases(project())
     scored = [Scores(report, judge, t, hidden) for t in scored_tasks(report).get(judge, [])] if judge else []
     g.standalone = True  # figures are then drawn without links
     page = render_template(

@@ -1,53 +1,40 @@
 """The items behind a number. These pages show single labels, so each records that they were seen."""
 
 from collections.abc import Collection, Sequence
-from math import ceil
-from typing import Any, TypeVar, get_args
+from typing import get_args
 
 from flask import abort, render_template, request
 
 from annotator.blindness import test_split
-from annotator.calibration import Report, listing, point_overlap, sampling, tuned_thresholds
+from annotator.blindness.judge_labels import Handout, hand_out
+from annotator.calibration import Report, listing, point_overlap, sampling
 from annotator.calibration.listing import KINDS, ListedItem, Query
 from annotator.calibration.reporting import Basis
-from annotator.calibration.score_thresholds import scored_tasks
 from annotator.model.records import Step
 from annotator.model.tasks import Task
 from annotator.store import runs
-from annotator.web.access import project, reveal
-from annotator.web.blindness import open_mistakes
+from annotator.web.access import project
+from annotator.web.blindness import reveal, viewer
 from annotator.web.calibration import arguments
+from annotator.web.paging import Page, asked_part, page_of
 
-T = TypeVar("T")
 PAGE_SIZE = 25
 
 
 def items() -> str:
     report = arguments.report()
     query = _query(report)
-    names_judge = KINDS[query.kind].names_judge
-    found = listing.behind_judge(report, query, open_mistakes() if names_judge else ())
-    shown, paging = _page(found.entries)
-    _reveal(shown, judge=names_judge)
-    if shown and names_judge:
-        _note_scores(report, query)
-    return render_template(
-        "calibration/items.html",
-        query=query,
-        kind=KINDS[query.kind],
-        found=found,
-        shown=shown,
-        **paging,
-    )
-
-
-def _note_scores(report: Report, query: Query) -> None:
-    """Scores beside gold show where a threshold would suit it."""
-    scored = scored_tasks(report)
-    for judge in query.judges:
-        for task in scored.get(judge, []):
-            if task.name in test_split.kin(query.task.name):
-                tuned_thresholds.note_look(project(), judge, task.name)
+    listed, kind = listing.behind_judge(report, query), KINDS[query.kind]
+    if kind.names_judge:
+        loaded = [case.whole for case in report.cases]
+        found = hand_out(
+            project(), viewer(), listed, lambda each: [each.item], loaded=loaded, part=asked_part(PAGE_SIZE)
+        )
+    else:
+        found = Handout(listed[asked_part(PAGE_SIZE)], len(listed))
+        _reveal(found.entries)
+    page = Page(found.entries, found.total, PAGE_SIZE)
+    return render_template("calibration/items.html", query=query, kind=kind, found=found, page=page)
 
 
 def people_items() -> str:
@@ -55,16 +42,16 @@ def people_items() -> str:
     task, name, differing = _task(report), arguments.named_slice(report), "differing" in request.args
     people = [report.raters.get(key) or abort(404) for key in request.args.getlist("person", int)]
     found = listing.behind_people(report, task, name, [person.key for person in people], differing=differing)
-    shown, paging = _page(found.entries)
-    _reveal(shown, judge=False)
+    page = page_of(found, PAGE_SIZE)
+    _reveal(page.entries)
     chosen = {"task": task, "slice": name, "differing": differing, "people": people}
-    return render_template("calibration/people_items.html", report=report, shown=shown, **chosen, **paging)
+    return render_template("calibration/people_items.html", report=report, page=page, **chosen)
 
 
 def key_points() -> str:
-    shown, paging = _page(point_overlap.list_pairs(arguments.report().cases))
-    reveal(Step(pair.dossier.case.key) for pair in shown)
-    return render_template("calibration/key_points.html", shown=shown, **paging)
+    page = page_of(point_overlap.list_pairs(arguments.report().cases), PAGE_SIZE)
+    reveal(Step(pair.dossier.case.key) for pair in page.entries)
+    return render_template("calibration/key_points.html", page=page)
 
 
 def _task(report: Report) -> Task:
@@ -99,12 +86,5 @@ def _cases(report: Report, kind: str) -> Collection[int] | None:
     return set(drawn.order) if drawn else every
 
 
-def _page(entries: Sequence[T]) -> tuple[Sequence[T], dict[str, Any]]:
-    pages = max(1, ceil(len(entries) / PAGE_SIZE))
-    page = min(max(request.args.get("page", 1, int), 1), pages)
-    shown = entries[(page - 1) * PAGE_SIZE : page * PAGE_SIZE]
-    return shown, {"page": page, "pages": pages, "total": len(entries)}
-
-
-def _reveal(shown: Sequence[ListedItem], *, judge: bool) -> None:
-    reveal((entry.item.step for entry in shown), judge=judge, loaded=[entry.case.whole for entry in shown])
+def _reveal(shown: Sequence[ListedItem]) -> None:
+    reveal((entry.item.step for entry in shown), loaded=[entry.case.whole for entry in shown])

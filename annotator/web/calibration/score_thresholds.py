@@ -4,13 +4,13 @@ from flask import abort, flash, redirect, render_template, request, url_for
 from werkzeug import Response
 
 from annotator.blindness.test_split import hidden_cases
-from annotator.calibration import Report, Scope, tuned_thresholds
+from annotator.calibration import Report, Scope
 from annotator.calibration.score_thresholds import Scores, scored_tasks
 from annotator.language import _
 from annotator.model.records import Rater
 from annotator.model.tasks import Task
 from annotator.web.access import project
-from annotator.web.blindness import open_mistakes
+from annotator.web.blindness import require_split_decision
 from annotator.web.calibration import arguments
 
 
@@ -25,17 +25,16 @@ def _chosen(report: Report, scored: dict[Rater, list[Task]]) -> Scores | None:
 
 def scores() -> str:
     report = arguments.report()
-    scored = scored_tasks(report)
+    if scored := scored_tasks(report):
+        require_split_decision()
     return render_template("calibration/scores.html", scored=scored, scores=_chosen(report, scored))
 
 
 def threshold() -> str | Response:
-    open_mistakes()  # a threshold is fitted to the judge's mistakes, so this is the last moment for a split
+    require_split_decision()
     report = arguments.report(Scope())
     chosen = _chosen(report, scored_tasks(report)) or abort(404)
     if request.method != "POST":
-        if chosen.suggestion:
-            tuned_thresholds.note_look(project(), chosen.judge, chosen.task.name)
         return render_template("calibration/threshold.html", scores=chosen)
     judge = chosen.adopt_suggestion(project())
     flash(_("The scores now stand under the new threshold as “%(name)s”.", name=judge.name))

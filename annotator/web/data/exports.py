@@ -12,8 +12,8 @@ from annotator.formats.gold import SCHEMA
 from annotator.language import _
 from annotator.store import dossiers
 from annotator.store import releases as stored
-from annotator.web.access import project, reveal
-from annotator.web.blindness import open_mistakes
+from annotator.web.access import project
+from annotator.web.blindness import reveal, viewer
 
 blueprint = Blueprint("exports", __name__)
 
@@ -42,21 +42,12 @@ def gold() -> ResponseReturnValue:
     )
     shown = [each for each in loaded if each.case.id in export.cases]
     reveal((step for each in shown for step in each.steps()), loaded=shown)
-    return download(*export.as_one_file())
+    return download(*export.as_download())
 
 
 @blueprint.get("/labels")
 def labels() -> ResponseReturnValue:
-    loaded = dossiers.load(project(), judged=True)
-    if any(each.judged for each in loaded):
-        open_mistakes()
-    shown = [each for each in loaded if each.labels or each.judged or each.point_lists or each.rulings]
-    reveal(
-        (step for each in shown for step in each.steps()),
-        judge=any(each.judged for each in shown),
-        loaded=shown,
-    )
-    return download(*exporting.labels(project(), request.args.get("format", "jsonl"), loaded).as_one_file())
+    return download(*exporting.labels(project(), request.args.get("format", "jsonl"), viewer()).as_download())
 
 
 @blueprint.get("/gold.schema.json")

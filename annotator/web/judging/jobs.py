@@ -6,22 +6,21 @@ from collections.abc import Iterable
 from flask import Blueprint, abort, make_response, redirect, render_template, request, url_for
 from werkzeug import Response
 
-from annotator.blindness import test_split
+from annotator.blindness.judge_labels import hand_out
 from annotator.errors import Refused
 from annotator.judging import planning, progress, running
 from annotator.judging.progress import JobProgress
 from annotator.language import _
-from annotator.model.gold import blind_gold, final_gold
-from annotator.model.records import Dossier, Item, Step
-from annotator.store import dossiers, jobs, judges, runs, tasks
+from annotator.model.records import Item
+from annotator.store import jobs, judges, runs, tasks
 from annotator.store.jobs import JobScope
 from annotator.store.judges import Example, Version
-from annotator.web.access import project, reveal
-from annotator.web.blindness import open_mistakes
+from annotator.web.access import project
+from annotator.web.blindness import reveal, viewer
+from annotator.web.paging import Page, asked_part
 from annotator.web.responses import wants_fragment
 
 blueprint = Blueprint("jobs", __name__)
-PAGE_SIZE = 50
 
 
 def version_or_404(key: int) -> Version:
@@ -94,57 +93,44 @@ def resume(key: int) -> Response:
 
 @blueprint.get("/runs/<int:key>/verdicts")
 def verdicts(key: int) -> str:
-    now, hidden = _progress_or_404(key), open_mistakes()
-    found = [outcome for outcome in jobs.outcomes(project(), key) if outcome.item.case not in hidden]
+    now = _progress_or_404(key)
+    found = jobs.outcomes(project(), key)
     found.sort(key=lambda outcome: (bool(outcome.value), outcome.earlier in (None, outcome.value)))
-    page = max(request.args.get("page", 1, type=int), 1)
-    on_page = found[(page - 1) * PAGE_SIZE : page * PAGE_SIZE]
-    by_case, disputed = _dossiers_and_disputes(outcome.item for outcome in on_page)
-    shown = [outcome for outcome in on_page if outcome.item not in disputed]
-    reveal({step for o in shown for step in _steps(now.version, o.item)}, judge=True, loaded=by_case.values())
+    shown = hand_out(
+        project(), viewer(), found, lambda each: _given_away(now.version, each.item), part=asked_part()
+    )
     return render_template(
         "judging/labels.html",
         progress=now,
         task=tasks.load(project())[now.version.task],
-        outcomes=shown,
-        dossiers=by_case,
-        withheld=now.finished - len(found) + len(on_page) - len(shown),
-        page=page,
-        has_next=len(found) > page * PAGE_SIZE,
+        page=Page(shown.entries, shown.total),
+        dossiers=shown.dossiers,
+        withheld=len(found) - shown.total,
     )
 
 
 def exchange(key: int) -> str:
-    found, hidden = jobs.exchange(project(), key), open_mistakes()
-    answered = jobs.items_answered_by(project(), key)
-    judged = [(version_or_404(version), item) for version, item in answered]
-    if not found or not judged:
+    found, answered = jobs.exchange(project(), key), jobs.items_answered_by(project(), key)
+    if not found or not answered:
         abort(404)
-    by_case, disputed = _dossiers_and_disputes(item for _version, item in judged)
-    if any(item.case in hidden or item in disputed for _version, item in judged):
+    version = version_or_404(answered[0][0])
+    items = [each for key, item in answered for each in _given_away(version_or_404(key), item)]
+    shown = hand_out(project(), viewer(), [found], lambda _exchange: items)
+    if not shown.entries:
         raise Refused(
             _("This verdict stays hidden: its case is in the test split, or people still dispute the item.")
         )
-    version = judged[0][0]
-    steps = {step for each in judged for step in _steps(*each)}
-    reveal(steps | {example.item.step for example in version.rubric.examples}, judge=True)
+    reveal_examples(version.rubric.examples)
     sent = json.loads(found.request)
     return render_template(
         "judging/exchange.html",
         version=version,
         exchange=found,
         messages=sent["messages"],
-        cases=[dossier.case for dossier in by_case.values()],
+        cases=[dossier.case for dossier in shown.dossiers.values()],
     )
 
 
-def _steps(version: Version, item: Item) -> set[Step]:
+def _given_away(version: Version, item: Item) -> list[Item]:
     """A judge that is shown the key points may quote them, and they belong to the evidence step."""
-    return {item.step, Step(item.case)} if "reference" in version.rubric.fields else {item.step}
-
-
-def _dossiers_and_disputes(items: Iterable[Item]) -> tuple[dict[int, Dossier], set[Item]]:
-    known = tasks.load(project())
-    loaded = dossiers.load(project(), {item.case for item in items})
-    disputed = (test_split.in_dispute(d, final_gold(d, known), blind_gold(d, known)) for d in loaded)
-    return {d.case.key: d for d in loaded}, set[Item]().union(*disputed)
+    return [item, Item(item.task, item.case)] if "reference" in version.rubric.fields else [item]

@@ -11,12 +11,14 @@ from wtforms import FloatField, StringField, TextAreaField
 from wtforms.validators import InputRequired
 
 from annotator import calibration
-from annotator.blindness.test_split import exclusions_by_judge, hidden_cases, mistakes_opened
+from annotator.blindness.test_split import hidden_cases, is_decided
+from annotator.blindness.tuning import exclusions_by_judge
 from annotator.calibration import advice
 from annotator.calibration.judges import JudgeRow
 from annotator.errors import Refused
-from annotator.judging import BASELINE, baseline, material, planning, progress, prompts, running, versions
+from annotator.judging import BASELINE, baseline, planning, progress, prompts, running, versions
 from annotator.language import N_, _
+from annotator.model import material
 from annotator.model.tasks import Task
 from annotator.store import jobs, judges, tasks
 from annotator.store.jobs import JobScope
@@ -161,7 +163,7 @@ def _editor(task: Task, rubric: Rubric, base: Version | None) -> str | Response:
         offered={_named(example): example for example in offered.values()},
         rulings={ruling.decision.item: ruling for ruling in rulings},
         chosen=chosen,
-        tuned=mistakes_opened(project()),
+        tuned=is_decided(project()),
         **_cost_of_gold_set(task),
     )
 
