@@ -5,7 +5,6 @@ import signal
 import socket
 import tempfile
 import webbrowser
-from contextlib import closing
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -41,12 +40,14 @@ def demo(port: int, no_browser: bool) -> None:
     """Serve a sample project, from a file of its own that is thrown away afterwards."""
     from annotator.demo import populate
 
-    with (
-        tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder,
-        closing(Project(Path(folder, "demo.db"), create=True)) as project,
-    ):
-        populate(project)
-        _serve(project, "127.0.0.1", port, None, browser=not no_browser)
+    # A background thread may open the file again while the command ends.
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+        project = Project(Path(folder, "demo.db"), create=True)
+        try:
+            populate(project)
+            _serve(project, "127.0.0.1", port, None, browser=not no_browser)
+        finally:
+            project.close_all()  # Windows cannot delete a file that is open
 
 
 def _serve(project: Project, host: str, port: int, url: str | None, *, browser: bool = False) -> None:

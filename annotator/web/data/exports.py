@@ -22,7 +22,7 @@ def download(name: str, content: bytes) -> ResponseReturnValue:
     return send_file(BytesIO(content), as_attachment=True, download_name=name)
 
 
-@blueprint.get("/standing")
+@blueprint.get("/gold-counts")
 def counts() -> str:
     """It reads every case, so the page asks for it after it has loaded."""
     gold = gold_lines.collect(project())
