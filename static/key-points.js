@@ -136,7 +136,7 @@ export class KeyPoints {
   }
 
   add(text, evidence) {
-    this.change(({ points }) => points.push({ text, required: true, terms: [], evidence }));
+    this.change(({ points }) => points.push({ id: "", text, required: true, terms: [], evidence }));
     this.root.querySelector(".point:last-child").scrollIntoView({ block: "nearest" });
   }
 

@@ -69,13 +69,13 @@ export class Questions {
   }
 
   draw() {
-    const struck = new Set(this.all.filter(({ value }) => value === "not_factual").map(({ card }) => card));
+    const struck = new Set(this.all.filter(this.isStruck).map(({ card }) => card));
     for (const question of this.inRuleOrder) {
       const { row, value, card } = question;
       const parts = question.parts.map((place) => this.inRuleOrder[place].shown);
-      question.shown = value ?? follows(question.rules, parts);
+      question.shown = value ?? question.reused ?? follows(question.rules, parts);
       const waiting = question.waits && question.shown === null && parts.some((part) => UNGRADED.includes(part));
-      const obvious = question.task === "sufficiency" && value === null && question.shown !== null;
+      const obvious = question.task === "sufficiency" && value === null && !question.reused && question.shown !== null;
       question.visible = !struck.has(card) && !waiting && !obvious && !!row.querySelector("button");
       row.hidden = !question.visible;
       row.classList.toggle("followed", value === null && question.shown !== null);
@@ -132,7 +132,7 @@ export class Questions {
   }
 
   isStruck(question) {
-    return question.value === "not_factual";
+    return (question.value ?? question.reused) === "not_factual";
   }
 
   // Past what follows from other answers, but always by way of whether the question can be answered.
@@ -194,6 +194,8 @@ export class Questions {
     const support = this.all.find((question) => question.card === card && question.task === "support");
     if (!support) return;
     if (!this.isStruck(support)) return this.answer(support, "not_factual");
+    // Only the person's own grade overrules an earlier answer's label, so nothing may fill it in.
+    if (support.reused === "not_factual") Object.assign(support, { reused: null, rules: [] });
     this.set([support], null);
     this.focus(this.all.find((question) => question.card === card && question.visible));
   }

@@ -64,7 +64,7 @@ class Expert:
         return self
 
     def write_points(self, *texts, evidence=()):
-        points = [{"text": text, "required": True, "terms": [], "evidence": list(evidence)} for text in texts]
+        points = [{"id": "", "text": text, "evidence": list(evidence)} for text in texts]
         before, self.points = self.points, self.points | {"points": points}
         assert self.send(self.step | {"points": self.points, "before": before}) == []
         return self

@@ -12,7 +12,18 @@ from annotator.language import _
 from annotator.model.key_points import joined, own_list, placed, point_id
 from annotator.model.records import Dossier, Item, KeyPoint, Label, PointList, Quote, Rater, Step
 from annotator.model.tasks import UNSURE, Task
-from annotator.store import Project, asks, assignments, cases, digests, dossiers, labels, outbox, tasks
+from annotator.store import (
+    Project,
+    added_passages,
+    asks,
+    assignments,
+    cases,
+    digests,
+    dossiers,
+    labels,
+    outbox,
+    tasks,
+)
 
 # Which of an item's answer, claim, source and key point each level has.
 _SHAPES: dict[str, list[tuple[type | None, ...]]] = {
@@ -144,7 +155,7 @@ def _by_text(points: PointList) -> dict[str, KeyPoint]:
     found: dict[str, KeyPoint] = {}
     for point in points.points:
         if text := point.text.strip():
-            same = found.get(text, replace(point, text=text, evidence=()))
+            same = found.get(text, replace(point, id="", text=text, evidence=()))
             found[text] = replace(same, evidence=same.evidence + point.evidence)
     return found
 
@@ -167,6 +178,25 @@ def _placed(dossier: Dossier, quote: Quote) -> Quote:
     if quote.end is not None and text[quote.start : quote.end] == quote.text:
         return quote
     return placed(dossier.chunks[quote.chunk], quote.text, quote.start or 0)
+
+
+def remove_passage(project: Project, person: Rater, case: int, chunk: int) -> None:
+    """Take a wrongly added passage out of the case, with the person's own labels on it and quotes from it."""
+    with project.writing():
+        questionnaire = open_step(project, person, Step(case))
+        dossier = questionnaire.dossier
+        pool.check_removable(project, person, dossier, chunk)
+        for item, label in questionnaire.own.items():
+            if item.source == chunk and label.value:
+                _save_label(project, person, questionnaire.tasks, Choice(item, None, label.guideline))
+        if before := own_list(dossier, person.key):
+            points = [
+                replace(point, evidence=tuple(quote for quote in point.evidence if quote.chunk != chunk))
+                for point in before.points
+            ]
+            if points != before.points:
+                _save_points(project, person, Points(replace(before, points=points), before))
+        added_passages.remove(project, case, chunk)
 
 
 def submit(project: Project, person: Rater, step: Step) -> None:

@@ -11,9 +11,9 @@ from annotator.store import Project, cases
 
 
 def of_step(project: Project, step: Step) -> str:
-    """Of the question and, in the second step, of the answer with the passages that the system saw."""
+    """Of the conversation, the question and, in step 2, the answer and the passages that the system saw."""
     texts = project.execute(
-        """select question, asker, answers.text, (
+        """select question, asker, history, answers.text, (
                select group_concat(coalesce(hash, value)) from json_each(stages, '$.context')
                left join chunks on chunks.key = value)
            from cases left join answers on answers.key = ? and case_key = cases.key where cases.key = ?""",

@@ -5,14 +5,13 @@ from typing import Any
 from flask import Blueprint, abort, render_template, request
 from flask.typing import ResponseReturnValue
 from msgspec import UNSET, Struct, UnsetType, convert, field, to_builtins
-from msgspec.structs import astuple
 
 from annotator.blindness import exposures
 from annotator.labelling import claim_edits, handout, passage_search, pool, saving
 from annotator.labelling.questionnaire import Question, Questionnaire
 from annotator.labelling.saving import Change, Choice, Note, Points, Submission
 from annotator.model.key_points import rival_lists
-from annotator.model.records import Item, KeyPoint, PointList, Quote, Step
+from annotator.model.records import Item, KeyPoint, PointList, Step
 from annotator.store import assignments, cases, chunks, digests, search
 from annotator.web import outbox
 from annotator.web.access import dossier_or_404, for_annotators, person, project
@@ -23,33 +22,15 @@ blueprint = Blueprint("labelling", __name__, url_prefix="/label")
 ABOUT_LENGTH = 80  # how much of its question names a case in a refusal
 
 
-class _PageQuote(Struct):
-    text: str
-    chunk: int | None
-    start: int | None
-    end: int | None
-
-
-class _PagePoint(Struct):
-    text: str
-    required: bool
-    terms: tuple[str, ...]
-    evidence: list[_PageQuote]
-
-
 class _PageList(Struct):
     """Key points as the page holds them."""
 
-    points: list[_PagePoint] = []
+    points: list[KeyPoint] = []
     expected_answer: str = ""
     must_terms: tuple[str, ...] = ()
 
     def of(self, case: int) -> PointList:
-        points = [
-            KeyPoint("", p.text, p.required, p.terms, tuple(Quote(*astuple(q)) for q in p.evidence))
-            for p in self.points
-        ]
-        return PointList(case, 0, "draft", points, self.expected_answer, self.must_terms)
+        return PointList(case, 0, "draft", self.points, self.expected_answer, self.must_terms)
 
 
 class _PageChange(Struct):
@@ -116,6 +97,7 @@ def _show(questionnaire: Questionnaire | None, message: str = "", **focus: int |
         places = {question.item: place for place, question in enumerate(questionnaire.questions)}
         state = _state(questionnaire, places) | {"focus": {name: key for name, key in focus.items() if key}}
         context.update(questionnaire=questionnaire, places=places, state=state)
+        context.update(removable=pool.removable(project(), person(), questionnaire.dossier))
         context.update(claim_edits=claim_edits, by_field=_by_field, rival_lists=rival_lists)
     template = fragment if wants_fragment() else "labelling/step.html"
     return render_template(template, fragment=fragment, message=message, **context)
@@ -135,10 +117,11 @@ def _state(questionnaire: Questionnaire, places: dict[Item, int]) -> dict[str, A
     questions = [
         {
             **question._asdict(),
-            "item": astuple(question.item),
+            "item": to_builtins(question.item),
             "digest": digests.of_item(project(), question.item, digest),
             "parts": [places[part] for part in question.parts],
             "value": questionnaire.chosen.get(question.item),
+            "reused": questionnaire.reused.get(question.item),
             "note": own[question.item].reason if question.item in own else "",
             "guideline": questionnaire.tasks[question.item.task].guideline_version,
         }
@@ -219,8 +202,16 @@ def document(case: int, chunk: int) -> str:
 @for_annotators
 def add_passage(case: int, chunk: int) -> str:
     _action(Step(case))
-    added = pool.add(project(), dossier_or_404(case), chunk)
+    added = pool.add(project(), person(), dossier_or_404(case), chunk)
     return _show(_open(Step(case)), source=added)
+
+
+@blueprint.post("/<int:case>/passages/<int:chunk>/remove")
+@for_annotators
+def remove_passage(case: int, chunk: int) -> str:
+    _action(Step(case))
+    saving.remove_passage(project(), person(), case, chunk)
+    return _show(_open(Step(case)))
 
 
 @blueprint.get("/<int:case>/<int:answer>/claims/<int:claim>")

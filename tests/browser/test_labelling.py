@@ -3,8 +3,10 @@
 import pytest
 from playwright.sync_api import expect
 
+from annotator.model.gold import final_gold
 from annotator.model.key_points import working_list
-from annotator.store import dossiers
+from annotator.model.records import Ask, Step
+from annotator.store import asks, dossiers, tasks
 from tests.browser.keys import press, saved, select, submit
 from tests.experts import trace
 
@@ -397,3 +399,23 @@ def test_a_note_is_about_what_was_clicked_or_answered_last(project, load, visit)
     saved(page)
     notes = {label.reason: label.value for label in dossiers.one(project, 1).labels if label.reason}
     assert notes == {"Clicked": "topical", "Last": "yes"}
+
+
+def test_a_reused_label_is_filled_in_and_can_be_changed(project, load, expert, visit):
+    load("run", [trace(claims=1)], "--name", "v1")
+    expert("a").do_evidence().do_answer()
+    load("run", [trace(claims=2)], "--name", "v2")
+    with project.writing():
+        asks.add(project, [Ask(Step(1, 2))])
+    page = visit("a", "/label/1/2")
+    expect(page.locator(".claim.current")).to_contain_text("Citation 2")
+    press(page, "ArrowUp", "ArrowUp")
+    expect(page.locator(".question.current")).to_contain_text("filled in from the same words")
+    expect(page.locator(".question.current [aria-pressed=true]")).to_have_attribute("data-value", "full")
+    press(page, "2", "3", "3")
+    submit(page)
+    gold = final_gold(dossiers.one(project, 1), tasks.load(project)).values
+    cited = sorted(
+        (item.answer, item.claim, value) for item, value in gold.items() if item.task == "citation"
+    )
+    assert [value for *_place, value in cited] == ["full", "partial", "full"]

@@ -1,6 +1,7 @@
 import pytest
 
-from annotator.store import cases
+from annotator.model.key_points import working_list
+from annotator.store import cases, dossiers
 from tests.experts import trace
 
 
@@ -77,3 +78,25 @@ def test_a_doc_that_a_bare_trace_names_is_shown_at_its_likeliest_passage(load, e
         "Park in lot B" not in a.label("doc_relevance", "complete").label("answerable", "yes").submit().html
     )
     assert a.html.count("Parental leave is long") == 3  # the answer, twice, and the passage
+
+
+def test_a_wrongly_added_passage_is_removed_with_its_grade_and_quotes(project, load, expert, gold_of):
+    load("run", [trace()], "--name", "v1")
+    a, b = expert("a").act("/label/1/passages/4"), expert("b")
+    assert "Remove from this case" in a.html
+    assert "Remove from this case" not in b.html
+    assert b.post("/label/1/passages/4/remove").status_code == 422
+    quote = {"text": "lot B", "chunk": 4, "start": 0, "end": None}
+    a.write_points("Lot B", evidence=[quote]).do_evidence()
+    a.act("/label/1/passages/4/remove").submit()
+    assert "Park in lot B" not in b.open().html
+    assert gold_of("relevance") == ["complete", "complete"]
+    assert working_list(dossiers.one(project, 1)).points[0].evidence == ()
+
+
+def test_a_passage_stays_once_someone_else_has_graded_it_or_if_the_system_found_it(load, expert):
+    load("run", [trace()], "--name", "v1")
+    a = expert("a").act("/label/1/passages/4").act("/label/1/passages/5")
+    expert("b").do_evidence()
+    assert "Someone else has graded" in a.post("/label/1/passages/4/remove").text
+    assert "Only a passage that you added" in a.post("/label/1/passages/5/remove").text

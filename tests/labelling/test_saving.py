@@ -1,7 +1,7 @@
 import pytest
 
 from annotator.model.key_points import working_list
-from annotator.store import dossiers
+from annotator.store import dossiers, tasks
 from tests.experts import Expert, trace
 
 
@@ -188,3 +188,19 @@ def test_whoever_writes_a_second_list_of_key_points_is_told_what_becomes_of_it(a
     assert "One day" not in b.html
     assert "the lead will merge" in b.write_points("Two days").do_evidence().html
     assert "the lead will merge" not in a.open().html
+
+
+def test_the_lead_sees_a_note_on_any_row_that_was_filled_in(a, lead):
+    a.do_evidence()
+    a.send(*({"item": a.items(task)[0], "note": f"On {task}"} for task in ("support", "faithfulness")))
+    assert "On faithfulness" not in lead.read("/cases/1/gold")
+    a.do_answer()
+    seen = lead.read("/cases/1/gold")
+    assert (seen.count("On support"), seen.count("On faithfulness")) == (1, 1)
+
+
+def test_a_task_of_ones_own_on_citations_shows_its_question(project, a):
+    own = {"level": "citation", "grades": {"no": "No", "yes": "Yes"}, "pass_from": "yes", "title": "Fresh"}
+    with project.writing():
+        tasks.save(project, "fresh", **own, question="Is it recent?", guideline="Go by its date.")
+    assert "· Is it recent?" in a.do_evidence().html
