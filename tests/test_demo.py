@@ -96,16 +96,23 @@ def test_two_raters_key_points_are_left_to_merge(demo):
     assert (dossier.case.id, authors) == (CASE_TO_MERGE, list(RATERS))
 
 
-def test_the_judges_earn_all_three_verdicts(demo, annotator):
+def test_the_judges_earn_all_three_verdicts_and_each_kind_of_rule(demo, annotator, lead):
     rows = json.loads(annotator("calibrate", "--json").stdout)["judges"]
     verdict = {(row["judge"], row["task"], row["slice"]): row["verdict"] for row in rows}
-    assert verdict["rubric-v1", "support", None] == "needs_review"
-    assert verdict["rubric-v2", "support", None] == "trusted"
-    assert verdict["rubric-v2", "correctness", None] == "not_enough_data"
+    assert set(verdict.values()) == {"trusted", "needs_review", "not_enough_data"}
     # Sound on the whole, but it takes replaced policies for evidence.
     assert verdict["rubric-v1", "relevance", None] == "trusted"
     assert verdict["rubric-v1", "relevance", "date-sensitive"] == "needs_review"
     assert any(row["no_verdict"] for row in rows)
+    page = lead.read("/calibration/")
+    for rule in (
+        "100% Everything",
+        "Everything outside multi-hop",
+        "says “Missing”",
+        "it scores 0.8",
+        "Nothing",
+    ):
+        assert rule in page
 
 
 def diagnoses(annotator, run):

@@ -1,13 +1,16 @@
-"""The report in sentences: its conclusion, the ground for each verdict, and what to label next."""
+"""The report in sentences: its conclusion, each rule, and the ground for each verdict."""
 
 from collections.abc import Iterable, Sequence
 
+from annotator.calibration.alone import Alone
 from annotator.calibration.comparison import JudgeComparison
 from annotator.calibration.judges import JudgeRow
 from annotator.calibration.people import PeopleRow
 from annotator.calibration.reporting import Report
+from annotator.calibration.score_thresholds import scored_tasks
 from annotator.language import N_, _, ngettext, translate
 from annotator.model.records import Rater
+from annotator.model.rules import JudgeLabel, RuleSide, grade_sureness
 from annotator.model.tasks import Task
 from annotator.stats.intervals import MIN_CASES
 from annotator.stats.verdict import Needs
@@ -17,7 +20,7 @@ VERDICTS = {
     "needs_review": N_("Needs review"),
     "not_enough_data": N_("Not enough data"),
 }
-MANY_CASES = 500  # more than a team is likely to label
+MANY_CASES = 100  # more than a team is likely to add
 MOST_NAMED = 3  # a sentence names this many tasks or slices, and counts the rest
 
 # Ways to fail that a judge may treat differently. Gold without one cannot show that the judge catches it.
@@ -41,48 +44,131 @@ def listed(names: Sequence[str], most: int = MOST_NAMED) -> str:
     return _("%(others)s and %(last)s", others=_(", ").join(names[:-1]), last=names[-1])
 
 
-def _titles(tasks: Iterable[Task]) -> str:
+def titles(tasks: Iterable[Task]) -> str:
     return listed([translate(task.title).lower() for task in tasks])
 
 
+def percent(share: float) -> str:
+    """Rounding never turns a few errors into none, or most into all."""
+    return "<1%" if 0 < share < 0.01 else ">99%" if 0.99 < share < 1 else f"{share:.0%}"
+
+
 def conclusion(report: Report, judge: Rater) -> list[str]:
-    rows = report.task_rows(judge)
-    trusted = [row for row in rows if row.verdict == "trusted"]
-    failed = sorted((row for row in rows if row.verdict == "needs_review"), key=lambda row: -row.worst_rate)
-    sentences = [_trust(report, trusted)] if trusted else []
+    rows = report.asked_rows(judge)
+    rules = [report.alone(judge, row.task) for row in rows]
+    if taken := sum(each.taken for each in rules):
+        share = percent(taken / sum(each.items for each in rules))
+        return [_("It can take %(share)s of this work alone.", share=share), *_exception(rules)]
+    if any(each.rule.passes or each.rule.fails for each in rules):
+        return [_("It has a rule, but no item with gold falls under it.")]
+    failed = [row for row in rows if row.verdict == "needs_review"]
     if failed:
-        sentences.append(_("Have people check %(tasks)s.", tasks=_titles(row.task for row in failed)))
-    if len(failed) == 1:
-        sentences.append(ground(failed[0]))
-    lacking = [row for row in rows if row.verdict == "not_enough_data"]
-    if alarmed := [row for row in lacking if alarming_slices(report, [row])]:
-        tasks, slices = _titles(row.task for row in alarmed), listed(alarming_slices(report, alarmed))
-        sentences.append(_("Have people check %(tasks)s in %(slices)s.", tasks=tasks, slices=slices))
-    if sentences and (others := len(lacking) - len(alarmed)):
-        sentences.append(ngettext("%(num)d other task lacks data.", "%(num)d other tasks lack data.", others))
-    return sentences or [_no_conclusion(report, rows)]
+        why = [ground(failed[0])] if len(rows) == 1 else []
+        return [_("Have people check %(tasks)s.", tasks=titles(row.task for row in failed)), *why]
+    return [_no_conclusion(report, judge, rows)]
 
 
-def _no_conclusion(report: Report, rows: list[JudgeRow]) -> str:
+def _exception(rules: Sequence[Alone]) -> list[str]:
+    """The slices that the most rules leave out, named only with the tasks where they do."""
+    tasks: dict[tuple[str, ...], list[Task]] = {}
+    for each in rules:
+        if each.except_slices:
+            tasks.setdefault(tuple(each.except_slices), []).append(each.task)
+    if not tasks:
+        return []
+    names = max(tasks, key=lambda key: len(tasks[key]))
+    if len(tasks[names]) == sum(bool(each.taken) for each in rules):
+        return [_("Have people check %(slices)s.", slices=listed(names))]
+    return [_("Have people check %(tasks)s in %(slices)s.", tasks=titles(tasks[names]), slices=listed(names))]
+
+
+def _no_conclusion(report: Report, judge: Rater, rows: list[JudgeRow]) -> str:
     if any(row.items for row in rows):
+        for row in rows:
+            if alarms := alarming_slices(report, row):
+                return _(
+                    "Have people check %(tasks)s in %(slices)s.",
+                    tasks=titles([row.task]),
+                    slices=listed(alarms),
+                )
         return _("There is not enough data yet to say whether this judge can be trusted.")
     if any(report.exclusions_for(row.task, row.judge).tuned_on for row in rows):
         return _("This judge was tuned on the labelled cases, so it needs new ones to earn a verdict.")
     if any(row.no_verdict for row in rows):
-        return _("This judge gave no verdict on any item that has gold.")
+        return _("This judge gave no label on any item that has gold.")
+    if not rows and judge in scored_tasks(report):
+        return _("This judge gives scores. A verdict needs a threshold at which they pass.")
     return _("This judge is not calibrated yet: none of the items that it judged has gold.")
 
 
-def _trust(report: Report, rows: list[JudgeRow]) -> str:
-    tasks = _titles(row.task for row in rows)
-    if alarms := alarming_slices(report, rows):
-        return _("Trust it on %(tasks)s, except in %(slices)s.", tasks=tasks, slices=listed(alarms))
-    return _("Trust it on %(tasks)s.", tasks=tasks)
+def alarming_slices(report: Report, row: JudgeRow) -> list[str]:
+    by_slice = report.slice_rows(row.judge, row.task)
+    return [name for name, each in by_slice.items() if each.verdict == "needs_review"]
 
 
-def alarming_slices(report: Report, rows: Iterable[JudgeRow]) -> list[str]:
-    by_slice = (pair for row in rows for pair in report.slice_rows(row.judge, row.task).items())
-    return list(dict.fromkeys(name for name, each in by_slice if each.verdict == "needs_review"))
+def rule_words(alone: Alone) -> str:
+    """The rule as a lead would say it. It names every slice that it leaves out."""
+    passes, fails = alone.rule.passes, alone.rule.fails
+    if passes and fails and _is_whole(alone.task, passes) and _is_whole(alone.task, fails):
+        if passes.except_slices == fails.except_slices:
+            return _outside(_("Everything"), passes)
+        if not fails.except_slices:
+            return _("Everything but its passes in %(slices)s", slices=_all(passes.except_slices))
+        if not passes.except_slices:
+            return _("Everything but its fails in %(slices)s", slices=_all(fails.except_slices))
+    sides = ((passes, True), (fails, False))
+    parts = [_outside(_side_words(alone, side, passing), side) for side, passing in sides if side]
+    if len(parts) == 2:
+        return _("Only where %(passes)s, or where %(fails)s", passes=parts[0], fails=parts[1])
+    return _("Only where %(condition)s", condition=parts[0]) if parts else _("Nothing")
+
+
+def _all(names: Sequence[str]) -> str:
+    return listed(names, len(names))
+
+
+def _outside(words: str, side: RuleSide) -> str:
+    if not side.except_slices:
+        return words
+    return _("%(rule)s outside %(slices)s", rule=words, slices=_all(side.except_slices))
+
+
+def _is_whole(task: Task, side: RuleSide) -> bool:
+    return isinstance(side.cut, str) and side.confidence is None and _distance(task, side.cut) < 1
+
+
+def _distance(task: Task, grade: str) -> float:
+    return grade_sureness(task, JudgeLabel(grade))[0]
+
+
+def _side_words(alone: Alone, side: RuleSide, passing: bool) -> str:
+    task = alone.task
+    if not isinstance(side.cut, str):
+        return _score_words(alone, side.cut, passing)
+    if _is_whole(task, side):
+        same_side = [grade for grade in task.scale if task.passes(grade) == passing]
+        if len(same_side) > 1 or side.cut not in task.scale:
+            return _("it passes") if passing else _("it fails")
+    beyond = (
+        g for g in task.scale if task.passes(g) == passing and _distance(task, g) > _distance(task, side.cut)
+    )
+    grades = [_("“%(grade)s”", grade=task.caption(grade)) for grade in (*beyond, side.cut)]
+    if side.confidence is not None:
+        least = f"{side.confidence:g}"
+        grades[-1] = _("%(grade)s with confidence %(least)s or more", grade=grades[-1], least=least)
+    return _("it says %(grades)s", grades=_(" or ").join(grades))
+
+
+def _score_words(alone: Alone, cut: float, passing: bool) -> str:
+    task, top, upward = alone.task, len(alone.task.scale) - 1, passing != alone.rule.lower_is_better
+    if not alone.is_panel:
+        wording = N_("it scores %(cut)s or more") if upward else N_("it scores %(cut)s or less")
+        return _(wording, cut=f"{cut:g}")
+    if cut in (0, top):
+        return _("all members say “%(grade)s”", grade=task.caption(task.scale[int(cut)]))
+    if upward:
+        return _("its mean grade is at least %(cut)s of %(top)d", cut=f"{cut:g}", top=top)
+    return _("its mean grade is at most %(cut)s of %(top)d", cut=f"{cut:g}", top=top)
 
 
 def ground(row: JudgeRow) -> str:
@@ -97,7 +183,7 @@ def ground(row: JudgeRow) -> str:
         errors, of = row.false_fail.events, row.false_fail.total
         return _("It failed %(errors)d of the %(of)d items that people passed.", errors=errors, of=of)
     if row.mixed:
-        return _("Its verdicts came from several models. Make a new version that names one of them exactly.")
+        return _("Its labels came from several models. Make a new version that names one of them exactly.")
     if row.cases < MIN_CASES:
         return _("Fewer than %(least)d cases were compared.", least=MIN_CASES)
     if _is_borderline(row):
@@ -108,28 +194,27 @@ def ground(row: JudgeRow) -> str:
 
 
 def _is_borderline(row: JudgeRow) -> bool:
-    return row.assessment.needs is not None and row.assessment.needs.cases > MANY_CASES
+    needs = row.assessment.needs or Needs()
+    return needs.cases > MANY_CASES and not needs.failing_examples and not needs.passing_examples
 
 
 def next_steps(row: JudgeRow) -> list[str]:
-    """What would settle a verdict that lacks data, the cheapest first."""
+    """The gold that would settle a verdict that lacks data, where a team could label that much."""
     needs = row.assessment.needs
-    if needs is None:
+    if needs is None or row.mixed:
         return []
-    # The new cases of those examples would already be more.
-    cases = needs.cases if needs.cases > max(needs.failing_examples, needs.passing_examples) else 0
+    examples = max(needs.failing_examples, needs.passing_examples)
+    if examples > MANY_CASES:
+        return []
+    if examples < needs.cases <= MANY_CASES:
+        return [
+            ngettext(
+                "Label about %(num)d more case like these.",
+                "Label about %(num)d more cases like these.",
+                needs.cases,
+            )
+        ]
     steps = {
-        ngettext("Settle %(num)d dispute.", "Settle %(num)d disputes.", needs.disputes): needs.disputes,
-        ngettext(
-            "Judge again the %(num)d item without a verdict.",
-            "Judge again the %(num)d items without a verdict.",
-            needs.verdicts,
-        ): needs.verdicts,
-        ngettext(
-            "Run the judge on %(num)d more item that has gold.",
-            "Run the judge on %(num)d more items that have gold.",
-            row.not_judged,
-        ): row.not_judged,
         ngettext(
             "Find at least %(num)d more failing example, in a new case.",
             "Find at least %(num)d more failing examples, each in a new case.",
@@ -140,13 +225,8 @@ def next_steps(row: JudgeRow) -> list[str]:
             "Find at least %(num)d more passing examples, each in a new case.",
             needs.passing_examples,
         ): needs.passing_examples,
-        ngettext(
-            "Label about %(num)d more case like these.", "Label about %(num)d more cases like these.", cases
-        ): cases,
     }
-    return [step for step, count in steps.items() if count] or [
-        _("Label more cases: its errors are at or above the limit, but too few to be sure.")
-    ]
+    return [step for step, count in steps.items() if count]
 
 
 def shortfall(row: JudgeRow) -> str:
@@ -170,7 +250,7 @@ def shortfall(row: JudgeRow) -> str:
         return ngettext("about %(num)d more case", "about %(num)d more cases", needs.cases)
     if row.worst_rate >= row.limit:
         return _("too few errors to be sure")
-    return _("disputes or missing verdicts could tip it")
+    return _("disputes or missing labels could tip it")
 
 
 def missing_failures(row: JudgeRow) -> list[str]:
@@ -220,7 +300,7 @@ def comparison_conclusion(first: Rater, second: Rater, found: Sequence[JudgeComp
     by_passes = [(each.task, each.false_pass.difference.sign) for each in found]
     by_fails = [(each.task, each.false_fail.difference.sign) for each in found]
     sentences = [
-        _(wording, judge=second.name, tasks=_titles(tasks))
+        _(wording, judge=second.name, tasks=titles(tasks))
         for wording, signs, wanted in (
             (N_("%(judge)s passes fewer bad items on %(tasks)s."), by_passes, -1),
             (N_("%(judge)s fails fewer good items on %(tasks)s."), by_fails, -1),
@@ -238,13 +318,26 @@ def comparison_conclusion(first: Rater, second: Rater, found: Sequence[JudgeComp
     ]
 
 
-def ranking_conclusion(rows: Sequence[JudgeRow]) -> str:
-    task = _titles([rows[0].task])
+def ranking_conclusion(report: Report, rows: Sequence[JudgeRow]) -> str:
+    task = titles([rows[0].task])
+    best = max(rows, key=lambda row: report.alone(row.judge, row.task).share)
+    if (share := report.alone(best.judge, best.task).share) and not best.slice:
+        wording = N_("On %(task)s, %(judge)s can take the most alone: %(share)s.")
+        return _(wording, task=task, judge=best.judge.name, share=percent(share))
     if trusted := [row.judge.name for row in rows if row.verdict == "trusted"]:
         return _("On %(task)s, you can trust %(judges)s.", task=task, judges=listed(trusted))
     if all(row.verdict == "needs_review" for row in rows):
         return _("On %(task)s, every judge needs people to check it.", task=task)
     return _("On %(task)s, no judge has earned trust yet.", task=task)
+
+
+def weak_slice_words(row: PeopleRow) -> str:
+    return _(
+        "People differ on %(task)s in %(slice)s (alpha %(alpha).2f).",
+        task=titles([row.task]),
+        slice=row.slice,
+        alpha=row.alpha.value,
+    )
 
 
 def people_conclusion(report: Report) -> str:
@@ -253,10 +346,13 @@ def people_conclusion(report: Report) -> str:
         return _("No item has two labels yet, so agreement among people is unknown.")
     if weak := [row.task for row in compared if row.guideline_needs_work]:
         return _(
-            "People disagree on %(tasks)s. Work on the guideline before blaming a judge.", tasks=_titles(weak)
+            "People disagree on %(tasks)s. Work on the guideline before blaming a judge.", tasks=titles(weak)
         )
+    if weak_slices := [each for row in compared for each in report.weak_slices(row.task)]:
+        weakest = min(weak_slices, key=lambda row: row.alpha.value or 0)
+        return " ".join([weak_slice_words(weakest), _("Add what settles such items to the guideline.")])
     if sound := [row.task for row in compared if row.alpha.low is not None]:
         if len(sound) > MOST_NAMED:
             return _("People mostly agree on all %(count)d tasks that have enough data.", count=len(sound))
-        return _("People mostly agree on %(tasks)s.", tasks=_titles(sound))
+        return _("People mostly agree on %(tasks)s.", tasks=titles(sound))
     return _("Two people have labelled too few cases, or too few kinds of item, to say how far they agree.")

@@ -1,4 +1,4 @@
-"""Two judges on the items that have blind gold and a verdict from both."""
+"""Two judges on the items that have blind gold and a label from both."""
 
 from collections.abc import Iterable
 from typing import NamedTuple
@@ -27,7 +27,7 @@ class JudgeComparison(NamedTuple):
     cases: int
     false_pass: ErrorChange
     false_fail: ErrorChange
-    left_out: int  # items that only one of the two gave a verdict on
+    left_out: int  # items that only one of the two labelled
 
     @property
     def items(self) -> int:

@@ -15,16 +15,16 @@ from annotator.stats.agreement import AC1, ALPHA, KAPPA, WEIGHTED_KAPPA, Coeffic
 from annotator.stats.intervals import Array, Estimate, Rate, rate
 from annotator.stats.verdict import FAILS, OPEN, PASSES, Assessment, Verdict, assess
 
-NOT_JUDGED = ""  # the judge was never asked, which is not the same as giving no verdict
+NOT_JUDGED = ""  # the judge was never asked, which is not the same as giving no label
 
 
-def gold_values(task: Task) -> tuple[str | None, ...]:
+def gold_rows(task: Task) -> tuple[str | None, ...]:
     """The rows of a tally. None is an open dispute."""
     return (*task.scale, None)
 
 
-def judge_values(task: Task) -> tuple[str | None, ...]:
-    """The columns of a tally. None is no verdict."""
+def judge_columns(task: Task) -> tuple[str | None, ...]:
+    """The columns of a tally. None is no label."""
     return (*task.scale, FAIL, PASS, None, NOT_JUDGED)
 
 
@@ -34,7 +34,7 @@ def side(task: Task, value: str | None) -> int:
 
 @dataclass(frozen=True)
 class Tally:
-    """For each case, how often each of `gold_values` met each of `judge_values`."""
+    """For each case, how often each of `gold_rows` met each of `judge_columns`."""
 
     cases: Mapping[int, int]  # each case's key, and its place in `counts`
     counts: Array
@@ -52,8 +52,8 @@ def tally(
     cells = {
         name: {
             (gold, said): (row, column)
-            for row, gold in enumerate(gold_values(task))
-            for column, said in enumerate(judge_values(task))
+            for row, gold in enumerate(gold_rows(task))
+            for column, said in enumerate(judge_columns(task))
         }
         for name, task in tasks.items()
     }
@@ -67,7 +67,7 @@ def tally(
                 entries[name].append((place, *cells[name][gold, said], count))
     tallies = {}
     for name, task in tasks.items():
-        counts = np.zeros((len(found[name]), len(gold_values(task)), len(judge_values(task))))
+        counts = np.zeros((len(found[name]), len(gold_rows(task)), len(judge_columns(task))))
         index, row, column, times = np.array(entries[name], int).reshape(-1, 4).T
         counts[index, row, column] = times
         tallies[name] = Tally(found[name], counts)
@@ -92,8 +92,8 @@ class JudgeRow:
     @cached_property
     def outcomes(self) -> Array:
         """For each case, the 3 x 3 counts of FAILS, PASSES and OPEN, gold against judge."""
-        rows = np.eye(3)[[side(self.task, value) for value in gold_values(self.task)]]
-        columns = np.eye(3)[[side(self.task, value) for value in judge_values(self.task)[:-1]]]
+        rows = np.eye(3)[[side(self.task, value) for value in gold_rows(self.task)]]
+        columns = np.eye(3)[[side(self.task, value) for value in judge_columns(self.task)[:-1]]]
         return np.asarray(rows.T @ self.tally.counts[:, :, :-1] @ columns)
 
     @cached_property

@@ -1,6 +1,6 @@
-"""How many errors a lead will accept from a judge, for each task and slice."""
+"""How many errors a lead will accept from a judge, and which slices they keep for people."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 from annotator.errors import Refused
 from annotator.language import _
@@ -10,6 +10,11 @@ from annotator.store import Project, settings
 LEAST, MOST = 0.01, 0.5  # past one half, a coin would be trusted
 
 Limits = dict[tuple[str | None, str | None], float]  # by task and slice; None is any
+
+
+class KeptSlice(NamedTuple):
+    task: str | None  # None is every task
+    slice: str
 
 
 def load(project: Project) -> Limits:
@@ -23,6 +28,24 @@ def limit_for(limits: Limits, task: str, slice: str | None) -> float:
         return limits[task, slice]
     partial = [limits[key] for key in ((task, None), (None, slice)) if key in limits and any(key)]
     return min(partial, default=limits.get((None, None), DEFAULT_LIMIT))
+
+
+def slice_limits(limits: Limits, task: str) -> dict[str, float]:
+    """The slices that have a limit of their own."""
+    return {name: limit_for(limits, task, name) for of, name in limits if name and of in (task, None)}
+
+
+def kept(project: Project) -> list[KeptSlice]:
+    stored: list[dict[str, Any]] = settings.get(project, "kept_slices", [])
+    return [KeptSlice(**each) for each in stored]
+
+
+def keep(project: Project, chosen: KeptSlice, *, release: bool = False) -> None:
+    with project.writing():
+        others = [each for each in kept(project) if each != chosen]
+        settings.save(
+            project, kept_slices=[each._asdict() for each in (others if release else [*others, chosen])]
+        )
 
 
 def change(project: Project, task: str | None, slice: str | None, limit: float | None) -> None:

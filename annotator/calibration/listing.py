@@ -56,9 +56,7 @@ KINDS = {
         N_("The judge passes what people fail"), lambda seen: seen.wrong and not seen.good
     ),
     "false_fail": ListKind(N_("The judge fails what people pass"), lambda seen: seen.wrong and seen.good),
-    "no_verdict": ListKind(
-        N_("The judge gave no verdict"), lambda seen: bool(seen.gold) and seen.said is None
-    ),
+    "no_verdict": ListKind(N_("The judge gave no label"), lambda seen: bool(seen.gold) and seen.said is None),
     "not_judged": ListKind(
         N_("The judge was not asked"), lambda s: bool(s.gold) and s.said == NOT_JUDGED, False
     ),
@@ -68,8 +66,6 @@ KINDS = {
     "changed": ListKind(N_("Gold that review has changed"), lambda seen: True),
     "scored": ListKind(N_("Items by score"), lambda seen: bool(seen.gold)),
     "share": ListKind(N_("Scores beside the same share from gold"), lambda seen: True),
-    "judged": ListKind(N_("The judge's verdicts on this run"), lambda seen: bool(seen.said)),
-    "sampled": ListKind(N_("The items of the random sample"), lambda seen: bool(seen.gold)),
     "fixed": ListKind(N_("What was fixed"), lambda seen: seen.was_wrong and seen.compared and not seen.wrong),
     "broken": ListKind(
         N_("What broke"), lambda seen: seen.wrong and bool(seen.before) and not seen.was_wrong
@@ -105,7 +101,7 @@ class Query:
     judge: Rater
     slice: str | None = None
     basis: Basis = "blind"
-    earlier: Rater | None = None  # keep to the items on which this judge has a verdict too
+    earlier: Rater | None = None  # keep to the items on which this judge has a label too
     gold: str | None = None  # a grade, or a side of the pass line
     said: str | None = None
     scores: tuple[float, float] | None = None
@@ -139,8 +135,6 @@ def _matching(case: CaseValues, query: Query) -> Iterable[Item]:
 def _candidates(case: CaseValues, query: Query, with_gold: Iterable[Item]) -> Iterable[Item]:
     if query.kind == "changed":
         return case.changed
-    if query.kind == "judged":
-        return case.in_run(case.judges.get(query.judge.key, {}))
     if query.kind not in SCORE_KINDS:
         return with_gold
     low, high = query.scores or (float("-inf"), float("inf"))

@@ -1,7 +1,7 @@
 """The whole report: every judge against gold, and people among themselves."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from itertools import chain
@@ -9,18 +9,22 @@ from typing import Any, Literal
 
 from annotator.blindness import totals
 from annotator.blindness.tuning import Exclusions, exclusions_by_judge
-from annotator.calibration import limits
+from annotator.calibration import alone, limits, second_expert
+from annotator.calibration.alone import Alone, LabelOnGold
 from annotator.calibration.comparison import JudgeComparison, compare
 from annotator.calibration.judges import JudgeRow, Tally, tally
 from annotator.calibration.people import PeopleRow, Ratings, ratings
+from annotator.calibration.second_expert import SecondExpert
 from annotator.calibration.values import CaseValues, Scope
 from annotator.formats.parsed import SHARE_TASKS
 from annotator.judging import BASELINE
 from annotator.judging.progress import mixed_judges, model_changes
-from annotator.model.records import Rater
+from annotator.model.panels import combine
+from annotator.model.records import Rater, Threshold
+from annotator.model.rules import NOTHING, Rule
 from annotator.model.tasks import Task
 from annotator.stats.intervals import MIN_CASES, Estimate, Rate
-from annotator.store import Project, raters, tasks
+from annotator.store import Project, judges, panels, raters, tasks
 
 # What a judge is held against. Only `blind` gives a verdict: the other two flatter it.
 Basis = Literal["blind", "reviewed", "tuned"]
@@ -30,9 +34,22 @@ def report(project: Project, scope: Scope | None = None) -> "Report":
     with project.reading():
         known, cuts, scope = tasks.load(project), raters.thresholds(project), scope or Scope()
         cases = [CaseValues(each, known, cuts, scope) for each in totals.for_verdicts(project)]
-        tuning = exclusions_by_judge(project)
-        models = model_changes(project), mixed_judges(project)
-        return Report(cases, known, raters.load(project), limits.load(project), tuning, *models)
+        known_panels, mixed = panels.load(project), mixed_judges(project)
+        for key, members in known_panels.items():
+            mixed |= {(key, task) for judge, task in mixed if judge in {member.key for member in members}}
+        return Report(
+            cases,
+            known,
+            raters.load(project),
+            cuts,
+            known_panels,
+            {(version.rater, version.task): key for key, version in judges.load(project).items()},
+            limits.kept(project),
+            limits.load(project),
+            exclusions_by_judge(project),
+            model_changes(project),
+            mixed,
+        )
 
 
 @dataclass
@@ -40,11 +57,16 @@ class Report:
     cases: list[CaseValues]
     tasks: Mapping[str, Task]
     raters: Mapping[int, Rater]
+    thresholds: Mapping[tuple[int, str], Threshold]
+    panels: Mapping[int, Sequence[Rater]]
+    versions: Mapping[tuple[int, str], int]  # by judge and task, for the judges that were made here
+    kept_slices: list[limits.KeptSlice]
     limits: limits.Limits
     exclusions_by_judge: Mapping[tuple[int, str], Exclusions]
     model_changes: Mapping[tuple[int, str], str]  # a warning where a judge's server changed its model
     mixed_judges: set[tuple[int, str]]
     _tallies: dict[tuple[int, bool], dict[str, Tally]] = field(default_factory=dict)
+    _alone: dict[tuple[int, str], Alone] = field(default_factory=dict)
     _by_slice: dict[tuple[int, str], dict[str, JudgeRow]] = field(default_factory=dict)
 
     @cached_property
@@ -67,6 +89,14 @@ class Report:
             for judge in sorted(names)
             if names[judge]
         }
+
+    def asked_tasks(self, judge: Rater) -> list[Task]:
+        """The judge's tasks, without those whose values only follow from its labels on others."""
+        return [task for task in self.judged_tasks.get(judge, []) if (judge.key, task.name) in self._asked]
+
+    @cached_property
+    def _asked(self) -> set[tuple[int, str]]:
+        return {(label.rater, label.item.task) for case in self.cases for label in case.whole.judged}
 
     def exclusions_for(self, task: Task, *judges: Rater) -> Exclusions:
         """The cases that shaped any of these judges."""
@@ -93,8 +123,59 @@ class Report:
         limit = limits.limit_for(self.limits, task.name, slice)
         return JudgeRow(judge, task, slice, limit, counted, (judge.key, task.name) in self.mixed_judges)
 
+    def asked_rows(self, judge: Rater) -> list[JudgeRow]:
+        return [self.row(judge, task) for task in self.asked_tasks(judge)]
+
+    def compared_cases(self, rows: Sequence[JudgeRow]) -> int:
+        return len(
+            {key for row in rows for key, place in row.tally.cases.items() if row.outcomes[place].any()}
+        )
+
+    def alone(self, judge: Rater, task: Task) -> Alone:
+        """What the judge may do alone on the task."""
+        key, is_panel = (judge.key, task.name), judge.key in self.panels
+        if key not in self._alone:
+            labels = alone.labels_on_gold(self.cases_for(task, None, "blind", judge), task, judge)
+            threshold = self.thresholds.get(key)
+            lower_is_better = threshold.lower_is_better if threshold else False if is_panel else None
+            rule = NOTHING if key in self.mixed_judges else self._rule(task, labels, lower_is_better)
+            self._alone[key] = alone.measure(task, rule, labels, is_panel=is_panel)
+        return self._alone[key]
+
+    def as_panel(self, members: Sequence[Rater], task: Task) -> Alone:
+        """What these judges could do alone if they were a panel."""
+        labels = []
+        for each in alone.labels_on_gold(self.cases_for(task, None, "blind", *members), task, members[0]):
+            values = [each.case.judges.get(member.key, {}).get(each.item) for member in members]
+            labels.append(each._replace(label=combine(task, values)))
+        return alone.measure(task, self._rule(task, labels, False), labels, is_panel=True)
+
+    def _rule(self, task: Task, labels: Sequence[LabelOnGold], lower_is_better: bool | None) -> Rule:
+        limit, own_limits = (
+            limits.limit_for(self.limits, task.name, None),
+            limits.slice_limits(self.limits, task.name),
+        )
+        rule = alone.find_rule(task, labels, limit, own_limits, lower_is_better)
+        # The lead's choice comes last, so that it cannot flatter the judge.
+        return alone.without_slices(rule, [name for of, name in self.kept_slices if of in (task.name, None)])
+
+    def second_expert(self, row: JudgeRow) -> SecondExpert | None:
+        cases = self.cases_for(row.task, row.slice, "blind", row.judge)
+        return second_expert.measure(cases, row.task, row.judge, row.limit)
+
+    def failed_requests(self, row: JudgeRow) -> int:
+        """How many items with gold lack a label that asking again could bring."""
+        return sum(
+            item.task == row.task.name
+            and label.value is None
+            and label.score is None
+            and bool(case.blind.get(item))
+            for case in self.cases_for(row.task, row.slice, "blind", row.judge)
+            for item, label in case.latest_labels.get(row.judge.key, {}).items()
+        )
+
     def task_rows(self, judge: Rater) -> list[JudgeRow]:
-        """The rows to show first. Documents have none while their gold only follows from passages."""
+        """Documents have no row while their gold only follows from passages."""
         rows = (self.row(judge, task) for task in self.judged_tasks.get(judge, []))
         return [row for row in rows if row.task.name != "doc_relevance" or self._docs_are_graded]
 
@@ -114,6 +195,16 @@ class Report:
             self._by_slice[key] = {row.slice: row for row in worst_first if row.slice and row.outcomes.any()}
         return self._by_slice[key]
 
+    def worst_slices(self, rows: Sequence[JudgeRow]) -> list[str]:
+        """The slices that these rows have, those with the most alarms first."""
+        cells = [cell for row in rows for cell in self.slice_rows(row.judge, row.task).values()]
+
+        def trouble(name: str) -> tuple[int, float]:
+            own = [cell for cell in cells if cell.slice == name]
+            return sum(cell.verdict == "needs_review" for cell in own), sum(cell.worst_rate for cell in own)
+
+        return sorted(dict.fromkeys(cell.slice for cell in cells if cell.slice), key=trouble, reverse=True)
+
     @cached_property
     def judges(self) -> list[JudgeRow]:
         return [
@@ -124,9 +215,14 @@ class Report:
         ]
 
     def ranking(self, task: Task, slice: str | None = None) -> list[JudgeRow]:
-        """Best first: by verdict, then by the larger of the two error rates."""
+        """Best first: by verdict, by the share that it may take, then by the larger error rate."""
+
+        def place(row: JudgeRow) -> tuple[bool, bool, float, float]:
+            share = 0 if slice else self.alone(row.judge, task).share
+            return row.verdict != "trusted", row.cases < MIN_CASES, -share, row.worst_rate
+
         rows = [self.row(judge, task, slice) for judge, spoken in self.judged_tasks.items() if task in spoken]
-        return sorted(rows, key=lambda row: (row.verdict != "trusted", row.cases < MIN_CASES, row.worst_rate))
+        return sorted(rows, key=place)
 
     @cached_property
     def was_reviewed(self) -> bool:
@@ -193,6 +289,13 @@ class Report:
             if rated.cases.size
         }
 
+    def weak_slices(self, task: Task) -> list[PeopleRow]:
+        """The slices in which people agree too little, the weakest first."""
+        by_slice = self.people_by_slice(task.name).values() if task.name in self.people else ()
+        return sorted(
+            (row for row in by_slice if row.guideline_needs_work), key=lambda row: row.alpha.value or 0
+        )
+
     @cached_property
     def annotators(self) -> list[PeopleRow]:
         return [
@@ -209,7 +312,7 @@ class Report:
         def other(basis: Basis) -> dict[str, Any]:
             return self.row(row.judge, row.task, row.slice, basis).figures()
 
-        needs = row.assessment.needs
+        needs, expert = row.assessment.needs, self.second_expert(row)
         after_review = {"changed": self.changed(row), **other("reviewed")} if self.was_reviewed else None
         return {
             "judge": row.judge.name,
@@ -217,7 +320,9 @@ class Report:
             "slice": row.slice,
             "verdict": row.verdict,
             "limit": row.limit,
+            "alone": None if row.slice else self.alone(row.judge, row.task).as_json(),
             **row.figures(),
+            "second_expert": expert and expert.as_json(),
             "needs": needs and asdict(needs),
             "beats_baseline": self.beats_baseline(row),
             "after_review": after_review,

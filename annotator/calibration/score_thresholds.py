@@ -18,12 +18,12 @@ from annotator.language import _
 from annotator.model.records import Item, Label, Rater, Threshold
 from annotator.model.tasks import Task
 from annotator.stats import separation
-from annotator.stats.intervals import Array, Estimate, mean
+from annotator.stats.intervals import Array, Estimate, Flags, mean
 from annotator.store import Project, labels, raters
 
 
 def latest_labels(case: CaseValues, judge: Rater) -> dict[Item, Label]:
-    return {label.item: label for label in case.whole.judged if label.rater == judge.key}
+    return case.latest_labels.get(judge.key, {})
 
 
 def scored_tasks(report: Report) -> dict[Rater, list[Task]]:
@@ -31,7 +31,7 @@ def scored_tasks(report: Report) -> dict[Rater, list[Task]]:
     names = defaultdict(set)
     for case in report.cases:
         for label in case.whole.judged:
-            if label.score is not None:
+            if label.score is not None and label.rater not in report.panels:
                 names[label.rater].add(label.item.task)
     return {
         report.raters[judge]: [task for task in report.tasks.values() if task.name in names[judge]]
@@ -56,7 +56,7 @@ class Scores:
 
     @property
     def threshold(self) -> Threshold | None:
-        return self.report.cases[0].thresholds.get((self.judge.key, self.task.name))
+        return self.report.thresholds.get((self.judge.key, self.task.name))
 
     @cached_property
     def lower_is_better(self) -> bool:
@@ -150,7 +150,7 @@ class Scores:
         ]
 
     @property
-    def _columns(self) -> tuple[Array, separation.Flags, separation.Cases]:
+    def _columns(self) -> tuple[Array, Flags, separation.Cases]:
         """The scores are turned so that higher is better."""
         values, passes, cases = np.array(self._compared, float).reshape(-1, 3).T
         return values * self._sign, passes.astype(bool), cases.astype(np.intp)

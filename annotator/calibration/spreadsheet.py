@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
+from annotator.calibration import advice
 from annotator.calibration.reporting import Report
 from annotator.formats.write import encoding
 
@@ -16,10 +17,21 @@ def table(report: Report) -> list[list[Any]]:
 
 def _rows(report: Report) -> Iterator[dict[str, Any]]:
     figures = report.as_json()
+    words = {
+        (judge.name, task.name): advice.rule_words(report.alone(judge, task))
+        for judge, tasks in report.judged_tasks.items()
+        for task in tasks
+    }
     for row in figures["judges"]:
         others = {
             "judge with gold after review": row.pop("after_review"),
             "judge on tuned cases": row.pop("tuned"),
+        }
+        alone, expert = row.pop("alone"), row.pop("second_expert") or {}
+        if alone:
+            row |= {"alone_share": alone["share"], "alone_rule": words[row["judge"], row["task"]]}
+        row |= {
+            f"second_expert_{name}": expert[name]["people"] for name in ("false_pass", "false_fail") if expert
         }
         yield {"compared": "judge with blind gold", **row}
         place = {name: row[name] for name in ("judge", "task", "slice")}

@@ -9,7 +9,8 @@ from msgspec import structs
 
 from annotator.judging.planning import belongs_to
 from annotator.model import gold
-from annotator.model.records import Dossier, Item, Threshold
+from annotator.model.records import Dossier, Item, Label, Threshold
+from annotator.model.rules import JudgeLabel
 from annotator.model.tasks import Task
 
 T = TypeVar("T")
@@ -38,8 +39,8 @@ class CaseValues:
             return self.whole
         labels = [label for label in self.whole.labels if label.guideline == self.scope.guideline]
         labelled = {label.item for label in labels}
-        decisions = [decision for decision in self.whole.rulings if decision.item in labelled]
-        return structs.replace(self.whole, labels=labels, rulings=decisions)
+        rulings = [ruling for ruling in self.whole.rulings if ruling.item in labelled]
+        return structs.replace(self.whole, labels=labels, rulings=rulings)
 
     @cached_property
     def blind_gold(self) -> gold.Gold:
@@ -73,6 +74,23 @@ class CaseValues:
     @cached_property
     def judges(self) -> dict[int, dict[Item, str | None]]:
         return gold.judge_values(self.dossier, self.thresholds)
+
+    @cached_property
+    def latest_labels(self) -> dict[int, dict[Item, Label]]:
+        """By judge. Values that follow from others have no label of their own."""
+        found: dict[int, dict[Item, Label]] = {}
+        for label in self.whole.judged:
+            found.setdefault(label.rater, {})[label.item] = label
+        return found
+
+    def judge_labels(self, judge: int, task: str) -> dict[Item, JudgeLabel]:
+        """The judge's values on one task, each with its score and confidence where it has them."""
+        given, found = self.latest_labels.get(judge, {}), {}
+        for item, value in self.judges.get(judge, {}).items():
+            if item.task == task:
+                label = given.get(item)
+                found[item] = JudgeLabel(value, label.score, label.confidence) if label else JudgeLabel(value)
+        return found
 
     def _reference(self, settled: gold.Gold) -> Reference:
         return self.in_run({**settled.values, **dict.fromkeys([*settled.disputed, *settled.undecided])})

@@ -22,7 +22,7 @@ class Needs:
     """What would settle a verdict that lacks data. Zero is nothing of that kind."""
 
     disputes: int = 0
-    verdicts: int = 0  # items on which the judge gave no label; the name is that of the JSON field
+    verdicts: int = 0  # items on which the judge gave no label
     failing_examples: int = 0
     passing_examples: int = 0
     cases: int = 0

@@ -1,10 +1,13 @@
 import csv
 import io
 import re
+from html import unescape
 
 import pytest
 
-PAGES = ["", "ranking", "compare", "people", "people/key-points", "scores", "sample", "limits", "report.html"]
+from annotator.blindness import test_split
+
+PAGES = ["", "ranking", "compare", "people", "people/key-points", "scores", "panel", "limits", "report.html"]
 
 
 def test_every_page_stands_in_an_empty_project_and_is_for_leads(lead, sign_in):
@@ -14,12 +17,30 @@ def test_every_page_stands_in_an_empty_project_and_is_for_leads(lead, sign_in):
 
 
 def test_the_report_needs_no_other_file(demo, lead):
+    test_split.decide(demo, draw=False)
     report = lead.get("/calibration/report.html")
     assert "attachment" in report.headers["Content-Disposition"]
     assert not re.search(r"href=|src=|<script|url\(|\bnan\b|\bNone\b", report.text)
     assert all(
-        words in report.text for words in ("Trust it on", "model-labelled", "Gwet's AC1", "@media print")
+        words in report.text for words in ("It can take", "model-labelled", "Gwet's AC1", "@media print")
     )
+
+
+def test_the_report_and_the_links_keep_to_what_is_in_view(study, lead):
+    study.answers(30)
+    for name, letters in {"ann": "WC" * 15, "old": "C" * 30, "new": "WC" * 15, "newest": "W" * 30}.items():
+        study.say(name, letters)
+    old, new = study.key("old"), study.key("new")
+
+    def follow(address, words):
+        return unescape(re.search(f'href="([^"]*)">{words}<', lead.get(address).text)[1])
+
+    report = lead.read(follow(f"/calibration/compare?a={old}&b={new}", "Download report"))
+    assert "The judge new against" in report and "old → new: new passes fewer bad items" in report
+    limits = follow(f"/calibration/?judge={old}", "Limits")
+    assert "The judge old against" in lead.read(follow(limits, "Download report"))
+    review = follow(f"/calibration/?judge={old}&task=correctness&slice=even", "Review disagreements")
+    assert review.endswith(f"judge={old}&task=correctness&slice=even")
 
 
 def test_the_csv_equals_the_json_and_holds_no_formula(study, lead):

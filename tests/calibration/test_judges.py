@@ -6,6 +6,7 @@ from annotator.review import rulings
 from annotator.store import labels, raters, tasks
 from annotator.team import task_setup
 
+TASK_PAGE = "/calibration/?task=correctness"
 UNDEFINED = {"value": None, "low": None, "high": None}
 
 
@@ -22,14 +23,14 @@ def test_agreement_does_not_hide_a_lenient_judge(study, lead):
     )
     conclusion = "Have people check correctness. It passed 4 of the 10 items that people failed."
     assert conclusion in lead.read("/calibration/") and conclusion in study.annotator("calibrate").stdout
-    assert "Label an answer that is only partly right" in lead.read("/calibration/")
+    assert "Label an answer that is only partly right" in lead.read(TASK_PAGE)
 
 
 def test_a_slice_raises_an_alarm_under_a_trusted_task(study, lead):
     study.answers(100, slice=lambda case: "tables" if case < 6 else "text")
     study.say("ann", "W" * 60 + "C" * 40)
     study.say("judge", "C" * 4 + "W" * 56 + "C" * 40)
-    assert "Trust it on correctness, except in tables." in lead.read("/calibration/")
+    assert "Have people check tables." in lead.read("/calibration/")
 
 
 def test_slices_raise_alarms_that_the_whole_averages_away(study, lead):
@@ -37,7 +38,7 @@ def test_slices_raise_alarms_that_the_whole_averages_away(study, lead):
     study.say("ann", "W" * 30 + "C" * 30)
     study.say("judge", "C" * 5 + "W" * 25 + "C" * 30)
     assert study.judge()["verdict"] == "not_enough_data"
-    assert "Have people check correctness in tables." in lead.read("/calibration/")
+    assert "Everything outside tables" in lead.read("/calibration/")
 
 
 def test_what_was_not_compared_is_counted(study, lead):
@@ -47,7 +48,7 @@ def test_what_was_not_compared_is_counted(study, lead):
     study.say("judge", "CCCWWW????.CC")
     row = study.judge()
     assert [row[name] for name in ("items", "no_verdict", "not_judged", "disputed")] == [6, 4, 1, 1]
-    assert "6 in 6 cases 4 without a verdict 1 disputed 1 not judged" in lead.read("/calibration/")
+    assert "6 in 6 cases 4 without a label 1 disputed 1 not judged" in lead.read(TASK_PAGE)
 
 
 def test_a_judge_that_only_failed_has_its_row(study, lead):
@@ -61,7 +62,7 @@ def test_a_judge_that_only_failed_has_its_row(study, lead):
         UNDEFINED,
         "not_enough_data",
     )
-    assert "gave no verdict on any item" in lead.read("/calibration/")
+    assert "gave no label on any item" in lead.read("/calibration/")
 
 
 def test_a_constant_judge_is_explained(study, lead):
@@ -69,7 +70,7 @@ def test_a_constant_judge_is_explained(study, lead):
     study.say("ann", "W" + "C" * 19)
     study.say("judge", "C" * 20)
     assert (study.judge()["agreement"]["value"], study.judge()["kappa"]["value"]) == (0.95, 0)
-    assert "the judge said “Right” every time" in lead.read("/calibration/")
+    assert "the judge said “Right” every time" in lead.read(TASK_PAGE)
 
 
 def test_a_verdict_without_data_says_what_to_label(study, lead):
@@ -77,6 +78,33 @@ def test_a_verdict_without_data_says_what_to_label(study, lead):
     for name in ("ann", "judge"):
         study.say(name, "W" + "C" * 19)
     assert "Find at least 10 more failing examples" in lead.read("/calibration/")
+
+
+def test_a_rate_just_under_the_limit_asks_for_no_more_cases_than_a_team_can_label(study, lead):
+    study.answers(120)
+    study.say("ann", "W" * 100 + "C" * 20)
+    study.say("judge", "C" * 19 + "W" * 81 + "C" * 20)
+    assert study.judge()["needs"]["cases"] > 1000
+    for page in (lead.read("/calibration/"), lead.read(TASK_PAGE), study.annotator("calibrate").stdout):
+        assert "more cases" not in page and "Improve the judge from its 19 mistakes" in page
+
+
+def test_asking_again_is_advised_only_where_it_could_bring_a_label(study, lead):
+    study.answers(4)
+    for name, label in {"ann": "supported", "odd": "not_factual", "broken": "banana"}.items():
+        study.rows(
+            name, [{"case_id": f"c{n}", "claim": 1, "task": "support", "label": label} for n in range(4)]
+        )
+    pages = [lead.read(f"/calibration/?judge={study.key(name)}") for name in ("odd", "broken")]
+    assert ["Import its labels for 4 more items" in page for page in pages] == [False, True]
+
+
+def test_a_trusted_judge_that_the_baseline_matches_gets_one_piece_of_advice(study, lead):
+    study.answers(30)
+    for name in ("ann", "baseline", "judge"):
+        study.say(name, "WC" * 15)
+    page = lead.read(TASK_PAGE)
+    assert "use the baseline" in page and page.count("the baseline") == 1
 
 
 def test_pass_or_fail_is_compared_at_the_pass_line_alone(study):
@@ -91,7 +119,7 @@ def test_a_limit_changes_the_verdict_where_it_applies(study, lead):
     study.answers(24)
     study.say("ann", "W" * 12 + "C" * 12)
     study.say("judge", "W" * 12 + "C" * 12)
-    assert "Trust it on correctness" in lead.read("/calibration/")
+    assert "It can take 100% of this work alone." in lead.read("/calibration/")
     for task, name, percent in (("correctness", "", 10), ("", "odd", 5), ("correctness", "even", 40)):
         lead.post("/calibration/limits", data={"task": task, "slice": name, "percent": percent})
     rows = [study.judge(slice=name) for name in (None, "odd", "even")]
@@ -122,7 +150,7 @@ def test_review_gives_a_second_figure_and_leaves_the_verdict(study, lead, projec
     row = study.judge()
     assert (row["verdict"], row["false_pass"]["errors"]) == ("needs_review", 4)
     assert (row["after_review"]["changed"], row["after_review"]["false_pass"]["errors"]) == (4, 0)
-    assert "After review: 4 labels changed" in lead.read("/calibration/")
+    assert "After review: 4 labels changed" in lead.read(TASK_PAGE)
 
 
 def test_a_tuned_version_is_measured_on_the_test_split_alone(study, lead, project):
@@ -138,7 +166,7 @@ def test_a_tuned_version_is_measured_on_the_test_split_alone(study, lead, projec
         labels.add(project, [Label(item, study.key("tuned"), "correct", "judge") for item in items])
     row = study.judge("tuned")
     assert row["items"] == len(hidden & set(range(1, 31))) == row["tuned"]["items"] == 15
-    assert "tuned on 15 cases" in lead.read("/calibration/")
+    assert "tuned on 15 cases" in lead.read(TASK_PAGE)
     study.say("ann", "WC" * 20)
     assert study.judge("tuned")["items"] == 25
 
@@ -164,9 +192,7 @@ def test_two_judges_are_compared_on_the_same_items(study, lead):
     study.say("old", "C" * 12 + "W" * 8 + "C" * 10)
     study.say("new", "W" * 19 + "C" * 10 + "?")
     page = lead.read("/calibration/compare")
-    assert (
-        "new passes fewer bad items on correctness." in page and "1 item has a verdict from only one" in page
-    )
+    assert "new passes fewer bad items on correctness." in page and "1 item has a label from only one" in page
     assert "60% 12 of 20 5% 1 of 20 −50" in page and "Better 12 1" in page
 
 
@@ -194,4 +220,4 @@ def test_a_task_of_the_projects_own(study, lead):
             rater, [{"case_id": f"c{n}", "task": "tone", "label": grade} for n, grade in enumerate(grades)]
         )
     assert study.judge(task="tone")["false_pass"]["value"] == 0.5
-    assert "The lowest grade that passes is “3”" in lead.read("/calibration/")
+    assert "The lowest grade that passes is “3”" in lead.read("/calibration/?task=tone")

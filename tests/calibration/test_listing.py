@@ -15,7 +15,7 @@ def links(client, address):
     return [(unescape(target), " ".join(re.sub("<.*?>", " ", text).split())) for target, text in found]
 
 
-@pytest.mark.parametrize("page", ["", "compare", "people"])
+@pytest.mark.parametrize("page", ["?task=correctness", "compare", "people"])
 def test_every_count_opens_that_many_items(study, lead, page):
     study.answers(12, slice=lambda case: "all")
     raters = {"ann": "CCCCCPPWWWWC", "bob": "CCCCWWPWWW..", "old": "CCWCCCCW?WC.", "new": "CWCCCWCCWWP?"}
@@ -72,7 +72,7 @@ def test_a_long_list_has_pages(study, lead):
     study.say("judge", "C" * 30)
     study.open_mistakes()
     address = f"/calibration/items?judge={study.key('judge')}&task=correctness"
-    assert [lead.read(f"{address}&page={page}").count("Question") for page in (1, 2, 99)] == [25, 5, 5]
+    assert [lead.read(f"{address}&page={page}").count("Question") for page in (1, 2, 99)] == [25, 5, 0]
 
 
 @pytest.mark.parametrize("wrong", ["judge=999", "kind=x", "basis=x", "gold=x", "slice=x", "run=9", "task=x"])
@@ -84,7 +84,7 @@ def test_an_unknown_choice_is_not_found(study, lead, wrong):
     )
 
 
-def test_a_verdict_on_an_answer_is_hidden_while_one_of_its_claims_is_disputed(study, lead):
+def test_a_label_on_an_answer_is_hidden_while_one_of_its_claims_is_disputed(study, lead):
     study.answers(1, claims=2)
     for name, second in {"ann": "supported", "bob": "unsupported"}.items():
         claims = [{"case_id": "c0", "claim": n, "label": v} for n, v in ((1, "unsupported"), (2, second))]

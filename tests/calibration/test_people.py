@@ -44,7 +44,7 @@ def test_the_strict_person_is_named_and_the_guideline_blamed_before_the_judge(st
     assert by_person == {"ann": 18 / 32, "bob": -9 / 32, "cy": -9 / 32}
     page = lead.read("/calibration/people")
     assert "People disagree on correctness" in page and page.count("Stricter") == 1
-    assert "Work on the guideline before blaming the judge" in lead.read("/calibration/")
+    assert "Work on the guideline" in lead.read("/calibration/")
 
 
 def test_relevant_sets_overlap_by_what_either_found(study):
@@ -68,3 +68,14 @@ def test_key_points_with_other_numbers_do_not_overlap(study, lead, project):
             cases.add_point_lists(project, [PointList(1, author, "submitted", points)])
     assert "Key points 33%" in lead.read("/calibration/people")
     assert "Only one wrote Leave is 15 days Leave is 10 days" in lead.read("/calibration/people/key-points")
+
+
+def test_one_weak_slice_is_named_with_its_next_step(study, lead):
+    study.answers(100, slice=lambda case: "tables" if case < 10 else "text")
+    study.say("ann", "WC" * 50)
+    study.say("bob", "CWCW" + "WC" * 48)
+    for page in ("people", "report.html"):
+        assert "People differ on correctness in tables (alpha 0.24). Add what" in lead.read(
+            f"/calibration/{page}"
+        )
+    assert "/tasks/correctness/guideline" in lead.get("/calibration/people").text

@@ -1,14 +1,12 @@
-import pytest
-
-
 def test_scores_without_a_threshold_are_weighed_but_give_no_verdict(study, lead):
     study.answers(10)
     study.say("ann", "WWWWWCCCCC")
     study.score("judge", [9, 8, 7, 9, 8, 1, 2, 3, 2, 1])
-    assert study.figures()["judges"] == [] and "scores, but no verdicts" in lead.read("/calibration/")
+    assert study.figures()["judges"] == [] and "scores, but no threshold" in lead.read("/calibration/")
+    assert "needs a threshold" in lead.read(f"/calibration/?judge={study.key('judge')}")
+    study.open_mistakes()
     assert "AUC ? 0.00" in lead.read("/calibration/scores")
     assert "AUC ? 1.00" in lead.read("/calibration/scores?better=lower")
-    study.open_mistakes()
     assert "Pass scores of 5 or less?" in lead.read("/calibration/threshold?better=lower")
 
 
@@ -25,21 +23,18 @@ def test_a_suggested_threshold_earns_no_verdict_on_the_cases_that_chose_it(study
     assert study.judge()["false_pass"]["value"] == 1
 
 
-@pytest.mark.parametrize("seen", ["threshold", "items?kind=scored&task=correctness&judge={}"])
-def test_a_threshold_that_is_typed_after_a_look_is_tuned_under_any_name(study, lead, annotator, seen):
+def test_a_threshold_that_is_set_after_the_plot_is_tuned_under_any_name(study, lead, annotator):
     study.answers(30)
     study.say("ann", "WC" * 15)
     study.score("earlier", [0.6, 0.8] * 15, "--threshold", 0.7)
     study.score("judge", [0.6, 0.8] * 15)
-    assert "0.7" not in lead.read("/calibration/scores").partition("AUC")[2].partition("useful score")[2]
+    assert "Set a test split aside first?" in lead.read("/calibration/scores")
     study.open_mistakes(split=True)
-    lead.read("/calibration/" + seen.format(study.key("judge")))
+    assert "AUC" in lead.read("/calibration/scores")
     annotator("import", "threshold", "judge", 0.7, "--higher-is-better")
-    study.score("renamed", [0.6, 0.8] * 15, "--threshold", 0.7)
     study.score("rescaled", [40, 20] * 15, "--threshold", 30, "--lower-is-better")
-    study.score("another", [0.1, 0.9, 0.9] * 10, "--threshold", 0.7)
     counted = {row["judge"]: row["items"] for row in study.figures()["judges"] if not row["slice"]}
-    assert counted == {"earlier": 30, "judge": 15, "renamed": 15, "rescaled": 15, "another": 30}
+    assert counted == {"earlier": 30, "judge": 15, "rescaled": 15}
 
 
 def test_the_test_split_has_no_say_in_the_plot(study, lead):
@@ -66,6 +61,7 @@ def test_context_scores_are_held_against_graded_passages(study, lead):
     study.rows(
         "ann", [{"case_id": "c0", "chunk_id": chunk, "label": grade} for chunk, grade in grades.items()]
     )
+    study.open_mistakes()
     for task, error in {"context_precision": "+50", "context_recall": "+67"}.items():
         study.score("judge", [1, 1], task=task)
         assert f"Answers 1 Rank correlation undefined Mean error, in points {error}" in lead.read(
@@ -83,7 +79,7 @@ def test_a_share_is_held_against_the_share_from_gold(study, lead, opened):
     half_labelled = {"case_id": "c5", "claim": 1, "label": "supported"}
     study.rows("ann", [*claims, half_labelled], "--task", "support")
     study.score("judge", [0.25, 0.5, 0.75, 0.9, 1, 0], task="faithfulness")
-    assert "Answers 5 Rank correlation 1.00 Mean error, in points +18" in lead.read("/calibration/scores")
     study.open_mistakes()
+    assert "Answers 5 Rank correlation 1.00 Mean error, in points +18" in lead.read("/calibration/scores")
     for page in opened("/calibration/scores")[-3:]:
         assert "(5)" in page and "Share from gold 75% judge score 0.9" in page

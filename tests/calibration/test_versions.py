@@ -19,7 +19,7 @@ def test_a_changed_model_is_named_and_ends_trust(study, answers, judge, server, 
     answers(1, first=23)
     server.script = lambda request: says("supported", model="m-feb")
     judge()
-    page = lead.read("/calibration/")
+    page = lead.read("/calibration/?task=support")
     assert "its model changed" in page and "m-2027 → m-feb" in page and "several models" in page
     assert verdicts() == {"not_enough_data"}
 
@@ -55,13 +55,13 @@ def test_a_case_that_the_prompt_quotes_is_in_no_figure(study, project, answers, 
         first, second = (study.judge(name, task=task) for name in ("j", "j v2"))
         assert (first["items"], second["items"], second["tuned"]) == (6, 5, None)
     old, new = (version.rater for version in judges.load(project).values())
-    assert "1 case is quoted in its prompt" in lead.read(f"/calibration/?judge={new}")
+    assert "1 case is quoted in its prompt" in lead.read(f"/calibration/?judge={new}&task=support")
     study.open_mistakes()
     shared = lead.read(f"/calibration/items?task=support&kind=compared&judge={old}&earlier={new}")
     assert "(5)" in shared and "Question 2:" not in shared
 
 
-def test_a_verdict_on_other_key_points_is_no_verdict_until_it_is_asked_again(
+def test_a_label_on_other_key_points_is_no_label_until_it_is_asked_again(
     study, load, annotator, judge, server, lead
 ):
     def points(text):

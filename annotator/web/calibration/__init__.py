@@ -2,21 +2,26 @@
 
 from flask import Blueprint
 
-from annotator.calibration import advice
+from annotator.calibration import advice, next_steps
 from annotator.web.calibration import (
     arguments,
     downloads,
     items,
     judges,
     limits,
+    panels,
     people,
-    sample,
+    queue,
     score_thresholds,
 )
 
 blueprint = Blueprint("calibration", __name__, url_prefix="/calibration")
 blueprint.add_app_template_global(arguments.calibration_url)
-blueprint.record_once(lambda state: state.app.jinja_env.globals.update(calibration_advice=advice))
+blueprint.add_app_template_global(panels.panel_choices)
+blueprint.add_app_template_global(queue.queues_of)
+blueprint.record_once(
+    lambda state: state.app.jinja_env.globals.update(calibration_advice=advice, calibration_steps=next_steps)
+)
 blueprint.context_processor(arguments.filters)
 
 blueprint.get("/")(judges.index)
@@ -30,5 +35,8 @@ blueprint.get("/scores")(score_thresholds.scores)
 blueprint.get("/report.html")(downloads.report_html)
 blueprint.get("/figures.csv")(downloads.figures_csv)
 blueprint.route("/threshold", methods=["GET", "POST"])(score_thresholds.threshold)
-blueprint.route("/sample", methods=["GET", "POST"])(sample.sample)
 blueprint.route("/limits", methods=["GET", "POST"])(limits.limits)
+blueprint.post("/limits/kept")(limits.keep)
+blueprint.route("/panel", methods=["GET", "POST"])(panels.panel)
+blueprint.post("/panel/remove")(panels.remove_panel)
+blueprint.post("/queue/<int:run>")(queue.ask)

@@ -44,8 +44,8 @@ def report(chosen: Scope | None = None) -> Report:
 
 
 def calibration_url(view: str, **values: Any) -> str:
-    """The address of a calibration page, with the filters of this one."""
-    kept: dict[str, Any] = {name: request.args.get(name) or None for name in Scope._fields}
+    """The address of a calibration page, with the judge and the filters of this one."""
+    kept: dict[str, Any] = {name: request.args.get(name) or None for name in ("judge", *Scope._fields)}
     return url_for(f"calibration.{view}", **kept | values)
 
 

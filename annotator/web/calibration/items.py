@@ -7,12 +7,11 @@ from flask import abort, render_template, request
 
 from annotator.blindness import test_split
 from annotator.blindness.judge_labels import Handout, hand_out
-from annotator.calibration import Report, listing, point_overlap, sampling
+from annotator.calibration import Report, listing, point_overlap
 from annotator.calibration.listing import KINDS, ListedItem, Query
 from annotator.calibration.reporting import Basis
 from annotator.model.records import Step
 from annotator.model.tasks import Task
-from annotator.store import runs
 from annotator.web.access import project
 from annotator.web.blindness import reveal, viewer
 from annotator.web.calibration import arguments
@@ -74,16 +73,10 @@ def _query(report: Report) -> Query:
 
 
 def _cases(report: Report, kind: str) -> Collection[int] | None:
-    """The cases behind the figures that are no part of a verdict."""
-    every = {case.key for case in report.cases}
-    if kind in listing.SCORE_KINDS:
-        return every - test_split.hidden_cases(project())
-    if kind not in ("judged", "sampled"):
+    """The cases behind the figures on scores, which are no part of a verdict."""
+    if kind not in listing.SCORE_KINDS:
         return None
-    drawn = sampling.load(project(), runs.load(project())[arguments.scope().run or abort(404)])
-    if kind == "sampled":
-        return set(drawn.cases if drawn else ())
-    return set(drawn.order) if drawn else every
+    return {case.key for case in report.cases} - test_split.hidden_cases(project())
 
 
 def _reveal(shown: Sequence[ListedItem]) -> None:

@@ -1,9 +1,9 @@
-"""One judge's verdicts, all judges ranked, and two compared."""
+"""What one judge may do alone, all judges ranked, and two compared."""
 
 from flask import render_template
 
-from annotator.calibration import Report
-from annotator.calibration.judges import JudgeRow
+from annotator.calibration import Report, next_steps
+from annotator.calibration.comparison import JudgeComparison
 from annotator.calibration.score_thresholds import scored_tasks
 from annotator.model.records import Rater
 from annotator.store import raters
@@ -12,15 +12,11 @@ from annotator.web.calibration import arguments
 from annotator.web.calibration.people import show_people
 
 
-def chosen_judge(report: Report, argument: str = "judge") -> Rater | None:
+def chosen_judge(report: Report) -> Rater | None:
     """The newest, unless another is named. That one may have judged nothing yet."""
     known = [rater for rater in raters.load(project()).values() if rater.kind == "judge"]
     newest = max(report.judged_tasks, key=lambda judge: (judge != report.baseline, judge.key), default=None)
-    return arguments.named_judge(known, argument) or newest
-
-
-def _most_pressing(rows: list[JudgeRow]) -> JudgeRow:
-    return max(rows, key=lambda row: (row.verdict == "needs_review", row.errors, row.items))
+    return arguments.named_judge(known, "b") or arguments.named_judge(known) or newest
 
 
 def index() -> str:
@@ -28,14 +24,16 @@ def index() -> str:
     judge = chosen_judge(report)
     if judge is None:
         return show_people(report)
-    spoken, rows = report.judged_tasks.get(judge, []), report.task_rows(judge)
-    task = arguments.named_task(spoken) or (_most_pressing(rows).task if rows else None)
+    if task := arguments.named_task(report.judged_tasks.get(judge, [])):
+        row = report.row(judge, task, arguments.named_slice(report))
+        return render_template("calibration/task.html", report=report, row=row)
     return render_template(
         "calibration/index.html",
         report=report,
         judge=judge,
-        rows=rows,
-        chosen=task and report.row(judge, task, arguments.named_slice(report)),
+        scope=arguments.scope(),
+        rows=report.asked_rows(judge),
+        steps=next_steps.for_judge(report, judge),
         scored=scored_tasks(report).get(judge, []),
     )
 
@@ -51,8 +49,16 @@ def ranking() -> str:
 
 def compare() -> str:
     report = arguments.report()
-    second = chosen_judge(report, "b")
+    second = chosen_judge(report)
     first = arguments.named_judge(report.raters.values(), "a") or (second and report.rival(second))
+    compared = comparisons(report, first, second)
+    return render_template("calibration/compare.html", report=report, first=first, second=second, **compared)
+
+
+def comparisons(
+    report: Report, first: Rater | None, second: Rater | None
+) -> dict[str, list[JudgeComparison]]:
+    """For each task that the two share: on blind gold, and on the cases that one of them was tuned on."""
     found, tuned = [], []
     if first and second and first != second:
         by_second = report.judged_tasks.get(second, [])
@@ -60,11 +66,4 @@ def compare() -> str:
         name = arguments.named_slice(report)
         found = [report.compare(first, second, task, name) for task in shared]
         tuned = [report.compare(first, second, task, name, "tuned") for task in shared]
-    return render_template(
-        "calibration/compare.html",
-        report=report,
-        first=first,
-        second=second,
-        found=[each for each in found if each.items],
-        tuned=[each for each in tuned if each.items],
-    )
+    return {"found": [each for each in found if each.items], "tuned": [each for each in tuned if each.items]}

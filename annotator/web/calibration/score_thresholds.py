@@ -15,7 +15,8 @@ from annotator.web.calibration import arguments
 
 
 def _chosen(report: Report, scored: dict[Rater, list[Task]]) -> Scores | None:
-    judge = arguments.named_judge(scored) or next(reversed(scored), None)
+    named = arguments.named_judge(report.raters.values())
+    judge = named if named in scored else next(reversed(scored), None)
     if judge is None:
         return None
     task = arguments.named_task(scored[judge]) or scored[judge][0]
