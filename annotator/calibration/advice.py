@@ -69,10 +69,10 @@ def conclusion(report: Report, judge: Rater) -> list[str]:
 
 
 def _exception(rules: Sequence[Alone]) -> list[str]:
-    """The slices that the most rules leave out, named only with the tasks where they do."""
+    """The slices that most often are all that a rule leaves out, with the tasks where that is so."""
     tasks: dict[tuple[str, ...], list[Task]] = {}
     for each in rules:
-        if each.except_slices:
+        if each.except_slices and _takes_both_sides(each):
             tasks.setdefault(tuple(each.except_slices), []).append(each.task)
     if not tasks:
         return []
@@ -103,13 +103,13 @@ def _no_conclusion(report: Report, judge: Rater, rows: list[JudgeRow]) -> str:
 
 def alarming_slices(report: Report, row: JudgeRow) -> list[str]:
     by_slice = report.slice_rows(row.judge, row.task)
-    return [name for name, each in by_slice.items() if each.verdict == "needs_review"]
+    return [name for name, each in by_slice.items() if report.raises_alarm(each)]
 
 
 def rule_words(alone: Alone) -> str:
     """The rule as a lead would say it. It names every slice that it leaves out."""
     passes, fails = alone.rule.passes, alone.rule.fails
-    if passes and fails and _is_whole(alone.task, passes) and _is_whole(alone.task, fails):
+    if passes and fails and _takes_both_sides(alone):
         if passes.except_slices == fails.except_slices:
             return _outside(_("Everything"), passes)
         if not fails.except_slices:
@@ -131,6 +131,10 @@ def _outside(words: str, side: RuleSide) -> str:
     if not side.except_slices:
         return words
     return _("%(rule)s outside %(slices)s", rule=words, slices=_all(side.except_slices))
+
+
+def _takes_both_sides(alone: Alone) -> bool:
+    return all(side and _is_whole(alone.task, side) for side in (alone.rule.passes, alone.rule.fails))
 
 
 def _is_whole(task: Task, side: RuleSide) -> bool:

@@ -195,13 +195,19 @@ class Report:
             self._by_slice[key] = {row.slice: row for row in worst_first if row.slice and row.outcomes.any()}
         return self._by_slice[key]
 
-    def worst_slices(self, rows: Sequence[JudgeRow]) -> list[str]:
-        """The slices that these rows have, those with the most alarms first."""
-        cells = [cell for row in rows for cell in self.slice_rows(row.judge, row.task).values()]
+    def raises_alarm(self, row: JudgeRow) -> bool:
+        """A slice can be too small for a verdict, and still so bad that the judge's rule leaves it out."""
+        left_out = row.slice in self.alone(row.judge, row.task).except_slices
+        return row.verdict == "needs_review" or (left_out and row.worst_rate > row.limit)
 
-        def trouble(name: str) -> tuple[int, float]:
+    def worst_slices(self, rows: Sequence[JudgeRow]) -> list[str]:
+        """The slices that these rows have: first those that a rule leaves out, then by their alarms."""
+        cells = [cell for row in rows for cell in self.slice_rows(row.judge, row.task).values()]
+        left_out = {name for row in rows for name in self.alone(row.judge, row.task).except_slices}
+
+        def trouble(name: str) -> tuple[bool, int, float]:
             own = [cell for cell in cells if cell.slice == name]
-            return sum(cell.verdict == "needs_review" for cell in own), sum(cell.worst_rate for cell in own)
+            return name in left_out, sum(map(self.raises_alarm, own)), sum(cell.worst_rate for cell in own)
 
         return sorted(dict.fromkeys(cell.slice for cell in cells if cell.slice), key=trouble, reverse=True)
 

@@ -61,7 +61,7 @@ def _print_judge(report: Report, judge: Rater, in_full: bool) -> None:
     for whole in [report.row(judge, task) for task in report.judged_tasks.get(judge, [])]:
         if in_full or whole.task in report.asked_tasks(judge):
             by_slice = report.slice_rows(judge, whole.task).values()
-            rows += [whole, *(row for row in by_slice if in_full or row.verdict == "needs_review")]
+            rows += [whole, *(row for row in by_slice if in_full or report.raises_alarm(row))]
     if rows:
         head = ["task", "verdict", "false passes", "false fails", "alpha", "people's", "compared", ""]
         _table(head, [_judge_cells(report, row, in_full) for row in rows])

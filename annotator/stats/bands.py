@@ -76,7 +76,11 @@ def find_bands(items: JudgedItems, limit: float, slice_limits: Mapping[str, floa
     """The band that the judge may take on each side that has one. `slice_limits` are slices' own limits."""
     if not len(items.cases):
         return {}
-    bad_slices = _shown_to_be_worse(items, limit)
+    bad_slices = tuple(
+        name
+        for name in items.slices
+        if any(_is_shown_worse(items, side, items.said == side, name, limit) for side in SIDES)
+    )
     rest = items.outside(bad_slices) & (items.said != OPEN)  # an item without a label goes to people
     trusted = assess(items.outcomes(rest), limit).verdict == "trusted"
     found = {}
@@ -89,18 +93,13 @@ def find_bands(items: JudgedItems, limit: float, slice_limits: Mapping[str, floa
     return found
 
 
-def _shown_to_be_worse(items: JudgedItems, limit: float) -> tuple[str, ...]:
+def _is_shown_worse(items: JudgedItems, side: int, taken: Flags, name: str, limit: float) -> bool:
     """The level is strict, since dropping the slices that were merely unlucky would flatter the rest."""
-    filled = {name: members for name, members in items.slices.items() if members.any()}
-    z = NormalDist().inv_cdf(1 - SET_ASIDE_LEVEL / max(len(filled), 1))
-
-    def is_worse(side: int, members: Flags) -> bool:
-        found, by_case = items.errors(side, items.said == side, members, at_worst=False)
-        if found.value is None or len(by_case) < ALARMING_CASES:
-            return False
-        return wilson(found.value, found.effective_total, z)[0] > limit
-
-    return tuple(name for name, members in filled.items() if any(is_worse(side, members) for side in SIDES))
+    found, by_case = items.errors(side, taken, items.slices[name], at_worst=False)
+    if found.value is None or len(by_case) < ALARMING_CASES:
+        return False
+    z = NormalDist().inv_cdf(1 - SET_ASIDE_LEVEL / len(items.slices))
+    return wilson(found.value, found.effective_total, z)[0] > limit
 
 
 def _qualifying(items: JudgedItems, side: int, limit: float) -> Iterator[Band]:
@@ -125,10 +124,14 @@ def _protect_slices(
     taken = items.inside(side, band)
 
     def is_unsafe(name: str) -> bool:
-        own, members = slice_limits.get(name, limit), items.slices.get(name, np.zeros_like(taken))
+        own = slice_limits.get(name, limit)
+        if name not in items.slices:
+            return own < limit
+        members = items.slices[name]
         if own < limit:
             return not is_within(items.errors(side, taken, members, at_worst=True)[0], own)
-        return is_alarming(*items.errors(side, taken, members, at_worst=False), own)
+        alarms = is_alarming(*items.errors(side, taken, members, at_worst=False), own)
+        return alarms or _is_shown_worse(items, side, taken, name, own)
 
     unsafe = filter(is_unsafe, {*items.slices, *slice_limits})
     return band._replace(except_slices=tuple(sorted({*band.except_slices, *unsafe})))

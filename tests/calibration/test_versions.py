@@ -2,7 +2,8 @@
 
 import re
 
-from annotator.blindness import test_split
+from annotator.blindness import exposures
+from annotator.model.records import Step
 from annotator.store import judges
 from tests.judging.scripted import says
 
@@ -49,7 +50,7 @@ def test_a_mistake_leads_to_its_request_and_reply(study, answers, judge, server,
 def test_a_case_that_the_prompt_quotes_is_in_no_figure(study, project, answers, judge, lead):
     answers(6)
     judge()
-    test_split.quote_in_guideline(project, "support", 2)
+    exposures.reveal(project, exposures.WHOLE_TEAM, [Step(2, 2)])
     judge("--temperature", "0.5")
     for task in ("support", "faithfulness"):
         first, second = (study.judge(name, task=task) for name in ("j", "j v2"))
