@@ -1,7 +1,7 @@
 """Files to records and back. Nothing here knows of a project.
 
-A file is loaded as a table (`tables`), its columns are given our names (`understanding`, `tools`),
-and one reader turns the rows into records (`reader`).
+A file is loaded as a table (`tables`), its rows are found (`shapes`), its columns are given our names
+(`column_mapping`), and one reader turns the rows into records (`reader`).
 """
 
 from collections.abc import Iterable, Iterator, Mapping
@@ -11,9 +11,9 @@ from typing import Any
 
 from annotator.formats import gold
 from annotator.formats.parsed import Kind, Records
-from annotator.formats.read import cells, documents, exported_labels, reader, tables, trec
-from annotator.formats.read.column_mapping import has_field, is_qrels, understand
-from annotator.formats.read.fields import Row, with_strings_whole
+from annotator.formats.read import cells, documents, exported_labels, reader, repeats, shapes, tables, trec
+from annotator.formats.read.column_mapping import has_field, is_qrels, with_our_names
+from annotator.formats.read.fields import Row, folded, with_strings_whole
 from annotator.formats.read.json_rows import as_line
 from annotator.formats.read.lines import Table, at, at_item, digest_of, refusal
 from annotator.formats.read.options import DEFAULTS, ReadOptions, counted
@@ -27,6 +27,7 @@ _READERS = {
     "run": reader.add_answer,
     "labels": reader.add_label,
 }
+_ANSWER = ("answer", "answers", "response", "output", "答案", "回答")
 _SPLITS = [f"qrels/{split}.{suffix}" for split in ("test", "dev", "train") for suffix in ("tsv", "jsonl")]
 _QRELS = (*_SPLITS, "qrels.jsonl", "qrels.tsv", "test.tsv")
 
@@ -38,6 +39,9 @@ def read_file(path: Path, kind: Kind, options: ReadOptions = DEFAULTS) -> Record
         records = documents.read_documents(path, options)
         records.digest = digest_of(records.chunks)
         return records
+    if path.is_dir():
+        cause = _("Several files at once can only be the documents of a corpus. Import tables one at a time.")
+        raise refusal(options.name or path.name, cause)
     return read_table(tables.load(path, kind, options), kind, options)
 
 
@@ -55,6 +59,7 @@ def read_text(text: str, kind: Kind, options: ReadOptions = DEFAULTS) -> Records
 
 
 def read_table(table: Table, kind: Kind, options: ReadOptions) -> Records:
+    table = shapes.find_rows(table, kind, options)
     if not table.lines:
         raise refusal(table.name, _("There are no rows to import."))
     records = (_read_export if gold.is_exported(table.lines[0].values) else _read_plain)(table, kind, options)
@@ -63,9 +68,14 @@ def read_table(table: Table, kind: Kind, options: ReadOptions) -> Records:
 
 
 def _read_plain(table: Table, kind: Kind, options: ReadOptions) -> Records:
-    ours = understand(table, kind, options)
+    ours = with_our_names(table, kind, options)
     if kind == "labels" and not has_field(ours, "label", "score"):
-        raise refusal(table.name, _("No row has a “label” or a “score”."))
+        cause = _(
+            "No row has a “label” or a “score”, only: %(columns).300s. Name the column (--column label=COLUMN), "
+            "or each rater's (--rater-column COLUMN).",
+            columns=", ".join(table.lines[0].values),
+        )
+        raise refusal(table.name, cause)
     records = Records(notes=ours.notes, escaped_ids="Q0" in table.lines[0].values)
     doubtful: list[str] = []
     for where, values in counted(ours.lines, options.progress):
@@ -76,10 +86,14 @@ def _read_plain(table: Table, kind: Kind, options: ReadOptions) -> Records:
     if kind == "labels":
         trec.settle_scale(records.labels, table.name, options, is_qrels(table))
     if kind == "run" and not any(a.text or a.retrieved or a.reranked or a.claims for a in records.answers):
-        raise refusal(
-            table.name,
-            _("No row has an answer or retrieved passages. Map those columns, or import it as cases."),
+        cause = _(
+            "No row has an answer or retrieved passages, only: %(columns).300s. Name the column "
+            "(--column answer=COLUMN), or import it as cases.",
+            columns=", ".join(table.lines[0].values),
         )
+        raise refusal(table.name, cause)
+    if kind == "run":
+        repeats.tell_apart(records)
     records.notes += _notes(records, doubtful)
     return records
 
@@ -89,6 +103,16 @@ def _notes(records: Records, doubtful: list[str]) -> Iterator[str]:
         yield _(
             "These are no known fields, and are kept as metadata: %(names).300s.", names=", ".join(unknown)
         )
+    if not records.answers and (column := next((c for c in unknown if folded(c) in _ANSWER), None)):
+        yield _(
+            "If “%(column)s” is the right answer, say so (--column expected_answer=%(column)s). If it is your "
+            "system's, import the file as a run.",
+            column=column,
+        )
+    for remark, places in records.remarks.items():
+        first, *others = dict.fromkeys(places)
+        more = ngettext("The same in %(num)d more row.", "The same in %(num)d more rows.", len(others))
+        yield f"{refusal(first, remark)} {more}" if others else str(refusal(first, remark))
     if doubtful:
         yield _("A string such as “%(text).80s” is one item. For several, write a list.", text=doubtful[0])
     if odd := [label.where for label in records.labels if label.odd_confidence]:

@@ -17,7 +17,7 @@ from annotator.formats.parsed import (
     SourceRecord,
     TaskRecord,
 )
-from annotator.formats.read import cells, reader
+from annotator.formats.read import cells, conversations, passages, reader
 from annotator.formats.read.fields import DOC_LISTS, Row
 from annotator.language import _
 from annotator.model.tasks import BUILT_IN, Level
@@ -74,7 +74,8 @@ def add_line(records: Records, where: str, line: GoldLine) -> None:
 class _Line:
     def __init__(self, records: Records, where: str, line: GoldLine) -> None:
         self.records, self.where, self.line = records, where, line
-        self.case = CaseRef(line["id"].strip(), line["question"].strip())
+        history = tuple(conversations.turns(line.get("history", [])))
+        self.case = CaseRef(line["id"].strip(), line["question"].strip(), line["asker"], history)
         self.chunks = {(c["id"], c["hash"], c.get("doc_id")): self._chunk(c) for c in line["chunks"]}
 
     def read(self) -> None:
@@ -99,7 +100,7 @@ class _Line:
                 self._labels(holder, answer, run=records.answers[-1].run, **place)
 
     def _chunk(self, chunk: dict[str, Any]) -> SourceRecord:
-        return reader.source({key: chunk[key] for key in chunk if key in SourceRecord.__struct_fields__})
+        return passages.read({key: chunk[key] for key in chunk if key in SourceRecord.__struct_fields__})
 
     def _source(self, named: dict[str, Any]) -> SourceRecord:
         if "chunk_id" in named:
@@ -109,7 +110,7 @@ class _Line:
         return replace(source, score=cells.number(named["score"])) if "score" in named else source
 
     def _case(self) -> CaseRecord:
-        fields = ("slice", "source", "asker", "must_terms", "expected_answer")
+        fields = ("slice", "source", "must_terms", "expected_answer")
         row = Row("cases", {field: self.line[field] for field in fields})
         case = reader.bare_case(self.where, row, self.case)
         case.key_points = list(map(self._point, self.line["key_points"]))

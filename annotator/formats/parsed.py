@@ -1,13 +1,13 @@
 """What a file says, checked for shape but not yet against a project. All ids are the user's.
 
-`where` names the file and line, for messages. `importing` turns records into the nouns of `model`.
+`where` names the file and line, for messages. `importing` turns records into those of `model`.
 """
 
 from typing import Any, Literal
 
 from msgspec import Struct
 
-from annotator.model.records import Cause, ListState, Queue, Record
+from annotator.model.records import Cause, ListState, Queue, Record, Turn
 from annotator.model.tasks import Level
 
 # Judges score these for a whole answer. People never label them: gold's own share is worked out.
@@ -17,10 +17,13 @@ Role = Literal["human", "judge", "fallback", "suggested"]
 
 
 class CaseRef(Record, frozen=True):
-    """A case by its id or, where the file has none, by its question."""
+    """A case by its id or, where the file has none, by its question, asker and history."""
 
     id: str | None
     question: str | None = None
+    asker: str | None = None
+    history: tuple[Turn, ...] | None = None  # None: the file does not say
+    repeat: int = 0  # how many other answers the run has given to this same question before
 
 
 class SourceRecord(Record, frozen=True):
@@ -68,6 +71,14 @@ class CaseRecord(Struct):
     suggested: bool = False  # the key points and expected answer are a draft for a person to confirm
     metadata: dict[str, Any] = {}
     tool_id: bool = False  # a tool made the id up, so a known case with this question is the same case
+    history: tuple[Turn, ...] | None = None
+    repeat: int = 0
+    # The fields that a file of cases has columns for. An empty cell there clears the field.
+    columns: frozenset[str] = frozenset()
+
+    @property
+    def ref(self) -> CaseRef:
+        return CaseRef(self.id, self.question or None, self.asker, self.history, self.repeat)
 
 
 class ClaimRecord(Record, frozen=True):
@@ -160,3 +171,7 @@ class Records(Struct):
     gold_corpus: str | None = None  # the corpus version that exported gold was labelled on
     escaped_ids: bool = False  # TREC's files cannot hold a space, so an id may spell one %20
     notes: list[str] = []  # for the user: what was recognised, or left out
+    remarks: dict[str, list[str]] = {}  # what was rewritten or left out, with the rows where it was
+
+    def remark(self, where: str, what: str) -> None:
+        self.remarks.setdefault(what, []).append(where)

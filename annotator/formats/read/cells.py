@@ -17,7 +17,10 @@ from annotator.language import _
 _YES = {"true", "yes", "y", "t", "1", "1.0", "x", "✓", "✔", "√", "是", "是的", "对", "真", "需要"}
 _NO = {"false", "no", "n", "f", "0", "0.0", "否", "不", "不是", "假", "不需要"}
 _NOT_A_NUMBER = {"", "nan", "null", "none", "na", "n/a", "#n/a", "-"}
-_BULLET = re.compile(r"^(?:[-*]\s+|[•·]\s*|\d{1,2}[.)]\s+|\d{1,2}[、）]\s*|[(（]\d{1,2}[)）]\s*)")
+_NOTHING = {"无", "暂无", "没有", "none", "null", "nan", "n/a", "-", "--", "—", "–", "/", "／"}
+_BULLET = re.compile(r"^(?:[-*]\s+|[•·]\s*)")
+_NUMBER = re.compile(r"^[(（]?(\d{1,2})(?:\.\s+|[)、）]\s*)")
+_FILE_NAME = re.compile(r".+\.(?:pdf|docx?|xlsx?|pptx?|txt|md|html?|csv)", re.I)
 _LOOKS_STRUCTURED = re.compile(r"""\[\s*(?:["'{\]]|\w+\(|[-\d.,\s]+\]$)|\{\s*["'}]""")
 
 
@@ -39,6 +42,11 @@ def is_blank(value: object) -> bool:
     if isinstance(value, str):
         return not value or value.isspace()
     return value is None or (isinstance(value, float) and math.isnan(value))
+
+
+def says_nothing(value: object) -> bool:
+    """Whether it is what people type into a cell that they mean to leave empty."""
+    return isinstance(value, str) and value.strip().casefold() in _NOTHING
 
 
 def text(value: object) -> str:
@@ -65,6 +73,11 @@ def keyword(value: object) -> str:
     """A task or a label, perhaps typed in full-width letters or with a full stop."""
     value = float(value) if isinstance(value, _Spelled) else value
     return unicodedata.normalize("NFKC", name(value)).rstrip(".。") or name(value)
+
+
+def spelling(value: object) -> str:
+    """One spelling for the labels that are the same, such as "Yes" and "yes", or 1 and "1.0"."""
+    return re.sub(r"^(-?\d+)\.0+$", r"\1", keyword(value).casefold())
 
 
 def number(value: object) -> float | None:
@@ -193,6 +206,17 @@ def names(value: object) -> list[str]:
     return [name(item) for item in short_items(value)]
 
 
+def doc_names(value: object) -> list[str]:
+    """Where only the end of a line is a file's name, as in "Pay, bonus.xlsx", its commas part nothing."""
+    if not isinstance(value, str) or structured(value) is not value or value.lstrip().startswith("["):
+        return names(value)
+    found = []
+    for line in _typed_list(value, r"[\n;|；｜]"):
+        files = [bool(_FILE_NAME.fullmatch(part)) for part in names(line)]
+        found += [line] if files[-1:] == [True] and not any(files[:-1]) else names(line)
+    return found
+
+
 def terms(value: object) -> list[str]:
     """The comma in 1,000 parts nothing."""
     return [name(item) for item in short_items(value, r"(?<!\d)[,，]|[,，](?!\d{3}(?!\d))")]
@@ -216,7 +240,11 @@ def sentences(value: object) -> list[Any]:
     if not isinstance(value, str) or structured(value) is not value:
         return _typed_list(value, "")
     separator = next((mark for mark in ("\n", "[|｜]") if re.search(mark, value.strip())), "[;；]")
-    return [_BULLET.sub("", part) for part in _typed_list(value, separator)]
+    parts = [_BULLET.sub("", part) for part in _typed_list(value, separator)]
+    # Only numbers that count up from 1 are a list's: "31. March is the deadline" keeps its own.
+    numbers = [int(found[1]) for part in parts if (found := _NUMBER.match(part))]
+    is_numbered = len(parts) > 1 and numbers == list(range(1, len(numbers) + 1))
+    return [_NUMBER.sub("", part) for part in parts] if is_numbered else parts
 
 
 def plain(value: Any, depth: int = 0) -> Any:

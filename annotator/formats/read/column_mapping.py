@@ -1,35 +1,68 @@
-"""From a table as it was saved to rows with our field names: the user's mapping, then any tool's."""
+"""From a table as it was saved to rows with our field names: by the user's mapping, a tool's, or usual names."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
 from annotator.errors import Refused
 from annotator.formats import tools
 from annotator.formats.parsed import Kind
-from annotator.formats.read import cells
-from annotator.formats.read.fields import FIELDS, dig, folded, match_columns
+from annotator.formats.read import cells, shapes, usual_names
+from annotator.formats.read.fields import DOC_LISTS, FIELDS, folded, match_columns
 from annotator.formats.read.lines import Line, Table, at, refusal
+from annotator.formats.read.nesting import dig
 from annotator.formats.read.options import ReadOptions
 from annotator.formats.tools.mapping import Tool, Values
 from annotator.language import _, ngettext
 
+_OUR_GOLD = {"expected_answer", "key_points", "must_terms", "should_refuse", "relevant_chunk_ids", *DOC_LISTS}
 
-def understand(table: Table, kind: Kind, options: ReadOptions) -> Table:
+
+def with_our_names(table: Table, kind: Kind, options: ReadOptions) -> Table:
     _check_mapping(table, kind, options)
     if is_qrels(table):
-        return replace(table, lines=_qrels(table, kind, options))
+        return _qrels(table, kind, options)
     if kind == "corpus" and "_id" in table.lines[0].values and not options.columns:
         return _benchmark_corpus(table)
+    table = shapes.split_rater_columns(table, options.rater_columns)
     named = options.columns.keys() & {"case_id", "question"}
     is_ours = kind == "corpus" or (kind == "labels" and (named or has_field(table, "label", "score")))
     tool = None if is_ours else tools.recognise(table)
     if not (tool or is_ours or options.columns):
         tools.refuse_side_file(table)
+    usual = usual_columns(table, kind, options, tool)
+    if usual:
+        pairs = ", ".join(f"{field}={path}" for field, path in usual.items())
+        note = _("These fields were found under other names: %(pairs)s.", pairs=pairs)
+        table = replace(table, notes=[*table.notes, note])
     if tool:
-        return _through(tool, table, kind, options)
-    if not options.columns:
-        return table
-    return replace(table, lines=[Line(where, _mapped(row, kind, options)) for where, row in table.lines])
+        return _through(tool, table, kind, options, usual)
+    columns = {**usual, **options.columns}
+    if columns or usual_names.PARENT in table.lines[0].values:
+        # An id under a name that is not ours gives way to a known case with the same question.
+        marks = {"_tool_id": True} if kind != "labels" and usual.keys() & {"id", "case_id"} else {}
+        marks = marks if kind != "corpus" and "question" in {*columns, *_matched_in(table)} else {}
+        table = replace(table, lines=[Line(w, _mapped(row, kind, columns) | marks) for w, row in table.lines])
+    return shapes.join_passage_rows(table) if kind == "run" else table
+
+
+def _matched_in(table: Table) -> dict[str, str]:
+    return _matched(tuple(table.lines[0].values))
+
+
+def usual_columns(table: Table, kind: Kind, options: ReadOptions, tool: Tool | None) -> dict[str, str]:
+    """The fields that stand under other usual names, apart from those that the tool's mapping knows."""
+    rows = [line.values for line in table.lines]
+    if tool and not tool.hand_made:
+        return {}
+    columns = {folded(column): column for row in rows[: usual_names.SAMPLE] for column in row}
+    theirs = {
+        field: columns[path]
+        for field, paths in (tool.paths.items() if tool else ())
+        for path in reversed(paths.split())
+        if path in columns and not isinstance(cells.structured(rows[0].get(columns[path])), dict)
+    }
+    with at(table.name):
+        return usual_names.of_rows("run" if tool else kind, rows, theirs | dict(options.columns))
 
 
 def has_field(table: Table, *fields: str) -> bool:
@@ -48,19 +81,28 @@ def is_qrels(table: Table) -> bool:
     return columns in ({"query_id", "q0", "corpus_id", "grade"}, {"query_id", "corpus_id", "score"})
 
 
-def _qrels(table: Table, kind: Kind, options: ReadOptions) -> list[Line]:
+def _qrels(table: Table, kind: Kind, options: ReadOptions) -> Table:
     if kind != "labels":
         raise refusal(table.name, _("These are qrels, which name no question. Import them as labels."))
     task = options.task or "relevance"
     graded = "doc_id" if task == "doc_relevance" else "chunk_id"
     fields = {"query_id": "case_id", "corpus_id": graded, "grade": "label", "score": "label"}
-    return [
+    lines = [
         Line(
             where,
             {"task": task} | {fields[folded(c)]: value for c, value in row.items() if folded(c) in fields},
         )
         for where, row in table.lines
     ]
+    negative = [row for _w, row in lines if (n := str(row.get("label")))[:1] == "-" and n not in options.values]
+    for row in negative:
+        row["label"] = 0
+    note = ngettext(
+        "%(num)d grade below 0 was read as irrelevant, as trec_eval does.",
+        "%(num)d grades below 0 were read as irrelevant, as trec_eval does.",
+        len(negative),
+    )
+    return replace(table, lines=lines, notes=[*table.notes, note] if negative else table.notes)
 
 
 def _benchmark_corpus(table: Table) -> Table:
@@ -85,7 +127,12 @@ def _check_mapping(table: Table, kind: Kind, options: ReadOptions) -> None:
                 _("There is no field “%(field)s”. Choose from: %(known)s.", field=field, known=known)
             )
         if path and all(_chosen(row, path) is None for _where, row in table.lines):
-            raise refusal(table.name, _("No row has anything under “%(column)s”.", column=path))
+            cause = _(
+                "No row has anything under “%(column)s”. There are: %(columns).300s.",
+                column=path,
+                columns=", ".join(table.lines[0].values),
+            )
+            raise refusal(table.name, cause)
 
 
 def _chosen(row: Values, path: str) -> object:
@@ -94,32 +141,32 @@ def _chosen(row: Values, path: str) -> object:
     return next((row[column] for column in row if folded(column) == folded(path)), None)
 
 
-def _chosen_fields(row: Values, options: ReadOptions) -> Values:
+def _chosen_fields(row: Values, columns: Mapping[str, str]) -> Values:
     """An empty path leaves the field unfilled, whatever the file calls its columns."""
-    return {field: _chosen(row, path) if path else None for field, path in options.columns.items()}
+    return {field: _chosen(row, path) if path else None for field, path in columns.items()}
 
 
-def _mapped(row: Values, kind: Kind, options: ReadOptions) -> Values:
-    replaced = {
-        column for field, column in match_columns(kind, tuple(row)).items() if field in options.columns
-    }
-    used = set(map(folded, options.columns.values()))
-    kept = {
-        column: value
-        for column, value in row.items()
-        if column not in replaced and folded(column) not in used
-    }
-    return kept | _chosen_fields(row, options)
+def _mapped(row: Values, kind: Kind, columns: Mapping[str, str]) -> Values:
+    gone = {column for field, column in match_columns(kind, tuple(row)).items() if field in columns}
+    gone |= {usual_names.PARENT} if isinstance(row.get(usual_names.PARENT), dict) else set()
+    used = set(map(folded, columns.values()))
+    kept = {column: value for column, value in row.items() if column not in gone and folded(column) not in used}
+    return kept | _chosen_fields(row, columns)
 
 
-def _through(tool: Tool, table: Table, kind: Kind, options: ReadOptions) -> Table:
+def _through(tool: Tool, table: Table, kind: Kind, options: ReadOptions, usual: dict[str, str]) -> Table:
     lines = []
     for where, theirs in tool.gather(table.lines) if tool.gather else table.lines:
-        chosen = _chosen_fields(theirs, options)
+        chosen, found = _chosen_fields(theirs, options.columns), _chosen_fields(theirs, usual)
         if chosen.keys() & {"id", "case_id"}:
             chosen |= {"case_id": chosen.pop("id", None) or chosen.get("case_id"), "_tool_id": False}
+        found |= {"_tool_id": True} if "case_id" in found else {}
+        used = {usual_names.PARENT, *usual.values()}
         with at(where):
-            lines.append(Line(where, tools.our_row(tool, theirs, chosen)))
+            row = tools.our_row(tool, {c: v for c, v in theirs.items() if c not in used}, chosen, found)
+        lines.append(Line(where, row))
+    # A file with gold under our own names is the user's, whichever tool's names it also has.
+    has_our_gold = tool.hand_made and _OUR_GOLD & match_columns("cases", tuple(table.lines[0].values)).keys()
     notes = [*table.notes, _("Read as a file of %(tool)s.", tool=tool.name)]
     judged = any(
         j.get("_role") == "judge" and j["task"] for _where, row in lines for j in row.get("_judgments", ())
@@ -127,9 +174,9 @@ def _through(tool: Tool, table: Table, kind: Kind, options: ReadOptions) -> Tabl
     if kind == "labels":
         return Table(table.name, list(_labels(lines, options)), notes)
     if kind == "cases":
-        return Table(table.name, [Line(where, _case(row, judged)) for where, row in lines], notes)
+        return Table(table.name, [Line(where, _case(row, judged and not has_our_gold)) for where, row in lines], notes)
     # People's labels in a table of ARES are gold, unless its own results stand beside them.
-    suggested = judged or tool.name != "ARES"
+    suggested = (judged or tool.name != "ARES") and not has_our_gold
     unmatched = {metric for _where, row in lines for metric in _finish_run_row(row, suggested)}
     if unmatched := unmatched - {j.get("rater") for _where, row in lines for j in row["_judgments"]}:
         metrics = ", ".join(sorted(unmatched))
@@ -144,7 +191,7 @@ def _labels(lines: list[Line], options: ReadOptions) -> Iterator[Line]:
     for where, row in lines:
         case = {
             "case_id": None if row.get("_tool_id") else row.get("case_id"),
-            "question": row.get("question"),
+            **{field: row.get(field) for field in ("question", "asker", "history")},
         }
         found = [judged for judged in row.get("_judgments", ()) if judged["task"]]
         if options.columns.keys() & {"label", "score"}:

@@ -14,12 +14,14 @@ T = TypeVar("T")
 
 _CASE = {
     "question": "query 问题 提问 問題",
+    "history": "对话历史 历史对话",
     "slice": "slices category tags 分类 类别 切片 分類",
     "source": "来源",
     "asker": "提问者 提问人",
     "expected_answer": "reference_answer gold_answer 标准答案 参考答案 期望答案 预期答案",
     "key_points": "keypoints 要点 关键点 答案要点",
     "relevant_chunk_ids": "相关片段 相关片段id",
+    "relevant_passages": "",
     "relevant_doc_ids": "相关文档 相关文档id",
     "must_cite": "必须引用",
     "must_terms": "必含词 必须包含",
@@ -71,12 +73,13 @@ FIELDS: dict[str, dict[str, str]] = {
         "context_ids": "",
         "citations": "引用",
         "claims": "",
+        "run": "",
         **_CASE,
         **dict.fromkeys(TRACE, ""),
     },
     "labels": {
         "case_id": f"{_CASE_ID} id 编号",
-        "question": _CASE["question"],
+        **{field: _CASE[field] for field in ("question", "history", "asker")},
         "label": "grade verdict 标签 标注",
         "score": "分数 得分",
         "task": "任务",
@@ -85,12 +88,12 @@ FIELDS: dict[str, dict[str, str]] = {
         "chunk_id": "corpus_id 片段编号",
         "doc_id": "文档编号",
         "claim": "",
+        "claim_text": "",
         "key_point": "要点",
         "reason": "理由 原因",
         "confidence": "置信度",
     },
 }
-FIELDS["chunk"] = {**FIELDS["corpus"], "score": "", "hash": "chunk_hash"}
 _LISTS = {
     "must_cite",
     "must_terms",
@@ -138,36 +141,22 @@ def with_strings_whole(kind: str, values: dict[str, Any], doubtful: list[str]) -
     return values | lists
 
 
-def dig(value: Any, path: str) -> Any:
-    """The value at a dotted path, or None. A column's name may itself hold dots."""
-    value = cells.structured(value)
-    if isinstance(value, list):
-        index, _dot, rest = path.partition(".")
-        if not index.isdecimal():
-            return [dig(item, path) for item in value]
-        item = value[int(index)] if int(index) < len(value) else None
-        return dig(item, rest) if rest else item
-    if not isinstance(value, Mapping):
-        return None
-    if path in value:
-        return value[path]
-    found = (dig(value[key], path[len(key) + 1 :]) for key in value if path.startswith(f"{key}."))
-    return next((item for item in found if item is not None), None)
-
-
 class Row:
     """Fields are taken out as they are read, so that what is left over is the user's own metadata."""
 
-    __slots__ = ("_columns", "_values")
+    __slots__ = ("_columns", "_kind", "_values")
 
     def __init__(self, kind: str, values: object) -> None:
         if not isinstance(values, dict | Mapping):
             raise Refused(_("Expected an object with named fields, but found “%(value).40s”.", value=values))
-        self._values = values
+        self._kind, self._values = kind, values
         self._columns = match_columns(kind, tuple(values)).copy()
 
     def __contains__(self, field: str) -> bool:
         return field in self._columns
+
+    def peek(self, field: str) -> Any:
+        return self._values[self._columns[field]] if field in self._columns else None
 
     def take(self, field: str, read: Callable[[Any], T]) -> T | None:
         column = self._columns.pop(field, None)
@@ -176,16 +165,23 @@ class Row:
         try:
             return read(value)
         except Refused as cause:
-            raise Refused(_("In “%(field)s”: %(cause)s", field=column, cause=cause)) from None
+            message = _("In “%(field)s”: %(cause)s", field=column, cause=cause)
+            raise Refused(message + self._way_out(field)) from None
 
     def need(self, field: str, read: Callable[[Any], T]) -> T:
         if field not in self:
             columns = ", ".join(map(str, self._values))
-            raise Refused(_("There is no “%(field)s”, only: %(columns).300s.", field=field, columns=columns))
+            message = _("There is no “%(field)s”, only: %(columns).300s.", field=field, columns=columns)
+            raise Refused(message + self._way_out(field))
         value = self.take(field, read)
         if value is None:
             raise Refused(_("“%(field)s” is empty.", field=field))
         return value
+
+    def _way_out(self, field: str) -> str:
+        if field not in FIELDS.get(self._kind, ()):
+            return ""
+        return " " + _("You can say which column holds it (--column %(field)s=COLUMN).", field=field)
 
     def rest(self) -> dict[str, Any]:
         if not self._columns:

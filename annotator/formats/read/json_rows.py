@@ -14,19 +14,18 @@ from annotator.language import _
 _DECODER = json.JSONDecoder(parse_float=cells.json_float, parse_constant=lambda _constant: None)
 _NEXT_VALUE = re.compile(r"(?:#|//).*|[^\s,\ufeff]")
 _SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
-_WRAPPERS = ("testRunData", "testCases", "results", "data", "examples", "cases", "rows")
 
 
 def json_lines(text: str, name: str) -> list[Line]:
     numbered = list(_values(text, name))
-    if len(numbered) == 1 and (rows := _unwrapped(numbered[0][1])) is not None:
-        return [as_line(at_item(name, number), row) for number, row in enumerate(rows, 1)]
     if len(numbered) > 1 and numbered[0][0] == numbered[-1][0]:
         return [as_line(at_item(name, number), row) for number, (_line, row) in enumerate(numbered, 1)]
     return [as_line(at_line(name, number), row) for number, row in numbered]
 
 
 def as_line(where: str, values: object) -> Line:
+    if isinstance(values, str):
+        return Line(where, {"question": values})
     if not isinstance(values, dict):
         raise refusal(
             where, _("Expected an object with named fields, but found “%(value).40s”.", value=values)
@@ -52,7 +51,7 @@ def _values(text: str, name: str) -> Iterator[tuple[int, Any]]:
                 json.dumps(value, ensure_ascii=False).encode()
         except (ValueError, RecursionError) as error:
             raise _broken(error, name, number) from None
-        if position - start > MAX_LINE_MB * MB and _unwrapped(value) is None:
+        if position - start > MAX_LINE_MB * MB and not _may_hold_rows(value):
             raise refusal(at_line(name, number), _("The row is longer than %(limit)s MB.", limit=MAX_LINE_MB))
         yield number, value
     if in_array:
@@ -73,20 +72,5 @@ def _broken(error: Exception, name: str, line: int) -> Refused:
     return refusal(at_line(name, line), _("This is not valid JSON (%(cause).100s).", cause=cause))
 
 
-def _unwrapped(value: object) -> list[Any] | None:
-    """The rows of one object that holds a whole table, under a usual name or by column as pandas saves it."""
-    if not isinstance(value, dict) or not value:
-        return None
-    if _by_column(value):
-        indexes = dict.fromkeys(index for column in value.values() for index in column)
-        return [{name: column.get(index) for name, column in value.items()} for index in indexes]
-    if value.keys() & {"question", "case_id", "answer"}:
-        return None
-    inner = next((value[wrapper] for wrapper in _WRAPPERS if wrapper in value), None)
-    return inner if isinstance(inner, list) else _unwrapped(inner)
-
-
-def _by_column(value: dict[str, Any]) -> bool:
-    return all(
-        isinstance(column, dict) and column and all(map(str.isdecimal, column)) for column in value.values()
-    )
+def _may_hold_rows(value: object) -> bool:
+    return isinstance(value, dict) and any(isinstance(inner, list | dict) for inner in value.values())

@@ -1,21 +1,20 @@
 """What a file looks like before it is read: its likely kind, its columns, and the field that each fills."""
 
-from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from annotator.errors import Refused
 from annotator.formats import gold, tools
 from annotator.formats.parsed import Kind
-from annotator.formats.read import cells, documents, tables
-from annotator.formats.read.column_mapping import has_field, is_qrels, understand
+from annotator.formats.read import documents, nesting, shapes, tables
+from annotator.formats.read.column_mapping import has_field, is_qrels, usual_columns, with_our_names
 from annotator.formats.read.fields import match_columns
 from annotator.formats.read.lines import Table
 from annotator.formats.read.options import DEFAULTS, ReadOptions
+from annotator.formats.read.usual_names import SAMPLE
 from annotator.language import _
 
-_SAMPLE = 50  # rows
 _MOST_PATHS = 300
 _OF_RUNS = {"answer", "retrieved", "retrieved_chunk_ids", "retrieved_doc_ids"}
 
@@ -41,13 +40,18 @@ def _kind_of(table: Table) -> Kind | None:
         return "labels" if "origin" in first else "cases"
     if is_qrels(table):
         return "labels"
-    if {"id", "text"} <= match_columns("corpus", tuple(first)).keys() and "question" not in _fields(table):
+    tool = tools.recognise(table)
+    try:
+        fields = _fields(with_our_names(table, "run", DEFAULTS))
+    except Refused:  # the preview will ask what is unclear
+        fields = _fields(table)
+    if "question" not in _fields(table) and {"id", "text"} <= match_columns("corpus", tuple(first)).keys():
         return "corpus"
-    if _OF_RUNS & _fields(understand(table, "run", DEFAULTS) if tools.recognise(table) else table):
+    if _OF_RUNS & fields and (tool or "answer" in fields or not has_field(table, "label", "score")):
         return "run"
     if has_field(table, "label", "score"):
         return "labels"
-    return "cases" if "question" in _fields(table) else None
+    return "cases" if "question" in fields else None
 
 
 def _fields(table: Table) -> set[str]:
@@ -61,9 +65,11 @@ def outline(path: Path, kind: Kind, options: ReadOptions) -> Outline:
             sample = _sample(path, kind, options)
             rows = [line.values for line in sample.lines]
             if rows and not gold.is_exported(rows[0]):
-                paths = dict.fromkeys(path for row in rows for path in _paths(row))
+                paths = dict.fromkeys(path for row in rows for path, _v in nesting.paths(row, into_lists=True))
                 columns = dict.fromkeys(column for row in rows for column in row)
                 matched = _by_tool(sample, kind) | match_columns(kind, tuple(columns))
+                with suppress(Refused):
+                    matched |= usual_columns(sample, kind, options, tools.recognise(sample))
                 return Outline(list(paths)[:_MOST_PATHS], matched)
     return Outline([], {})
 
@@ -72,21 +78,11 @@ def _by_tool(sample: Table, kind: Kind) -> dict[str, str]:
     """The fields that a recognised tool's mapping fills."""
     with suppress(Refused):
         if kind in ("cases", "run") and (tool := tools.recognise(sample)):
-            rows = (row for _where, row in understand(sample, kind, DEFAULTS).lines)
+            rows = (row for _where, row in with_our_names(sample, kind, DEFAULTS).lines)
             return {field: _("As in %(tool)s", tool=tool.name) for row in rows for field in row if row[field]}
     return {}
 
 
 def _sample(path: Path, kind: Kind, options: ReadOptions) -> Table:
-    table = tables.load(path, kind, options)
-    return Table(table.name, table.lines[:_SAMPLE])
-
-
-def _paths(value: Any, prefix: str = "") -> Iterator[str]:
-    value = cells.structured(value)
-    if isinstance(value, list) and value:
-        value = value[0]
-    if isinstance(value, dict) and prefix.count(".") < 4:
-        for key, inner in value.items():
-            yield prefix + key
-            yield from _paths(inner, f"{prefix}{key}.")
+    table = shapes.find_rows(tables.load(path, kind, options), kind, options)
+    return Table(table.name, table.lines[:SAMPLE])

@@ -1,8 +1,7 @@
 """Rows with our own field names, to records. Every format and every tool's mapping ends here."""
 
-import math
-from collections.abc import Mapping
-from typing import Any, get_args
+from collections.abc import Callable, Mapping
+from typing import Any, TypeVar, get_args
 
 from msgspec.structs import replace
 
@@ -19,10 +18,13 @@ from annotator.formats.parsed import (
     Role,
     SourceRecord,
 )
-from annotator.formats.read import cells
-from annotator.formats.read.fields import DOC_LISTS, TRACE, Row
+from annotator.formats.read import cells, conversations, nesting, passages
+from annotator.formats.read.fields import DOC_LISTS, FIELDS, TRACE, Row
 from annotator.formats.read.options import DEFAULTS, ReadOptions
 from annotator.language import _
+from annotator.model.records import Turn
+
+T = TypeVar("T")
 
 _TRACE_READERS = {
     "latency_ms": cells.milliseconds,
@@ -30,28 +32,49 @@ _TRACE_READERS = {
     "tool_calls": cells.structured,
 }
 _ROLES: dict[str | None, Role] = {role: role for role in get_args(Role)}
+_GOLD_LISTS = ("key_points", "must_terms", "relevant_chunk_ids", "relevant_passages", *DOC_LISTS, "slice")
 _SOURCES = {"日志": "log", "专家": "expert", "失败": "failure", "合成": "synthetic"}
-_USUAL_HIT = {"id", "text", "doc_id", "score"}
 
 
 def add_case(records: Records, where: str, row: Row, options: ReadOptions) -> None:
-    case = _case(records, where, row, CaseRef(row.take("id", cells.name), row.need("question", cells.name)))
-    for judged in _judgments(where, row, CaseRef(case.id, case.question)):
+    columns = frozenset(field for field in FIELDS["cases"] if field in row)
+    id = row.take("id", cells.name)
+    if id is None and "question" not in row:
+        row.need("question", cells.name)
+    ref, _reply = _asked(id, row)
+    if not (ref.question or (id and "question" not in columns)):
+        raise Refused(_("“%(field)s” is empty.", field="question"))
+    case = _case(records, where, row, replace(ref, history=ref.history or (None if id else ())))
+    for judged in _judgments(where, row, case.ref):
         judged.role = "suggested" if case.suggested else "fallback"
         records.labels.append(judged)
-    case.metadata = row.rest()
+    case.metadata, case.columns = row.rest(), columns
 
 
 def add_chunk(records: Records, where: str, row: Row, options: ReadOptions) -> None:
-    records.chunks.append(_chunk(row, row.need("id", cells.name), row.need("text", cells.text), where))
+    chunk = SourceRecord(
+        row.need("id", cells.name),
+        row.need("text", cells.text),
+        row.take("doc_id", cells.name),
+        title=row.take("title", cells.name),
+        location=row.take("location", cells.name),
+        url=row.take("url", cells.name),
+        start=row.take("start", cells.whole_number),
+        where=where,
+    )
+    records.chunks.append(replace(chunk, metadata=row.rest() or None))
 
 
 def add_answer(records: Records, where: str, row: Row, options: ReadOptions) -> None:
-    case = _case_ref(row, options)
+    case, reply = _case_ref(row, options)
     if case.question:
         _case(records, where, row, case)
-    answer = AnswerRecord(where, case, row.take("answer", cells.text), _retrieved(row))
-    answer.reranked = row.take("reranked_ids", _chunks) or row.take("reranked_doc_ids", _docs)
+    text = row.take("answer", _one_text)
+    answer = AnswerRecord(where, case, reply if text is None else text, _retrieved(records, where, row))
+    answer.run = row.take("run", cells.name)
+    answer.reranked = row.take("reranked_ids", _chunks)
+    if not answer.reranked and (docs := row.take("reranked_doc_ids", _docs)) is not None:
+        answer.reranked = docs
     answer.context = row.take("context_ids", _cited)
     answer.citations = row.take("citations", _cited) or []
     answer.claims = row.take("claims", claims)
@@ -67,7 +90,7 @@ def add_answer(records: Records, where: str, row: Row, options: ReadOptions) -> 
 
 
 def add_label(records: Records, where: str, row: Row, options: ReadOptions) -> None:
-    records.labels.append(label(where, row, _case_ref(row, options), options))
+    records.labels.append(label(where, row, _case_ref(row, options)[0], options))
 
 
 def _judgments(where: str, row: Row, case: CaseRef) -> list[LabelRecord]:
@@ -77,17 +100,47 @@ def _judgments(where: str, row: Row, case: CaseRef) -> list[LabelRecord]:
     ]
 
 
-def _case_ref(row: Row, options: ReadOptions) -> CaseRef:
+def _one_text(value: object) -> str | None:
+    found = nesting.texts(value)
+    return "\n".join(found) if found else None
+
+
+def _asked(id: str | None, row: Row) -> tuple[CaseRef, str | None]:
+    """The row's case, and the reply to its question if the row holds a conversation that ends with one."""
+    history = row.take("history", conversations.turns)
+    given = row.take("question", _question)
+    question, reply = (given.strip() if isinstance(given, str) else None), None
+    turns = given if isinstance(given, list) else history or []
+    last = max((n for n, turn in enumerate(turns) if turn.role == "user"), default=None)
+    # Some programs save the whole conversation as the history, with the question at its end.
+    ends_with_question = last is not None and last == len(turns) - 1 and turns[last].content == question
+    if last is not None and (turns is given or ends_with_question):
+        question, reply = turns[last].content, turns[-1].content if turns[last + 1 :] else None
+        history = turns[:last] or (history if turns is given else [])
+    asker = row.take("asker", cells.name)
+    return CaseRef(id, question or None, asker, None if history is None else tuple(history)), reply
+
+
+def _question(value: Any) -> str | list[Turn] | None:
+    inner = cells.structured(value)
+    messages = inner.get("messages") if isinstance(inner, Mapping) else inner
+    return conversations.turns(messages) if conversations.is_conversation(messages) else _one_text(value)
+
+
+def _case_ref(row: Row, options: ReadOptions) -> tuple[CaseRef, str | None]:
     named = row.take("case_id", cells.name)
     if named and options.case and named != options.case:
         raise Refused(_("It belongs to case “%(id)s”, not to “%(case)s”.", id=named, case=options.case))
-    case = CaseRef(named or options.case, row.take("question", cells.name))
+    case, reply = _asked(named or options.case, row)
     if not (case.id or case.question):
-        raise Refused(_("It names no case. Give it a “case_id” or a “question”."))
-    return case
+        raise Refused(
+            _("It names no case. Say which column holds the question (--column question=COLUMN) or its id.")
+        )
+    return case, reply
 
 
 def bare_case(where: str, row: Row, ref: CaseRef) -> CaseRecord:
+    """A case without its grades."""
     source = row.take("source", cells.name)
     return CaseRecord(
         where,
@@ -95,15 +148,25 @@ def bare_case(where: str, row: Row, ref: CaseRef) -> CaseRecord:
         ref.question or "",
         slices=row.take("slice", cells.names) or [],
         source=source and _SOURCES.get(source, source.casefold()),
-        asker=row.take("asker", cells.name),
+        asker=ref.asker,
+        history=ref.history,
         key_points=row.take("key_points", lambda value: list(map(key_point, cells.sentences(value)))) or [],
-        expected_answer=row.take("expected_answer", cells.name) or "",
+        expected_answer=(row.take("expected_answer", _one_text) or "").strip(),
         must_terms=row.take("must_terms", cells.terms) or [],
     )
 
 
 def _case(records: Records, where: str, row: Row, ref: CaseRef) -> CaseRecord:
+    for field in _GOLD_LISTS:
+        if field in row and cells.says_nothing(written := row.peek(field)):
+            row.take(field, str)
+            records.remark(where, _("“%(text)s” was read as an empty cell.", text=written.strip()))
+    if isinstance(expected := row.peek("expected_answer"), list) and len(expected) > 1:
+        records.remark(where, _("The expected answer is a list, and each item became a line of it."))
     case = bare_case(where, row, ref)
+    if case.expected_answer.casefold() in ("-", "/", "—", "n/a"):  # whereas "None" may be the answer
+        records.remark(where, _("“%(text)s” was read as an empty cell.", text=case.expected_answer))
+        case.expected_answer = ""
     case.suggested = bool(row.take("_suggested", cells.yes_no)) or case.source == "synthetic"
     case.tool_id = bool(row.take("_tool_id", cells.yes_no))
     records.cases.append(case)
@@ -117,7 +180,14 @@ def _case(records: Records, where: str, row: Row, ref: CaseRef) -> CaseRecord:
 
 def _gold_grades(row: Row) -> list[tuple[str, str, SourceRecord | None]]:
     relevant = row.take("relevant_chunk_ids", _chunks) or []
-    grades: list[tuple[str, str, SourceRecord | None]] = [("relevance", "complete", c) for c in relevant]
+    texts = [p for p in row.take("relevant_passages", _passages) or () if p.id or p.text]
+    if len(texts) == len(relevant):
+        relevant = [replace(text, id=named.id) for text, named in zip(texts, relevant, strict=True)]
+    else:
+        relevant += texts
+    grades: list[tuple[str, str, SourceRecord | None]] = [
+        ("relevance" if each.id or each.text else "doc_relevance", "complete", each) for each in relevant
+    ]
     for field, (task, value) in DOC_LISTS.items():
         grades += [(task, value, doc) for doc in row.take(field, _docs) or ()]
     if (refuse := row.take("should_refuse", cells.yes_no)) is not None:
@@ -156,59 +226,15 @@ def _named_source(row: Row) -> SourceRecord | None:
     return source if source != SourceRecord() else None
 
 
-def _chunk(row: Row, chunk_id: str | None, text: str | None, where: str = "") -> SourceRecord:
-    return SourceRecord(
-        chunk_id,
-        text,
-        row.take("doc_id", cells.name),
-        row.take("score", cells.number),
-        row.take("title", cells.name),
-        row.take("location", cells.name),
-        row.take("url", cells.name),
-        row.take("start", cells.whole_number),
-        row.take("hash", cells.name),
-        row.rest() or None,
-        where,
-    )
-
-
-def source(value: Any) -> SourceRecord:
-    """A retrieved passage: its text alone, or an object."""
-    if not isinstance(value, dict | Mapping):
-        return SourceRecord(text=None if cells.is_blank(value) else cells.text(value))
-    if value.keys() <= _USUAL_HIT and (hit := _clean_hit(value)):
-        return hit
-    row = Row("chunk", value)
-    chunk = _chunk(row, row.take("id", cells.name), row.take("text", cells.text))
-    if chunk.metadata:  # LangChain and LlamaIndex keep a chunk's ids there
-        inner = Row("chunk", chunk.metadata)
-        chunk = replace(
-            chunk,
-            id=chunk.id or inner.take("id", cells.name),
-            doc_id=chunk.doc_id or inner.take("doc_id", cells.name) or inner.take("source", str),
-        )
-    if not (chunk.id or chunk.text or chunk.doc_id):
-        raise Refused(_("A passage needs an “id”, a “text” or a “doc_id”."))
-    return chunk
-
-
-def _clean_hit(value: Mapping[str, Any]) -> SourceRecord | None:
-    """Most of a large run is such objects, and they need none of the work of a `Row`."""
-    chunk_id, text = value.get("id"), value.get("text")
-    doc_id, score = value.get("doc_id"), value.get("score")
-    clean = (
-        (type(chunk_id) is str and chunk_id and chunk_id == chunk_id.strip())
-        and (type(text) is str and text and not text.isspace())
-        and (doc_id is None or (type(doc_id) is str and doc_id and doc_id == doc_id.strip()))
-        and (score is None or (isinstance(score, float) and math.isfinite(score)))
-    )
-    return SourceRecord(chunk_id, text, doc_id, score) if clean else None
+def _passages(value: object) -> list[SourceRecord]:
+    return list(map(passages.read, passages.listed(value)))
 
 
 def _cited(value: object) -> list[str | SourceRecord]:
-    return [
-        source(item) if isinstance(item, Mapping) else cells.name(item) for item in cells.short_items(value)
-    ]
+    cited: list[str | SourceRecord] = []
+    for item in cells.short_items(value):
+        cited += _passages([item]) if isinstance(item, Mapping) else [cells.name(item)]
+    return cited
 
 
 def _chunks(value: object) -> list[SourceRecord]:
@@ -216,15 +242,26 @@ def _chunks(value: object) -> list[SourceRecord]:
 
 
 def _docs(value: object) -> list[SourceRecord]:
-    return [SourceRecord(doc_id=doc_id) for doc_id in cells.names(value)]
+    return [SourceRecord(doc_id=doc_id) for doc_id in cells.doc_names(value)]
 
 
-def _retrieved(row: Row) -> list[SourceRecord]:
+def _by_position(read: Callable[[object], list[T]]) -> Callable[[object], list[T | None]]:
+    """In a list that runs beside the passages, a gap keeps its place."""
+
+    def read_all(value: object) -> list[T | None]:
+        if not isinstance(value, list):
+            return list(read(value))
+        return [None if cells.is_blank(item) else read([item])[0] for item in value]
+
+    return read_all
+
+
+def _retrieved(records: Records, where: str, row: Row) -> list[SourceRecord]:
     """Objects or texts, with any lists of ids and scores that run beside them."""
-    hits = row.take("retrieved", lambda value: [source(item) for item in cells.items(value)]) or []
+    hits = row.take("retrieved", _passages) or []
     beside: dict[str, list[Any] | None] = {
-        "id": row.take("retrieved_chunk_ids", cells.names),
-        "doc_id": row.take("retrieved_doc_ids", cells.names),
+        "id": row.take("retrieved_chunk_ids", _by_position(cells.names)),
+        "doc_id": row.take("retrieved_doc_ids", _by_position(cells.doc_names)),
         "score": row.take("retrieval_scores", cells.numbers),
     }
     for attribute, values in beside.items():
@@ -234,7 +271,9 @@ def _retrieved(row: Row) -> list[SourceRecord]:
             hits = [SourceRecord()] * len(values)
         if len(values) == len(hits):
             hits = [replace(hit, **{attribute: v}) for hit, v in zip(hits, values, strict=True)]
-        elif attribute != "doc_id":  # a list of the distinct docs says nothing of each chunk
+        elif attribute == "doc_id":  # a list of the distinct docs says nothing of each chunk
+            records.remark(where, _("The retrieved docs were left out, since they are not one for each passage."))
+        else:
             raise Refused(
                 _(
                     "The lists of what was retrieved differ in length: %(hits)s passages, but %(values)s "
@@ -270,8 +309,24 @@ def claim(value: object) -> ClaimRecord:
     )
 
 
+def _number_or_text(value: object) -> int | str:
+    has_words = isinstance(value, str) and any(map(str.isalpha, value))
+    return cells.name(value) if has_words else cells.whole_number(value)
+
+
+def _give_meaning(record: LabelRecord, meanings: Mapping[str, str]) -> None:
+    """Put the user's meaning in place of a label or score. An empty meaning leaves the item unlabelled."""
+    if record.label is None and record.score is None:
+        return
+    written = cells.spelling(record.score if record.label is None else record.label)
+    for value, meaning in meanings.items():
+        if cells.spelling(value) == written:
+            record.label, record.score = meaning or None, None
+
+
 def label(where: str, row: Row, case: CaseRef, options: ReadOptions) -> LabelRecord:
     task = row.take("task", cells.keyword) or options.task
+    claim = row.take("claim", _number_or_text)
     record = LabelRecord(
         where,
         case,
@@ -280,9 +335,9 @@ def label(where: str, row: Row, case: CaseRef, options: ReadOptions) -> LabelRec
         rater=row.take("rater", cells.name),
         run=row.take("run", cells.name),
         source=_named_source(row),
-        claim=row.take("claim", cells.whole_number),
-        claim_text=row.take("claim_text", cells.text),
-        answer_text=row.take("_answer", cells.text),
+        claim=claim if isinstance(claim, int) else None,
+        claim_text=row.take("claim_text", cells.text) or (claim if isinstance(claim, str) else None),
+        answer_text=row.take("_answer", _one_text),
         key_point=row.take("key_point", cells.name),
         reason=row.take("reason", cells.text) or "",
         blind=row.take("blind", cells.yes_no) is not False,
@@ -295,6 +350,8 @@ def label(where: str, row: Row, case: CaseRef, options: ReadOptions) -> LabelRec
             record.score = cells.number(score)
         except Refused:
             record.label = record.label or cells.name(score)  # a word such as "pass", or a judge's error
+    if options.values:
+        _give_meaning(record, options.values)
     confidence = row.take("confidence", cells.plain)
     record.detail = row.rest() or None
     try:

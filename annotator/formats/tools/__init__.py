@@ -4,13 +4,20 @@ from collections.abc import Mapping
 from typing import Any
 
 from annotator.errors import Refused
-from annotator.formats.read import cells
+from annotator.formats.read import cells, passages
 from annotator.formats.read.fields import COLUMN_NAMES, FIELDS, folded, match_columns
 from annotator.formats.read.lines import Table, refusal
 from annotator.formats.tools import ares, benchmarks, deepeval, langsmith, phoenix, ragas, ragchecker, trulens
 from annotator.formats.tools.mapping import Tool, Values
 from annotator.language import N_, _, translate
 
+LANGFUSE = Tool(
+    "Langfuse",
+    lambda columns: {"id", "timestamp", "input", "output", "session_id"} <= columns,
+    {"case_id": "id"},
+    payloads=("input", "output", "metadata"),
+    hand_made=True,
+)
 # The most particular come first.
 TOOLS = (
     benchmarks.TREC_RUN,
@@ -26,6 +33,7 @@ TOOLS = (
     phoenix.PHOENIX_SPANS,
     phoenix.PHOENIX_RESULTS,
     phoenix.PHOENIX_DATASET,
+    LANGFUSE,
     ragas.RAGAS,
     benchmarks.BEIR_QUERIES,
 )
@@ -46,7 +54,6 @@ _SIDE_FILES = (
         N_("Phoenix's retrieved documents lack ids and answers. Import `get_spans_dataframe()` instead."),
     ),
 )
-_RAGAS_METRICS = {"scores", "faithfulness", "answer_relevancy", "context_recall", "context_precision"}
 
 
 def recognise(table: Table) -> Tool | None:
@@ -60,7 +67,7 @@ def refuse_side_file(table: Table) -> None:
     for signature, advice in _SIDE_FILES:
         if signature <= columns:
             raise refusal(table.name, translate(advice))
-    if columns & _RAGAS_METRICS and not columns & COLUMN_NAMES:
+    if columns & {"scores", *ragas.METRICS} and not columns & COLUMN_NAMES:
         raise refusal(table.name, translate(_RAGAS_ALONE))
 
 
@@ -70,8 +77,8 @@ def _columns(table: Table) -> set[str]:
     return {folded(column) for row in head for column in row} | {f"metadata.{k}" for m in metadata for k in m}
 
 
-def our_row(tool: Tool, theirs: Values, chosen: Values) -> Values:
-    """Their row as a row of a run. `chosen` holds the fields that the user has mapped."""
+def our_row(tool: Tool, theirs: Values, chosen: Values, usual: Values) -> Values:
+    """Their row as a row of a run. The user has `chosen` some fields, and `usual` fills those still empty."""
     flat = _flattened(theirs)
     ours = _native(theirs, skip={"id"} if tool.payloads else set())
     for field, paths in tool.paths.items():
@@ -83,15 +90,15 @@ def our_row(tool: Tool, theirs: Values, chosen: Values) -> Values:
     for payload in tool.payloads:
         prefix = f"{payload}."
         inside = {path.removeprefix(prefix): v for path, v in flat.items() if path.startswith(prefix)}
-        own = _native(inside, skip={"id", "answer", "question"})
+        own = _native(inside, skip={"id", "answer", "question", "run"})
         ours |= own | ({"_tool_id": False} if "case_id" in own else {})
-    ours |= chosen
+    ours = usual | ours | chosen
     try:
         ours |= tool.more(theirs, ours) if tool.more else {}
         _name_relevant_texts(ours)
     except (TypeError, AttributeError, KeyError):
         raise Refused(_("This row is not shaped as %(tool)s writes it.", tool=tool.name)) from None
-    return ours | chosen
+    return ours | {field: value for field, value in chosen.items() if field != "relevant_passages"}
 
 
 def _native(values: Values, skip: set[str]) -> Values:
@@ -118,16 +125,16 @@ def _flattened(values: Mapping[str, Any], prefix: str = "") -> Values:
 
 def _name_relevant_texts(ours: Values) -> None:
     """Tools keep the ids and the texts of gold passages in two lists."""
-    texts = ours.pop("_relevant_texts", None)
-    passages = [p if isinstance(p, dict) else {"text": p} for p in cells.items(texts)] if texts else []
+    texts = ours.pop("relevant_passages", None)
+    gold = [p if isinstance(p, dict) else {"text": p} for p in passages.listed(texts)] if texts else []
     ids = cells.names(ours.get("relevant_chunk_ids") or [])
-    if ids and len(ids) == len(passages):
-        ours["relevant_chunk_ids"] = [{**passage, "id": i} for passage, i in zip(passages, ids, strict=True)]
-        named = {passage.get("text"): i for passage, i in zip(passages, ids, strict=True)}
+    if ids and len(ids) == len(gold):
+        ours["relevant_chunk_ids"] = [{**passage, "id": i} for passage, i in zip(gold, ids, strict=True)]
+        named = {passage.get("text"): i for passage, i in zip(gold, ids, strict=True)}
         if isinstance(ours.get("retrieved"), list) and not ours.get("retrieved_chunk_ids"):
             ours["retrieved"] = [
                 {"id": named[p], "text": p} if isinstance(p, str) and p in named else p
                 for p in ours["retrieved"]
             ]
-    elif passages and not ids:
-        ours["relevant_chunk_ids"] = passages
+    elif gold and not ids:
+        ours["relevant_chunk_ids"] = gold

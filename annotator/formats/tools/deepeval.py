@@ -15,7 +15,7 @@ _WITH_SOURCE = re.compile(r"deepeval_source=(.*?),deepeval_context=(.*)", re.S)
 
 def _more(theirs: Values, ours: Values) -> Values:
     chunks = _passages(ours.get("retrieved"))
-    found: Values = {"retrieved": chunks, "_relevant_texts": _passages(ours.get("_relevant_texts"))}
+    found: Values = {"retrieved": chunks, "relevant_passages": _passages(ours.get("relevant_passages"))}
     judgments = []
     for metric in objects(theirs.get("metricsData")):
         name = cells.keyword(metric.get("name"))
@@ -93,8 +93,9 @@ DEEPEVAL = Tool(
         "answer": "actual_output",
         "retrieved": "retrieval_context",
         "expected_answer": "expected_output",
-        "_relevant_texts": "context",
+        "relevant_passages": "context",
     },
     payloads=("additional_metadata", "metadata"),
     more=_more,
+    hand_made=True,
 )

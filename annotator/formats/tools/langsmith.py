@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from annotator.formats.read import cells
-from annotator.formats.read.fields import dig
+from annotator.formats.read.nesting import dig
 from annotator.formats.read.lines import Line
 from annotator.formats.tools.mapping import Tool, Values, grouped, judgment, usual
 

@@ -41,6 +41,7 @@ class Tool:
     payloads: tuple[str, ...] = ()  # the user's own objects, which may hold our fields under our names
     more: Callable[[Values, Values], Values] | None = None  # from their row and ours: what no path reaches
     gather: Callable[[list[Line]], list[Line]] | None = None  # makes one row for each case
+    hand_made: bool = False  # people fill such files themselves, and add columns under names of their own
 
 
 def usual(field: str, *payloads: str) -> str:

@@ -3,11 +3,12 @@
 import re
 
 from annotator.formats.read import cells
-from annotator.formats.read.fields import dig
+from annotator.formats.read.nesting import dig
 from annotator.formats.read.lines import Line
 from annotator.formats.tools.mapping import Tool, Values, grouped, judgment, objects, usual
 
 _FLAT_DOCUMENT = re.compile(r"retrieval\.documents\.(\d+)\.(.+)")
+_OF_EXAMPLES = {"id", "input", "output", "metadata", "splits"}
 _LOWER_IS_BETTER = {"maximize": False, "minimize": True}
 
 
@@ -90,7 +91,7 @@ PHOENIX_DATASET = Tool(
     "Phoenix",
     lambda columns: (
         "question" not in columns
-        and ({"input", "output", "metadata"} <= columns or "node_id" in columns)
+        and ({"input", "output", "metadata"} <= {c.partition(".")[0] for c in columns} <= _OF_EXAMPLES or "node_id" in columns)
         and any(column.partition(".")[0] == "input" for column in columns)
     ),
     {

@@ -12,10 +12,11 @@ _PATHS = {
     "answer": "response",
     "retrieved": "retrieved_contexts contexts",
     "retrieved_chunk_ids": "retrieved_context_ids",
-    "expected_answer": "reference ground_truth",
+    "expected_answer": "reference ground_truth ground_truths",
     "relevant_chunk_ids": "reference_context_ids",
-    "_relevant_texts": "reference_contexts",
+    "relevant_passages": "reference_contexts",
 }
+METRICS = {"faithfulness", "answer_relevancy", "context_recall", "context_precision"}
 _METRIC = re.compile("context_|_score|similarity|sensitivity|nv_")
 _NOT_METRICS = COLUMN_NAMES | set(" ".join(_PATHS.values()).split())
 
@@ -45,7 +46,11 @@ def _is_score(value: object) -> bool:
 
 RAGAS = Tool(
     "Ragas",
-    lambda columns: bool(columns & {"user_input", "retrieved_contexts", "contexts", "ground_truth"}),
+    lambda columns: (
+        bool(columns & {"user_input", "retrieved_contexts", "contexts"})
+        or ("ground_truth" in columns and bool(columns & METRICS))
+    ),
     _PATHS,
     more=_more,
+    hand_made=True,
 )

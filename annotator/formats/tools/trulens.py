@@ -1,7 +1,7 @@
 """TruLens: records with their feedback, and ground truth."""
 
 from annotator.formats.read import cells
-from annotator.formats.read.fields import dig
+from annotator.formats.read.nesting import dig
 from annotator.formats.tools.mapping import Tool, Values, judgment, objects, on_chunk, on_claims, usual
 
 
@@ -42,7 +42,7 @@ def _on_claim(theirs: Values, metric: str, reason: Values) -> Values:
 
 def _expected_chunks(theirs: Values, ours: Values) -> Values:
     chunks = [c for c in objects(theirs.get("expected_chunks")) if cells.number(c.get("expect_score", 1))]
-    return {"_relevant_texts": [chunk.get("text") for chunk in chunks]}
+    return {"relevant_passages": [chunk.get("text") for chunk in chunks]}
 
 
 TRULENS_RECORDS = Tool(

@@ -1,0 +1,123 @@
+"""Passages as programs save them: texts, objects of any depth, pairs with a score, or lists side by side."""
+
+import math
+import re
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from annotator.errors import Refused
+from annotator.formats.parsed import SourceRecord
+from annotator.formats.read import cells, usual_names
+from annotator.language import _
+
+_USUAL_KEYS = {"id", "text", "doc_id", "score"}
+_NUMBERED = re.compile(r"(?:^|\n)\s*\[(\d+)\]:?\s*")
+_HOP = re.compile(r"^<\d+-hop>\s*")  # Ragas's test set generator puts it before a passage
+_PLURALS = {"ids": "id", "documents": "text", "texts": "text", "metadatas": "metadata", "scores": "score"}
+
+
+def listed(value: object) -> list[Any]:
+    """The passages of one answer, each as a text or an object."""
+    found = cells.items(value)
+    if len(found) == 1 and isinstance(found[0], str):
+        return _cut_at_numbers(found[0])
+    if len(found) == 1 and isinstance(cells.structured(value), Mapping):
+        return _of_object(found[0])
+    return [passage for item in found for passage in _of_item(item)]
+
+
+def _cut_at_numbers(text: str) -> list[str]:
+    """A context that was joined for the prompt, as "[1] … [2] …", is its passages again."""
+    before, *parts = _NUMBERED.split(text)
+    numbers = parts[::2]
+    in_order = numbers == [str(number) for number in range(1, len(numbers) + 1)]
+    return parts[1::2] if len(numbers) > 1 and in_order and not before else [text]
+
+
+def _of_object(value: Mapping[str, Any]) -> list[Any]:
+    """One passage, lists side by side as Chroma returns them, or passages by their ids."""
+    columns = {_PLURALS.get(key, key): v for key, v in value.items() if isinstance(v, list) and v}
+    if usual_names.of_passage(tuple(columns))["text"] or "id" in columns:
+        columns = {k: v[0] if len(v) == 1 and isinstance(v[0], list) else v for k, v in columns.items()}
+        length = max(map(len, columns.values()))
+        return [{k: v[n] for k, v in columns.items() if len(v) == length} for n in range(length)]
+    if any(usual_names.of_passage(tuple(value)).values()) or "node" in value:
+        return [value]
+    if columns:
+        raise _not_a_passage(value)
+    return [{"id": id, **_with_name(inner)} for id, inner in value.items()]
+
+
+def _with_name(value: object) -> Mapping[str, Any]:
+    if isinstance(value, Mapping):
+        return value
+    return {"score" if isinstance(value, int | float) else "text": value}
+
+
+def _of_item(item: Any) -> list[Any]:
+    match item:
+        case {"retrievedReferences": list(references)}:  # a citation of Bedrock's
+            return references
+        case [str() | dict() as passage, int() | float() as score]:
+            return [{**_with_name(passage), "score": score}]
+        case [str(title), list(sentences)]:
+            return [{"doc_id": title, "text": " ".join(map(cells.name, sentences))}]
+        case list() | tuple():
+            return [passage for inner in item for passage in _of_item(inner)]
+    return [item]
+
+
+def read(value: Any, where: str = "") -> SourceRecord:
+    """A passage from its text alone, or from an object. What is not understood is kept as its metadata."""
+    if not isinstance(value, dict | Mapping):
+        return SourceRecord(text=None if cells.is_blank(value) else _HOP.sub("", cells.text(value)))
+    if value.keys() <= _USUAL_KEYS and (passage := _in_our_words(value)):
+        return passage
+    leaves = dict(_leaves(value))
+    path_of = {part: at[0] for part, at in usual_names.of_passage(tuple(leaves)).items() if at}
+    path_of |= {part: key for key, part in (("start", "start"), ("hash", "hash")) if key in leaves}
+    if "chunk_hash" in leaves:
+        path_of["hash"] = "chunk_hash"
+    readers = {"text": cells.text, "score": cells.number, "start": cells.whole_number}
+    parts: dict[str, Any] = {part: readers.get(part, cells.name)(leaves[at]) for part, at in path_of.items()}
+    if leaves and not parts.keys() & {"id", "text", "doc_id"}:
+        if not (name := parts.get("url") or parts.get("title")):
+            raise _not_a_passage(leaves)
+        parts["doc_id"] = name
+    if "text" in parts:
+        parts["text"] = _HOP.sub("", parts["text"])
+    rest = {key: v for key, v in value.items() if key not in path_of.values() and not cells.is_blank(v)}
+    if isinstance(rest.get("metadata"), Mapping):
+        rest = {**rest.pop("metadata"), **rest}
+    return SourceRecord(**parts, metadata=cells.plain(rest) or None, where=where)
+
+
+def _leaves(value: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    for key, inner in value.items():
+        if isinstance(inner, dict):
+            if prefix.count(".") < 4:
+                yield from _leaves(inner, f"{prefix}{key}.")
+        elif not (isinstance(inner, list | tuple) or cells.is_blank(inner)):
+            yield f"{prefix}{key}", inner
+
+
+def _not_a_passage(keys: Mapping[str, Any]) -> Refused:
+    return Refused(
+        _(
+            "A passage needs an “id”, a “text” or a “doc_id”, and this one has: %(keys).200s.",
+            keys=", ".join(keys),
+        )
+    )
+
+
+def _in_our_words(value: Mapping[str, Any]) -> SourceRecord | None:
+    """Most of a large run is such objects, and they need no search for their parts."""
+    chunk_id, text = value.get("id"), value.get("text")
+    doc_id, score = value.get("doc_id"), value.get("score")
+    clean = (
+        (type(chunk_id) is str and chunk_id and chunk_id == chunk_id.strip())
+        and (type(text) is str and text and not text.isspace() and text[0] != "<")
+        and (doc_id is None or (type(doc_id) is str and doc_id and doc_id == doc_id.strip()))
+        and (score is None or (isinstance(score, float) and math.isfinite(score)))
+    )
+    return SourceRecord(chunk_id, text, doc_id, score) if clean else None

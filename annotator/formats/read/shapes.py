@@ -1,0 +1,234 @@
+"""Finding a file's rows: under a key, as lists side by side, or spread over one row for each passage."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import replace
+from fnmatch import fnmatchcase
+from itertools import groupby
+from typing import Any
+
+from annotator.errors import Refused
+from annotator.formats import gold
+from annotator.formats.parsed import Kind
+from annotator.formats.read import cells, usual_names
+from annotator.formats.read.fields import COLUMN_NAMES, FIELDS, folded, match_columns
+from annotator.formats.read.lines import Line, Table, at, at_item, refusal
+from annotator.formats.read.options import ReadOptions
+from annotator.formats.read.usual_names import PARENT, SAMPLE
+from annotator.language import _
+
+Values = dict[str, Any]
+_OF_PASSAGE = {
+    "retrieved": "text",
+    "retrieved_chunk_ids": "id",
+    "retrieved_doc_ids": "doc_id",
+    "retrieval_scores": "score",
+}
+_PASSAGE_COLUMNS = {"chunk_id", "doc_id", "document_id", "score", "title", "url", "rank"}
+
+
+def find_rows(table: Table, kind: Kind, options: ReadOptions) -> Table:
+    """The table with one line for each row, wherever the file keeps them."""
+    if not table.lines or gold.is_exported(table.lines[0].values):
+        return table
+    lines = table.lines
+    for key in options.rows.split(".") if options.rows else ():
+        if not (inner := _under(lines, key)):
+            cause = _("There are no rows under “%(path)s”.", path=options.rows)
+            raise refusal(table.name, f"{cause} {_choices(lines)}".strip())
+        lines = inner
+    if not options.rows and table.has_lists:
+        with at(table.name):
+            lines = _looked_for(lines, table.name, kind, options)
+    return _decoded(replace(table, lines=lines))
+
+
+def _looked_for(lines: list[Line], name: str, kind: Kind, options: ReadOptions) -> list[Line]:
+    """Go inward for as long as what is in hand is no row, and there is just one way to go."""
+    if len(lines) == 1 and (rows := _side_by_side(lines[0].values)):
+        return [Line(at_item(name, number), row) for number, row in enumerate(rows, 1)]
+    mapped = {path.partition(".")[0] for path in options.columns.values()}
+    sample = [line.values for line in lines[:SAMPLE]]
+    if any(mapped & row.keys() or usual_names.holds_rows_of(kind, row) for row in sample):
+        return lines
+    keys = [key for key in _keys_with_objects(sample) if _leads_to_rows(sample, key, kind)]
+    if len(lines) == 1:
+        keys = keys or _keys_with_objects(sample, only_lists=True)
+        values = sample[0].values()
+        if len(values) > 1 and all(isinstance(v, dict) and usual_names.holds_rows_of(kind, v) for v in values):
+            return _under(lines, "*")
+    else:  # an object in each row is a part of that row
+        keys = [key for key in keys if key in _keys_with_objects(sample, only_lists=True)]
+    if len(keys) > 1:
+        raise Refused(_choices(lines))
+    return _looked_for(_under(lines, keys[0]), name, kind, options) if keys else lines
+
+
+def _keys_with_objects(rows: list[Values], *, only_lists: bool = False) -> list[str]:
+    def holds_objects(value: object) -> bool:
+        if isinstance(value, dict):
+            return bool(value) and not only_lists
+        return isinstance(value, list) and bool(value) and isinstance(value[0], dict)
+
+    return list(dict.fromkeys(key for row in rows for key in row if key != PARENT and holds_objects(row[key])))
+
+
+def _leads_to_rows(rows: list[Values], key: str, kind: Kind) -> bool:
+    found = next(row[key] for row in rows if key in _keys_with_objects([row]))
+    first = found[0] if isinstance(found, list) else found
+    return usual_names.holds_rows_of(kind, first) or any(
+        _leads_to_rows([first], inner, kind) for inner in _keys_with_objects([first])[:SAMPLE]
+    )
+
+
+def _choices(lines: list[Line]) -> str:
+    keys = ", ".join(_keys_with_objects([line.values for line in lines[:SAMPLE]]))
+    return keys and _("Say where the rows are (--rows): %(keys).300s, or * for all of these.", keys=keys)
+
+
+def _under(lines: list[Line], pattern: str) -> list[Line]:
+    """The objects under a key of each line. What a `*` matched is their column `key`.
+
+    An object around them that has the question, as around each system's answer, shares its fields with them.
+    """
+    found = []
+    for where, outer in lines:
+        keys = [key for key in outer if key == pattern or (key != PARENT and fnmatchcase(key, pattern))]
+        around = {key: value for key, value in outer.items() if key not in keys}
+        is_case = "question" in match_columns("run", tuple(around))
+        shared = around if is_case else {PARENT: around}
+        for key in keys:
+            value = cells.structured(outer[key])
+            named = shared | ({"key": key} if "*" in pattern else {})
+            place = where if len(lines) > 1 else where.rpartition(_(", "))[0] or where
+            place = f"{place}{_(', ')}{key}"
+            if isinstance(value, list):
+                found += [Line(at_item(place, n), named | _as_row(item)) for n, item in enumerate(value, 1)]
+            elif value is not None:
+                found.append(Line(place, named | _as_row(value)))
+    return found
+
+
+def _as_row(value: object) -> Values:
+    return value if isinstance(value, dict) else {"value": value}
+
+
+def _side_by_side(whole: Values) -> list[Values]:
+    """The rows of an object that holds a column under each key, as pandas and Hugging Face save them."""
+    values = {key: value for key, value in whole.items() if key != PARENT}
+    if isinstance(names := values.get("columns"), list) and isinstance(rows := values.get("data"), list):
+        return [dict(zip(map(str, names), row, strict=False)) for row in rows if isinstance(row, list)]
+    if all(isinstance(v, dict) and v and all(map(str.isdecimal, v)) for v in values.values()):
+        indexes = dict.fromkeys(index for column in values.values() for index in column)
+        return [{name: column.get(index) for name, column in values.items()} for index in indexes]
+    lists = {_singular(key): value for key, value in values.items() if isinstance(value, list)}
+    questions = next((lists[key] for key in lists if usual_names.is_question(key)), None)
+    if not questions or not all(isinstance(question, str) for question in questions):
+        return []
+    for key, column in lists.items():
+        if len(column) != len(questions):
+            raise Refused(
+                _(
+                    "There are %(questions)s questions, but “%(column)s” has %(items)s items.",
+                    questions=len(questions),
+                    column=key,
+                    items=len(column),
+                )
+            )
+    return [{key: column[number] for key, column in lists.items()} for number in range(len(questions))]
+
+
+def _singular(key: str) -> str:
+    one = folded(key).replace("queries", "query").removesuffix("s")
+    return one if one in COLUMN_NAMES and folded(key) not in COLUMN_NAMES else key
+
+
+def _decoded(table: Table) -> Table:
+    """Some exports write each cell as a JSON string, so that 年 stands there as "\\u5e74" in quotes."""
+    sample = [line.values for line in table.lines[:SAMPLE]]
+    quoted = {c for row in sample for c, value in row.items() if isinstance(value, str) and value[:1] == '"'}
+    written = {c: [row[c] for _where, row in table.lines if not cells.is_blank(row.get(c))] for c in quoted}
+    columns = sorted(c for c in quoted if all(_unquoted(value) is not None for value in written[c]))
+    if not any("\\" in value for column in columns for value in written[column]):
+        return table
+    lines = [
+        Line(where, row | {column: _unquoted(row.get(column)) for column in columns})
+        for where, row in table.lines
+    ]
+    note = _("These columns held their text as JSON, and were decoded: %(names)s.", names=", ".join(columns))
+    return replace(table, lines=lines, notes=[*table.notes, note])
+
+
+def _unquoted(value: object) -> str | None:
+    try:
+        found = json.loads(value) if isinstance(value, str) else None
+    except (ValueError, RecursionError):
+        return None
+    return found if isinstance(found, str) else None
+
+
+def join_passage_rows(table: Table) -> Table:
+    """A run with one row for each retrieved passage, as one row for each answer."""
+    if not any(_has_one_passage(line.values) for line in table.lines[:SAMPLE]):
+        return table
+    lines = [line for group in _by_answer(table.lines) for line in _joined(group)]
+    if len(lines) == len(table.lines):
+        return table
+    note = _(
+        "The file has a row for each passage. Its %(rows)s rows were joined by their case.",
+        rows=len(table.lines),
+    )
+    return replace(table, lines=lines, notes=[*table.notes, note])
+
+
+def _filled(row: Values) -> Values:
+    columns = match_columns("run", tuple(row)).items()
+    return {field: row[column] for field, column in columns if not cells.is_blank(row[column])}
+
+
+def _has_one_passage(row: Values) -> bool:
+    parts = [cells.structured(value) for field, value in _filled(row).items() if field in _OF_PASSAGE]
+    return bool(parts) and not any(isinstance(part, list) for part in parts)
+
+
+def _by_answer(lines: list[Line]) -> Iterator[list[Line]]:
+    """Rows with one case id belong together. Without ids they must follow each other, as a log repeats."""
+    keys: list[object] = []
+    for _where, row in lines:
+        said = _filled(row)
+        key = [str(said.get(field, "")) for field in ("case_id", "question", "asker", "history", "run")]
+        keys.append((key[0], key[-1]) if key[0] else key if key[1] or not keys else keys[-1])
+    groups: dict[object, list[Line]] = {}
+    for number, (name, group) in enumerate(groupby(zip(keys, lines, strict=True), lambda pair: pair[0])):
+        groups.setdefault(name if isinstance(name, tuple) else number, []).extend(line for _key, line in group)
+    yield from groups.values()
+
+
+def _joined(group: list[Line]) -> list[Line]:
+    rows = [_filled(line.values) for line in group]
+    varying = {field for row in rows for field in row if len({str(r[field]) for r in rows if field in r}) > 1}
+    disagree = varying & (FIELDS["run"].keys() - _OF_PASSAGE.keys())
+    if disagree or not varying & _OF_PASSAGE.keys() or not all(_has_one_passage(r) for r in rows):
+        return group
+    own = varying | _OF_PASSAGE.keys() | _PASSAGE_COLUMNS
+    if all(str(row.get("rank")).removesuffix(".0").isdecimal() for row in rows):
+        rows.sort(key=lambda row: float(row["rank"]))
+    passages = [{_OF_PASSAGE.get(f, f): value for f, value in row.items() if f in own} for row in rows]
+    shared = {field: value for row in rows for field, value in row.items() if field not in own}
+    return [Line(group[0].where, shared | {"retrieved": passages})]
+
+
+def split_rater_columns(table: Table, columns: tuple[str, ...]) -> Table:
+    """A label file with a column for each rater, as one row for each label."""
+    if not columns:
+        return table
+    known = {folded(column): column for line in table.lines[:SAMPLE] for column in line.values}
+    if missing := next((column for column in columns if folded(column) not in known), None):
+        raise refusal(table.name, _("No row has anything under “%(column)s”.", column=missing))
+    raters = [known[folded(column)] for column in columns]
+    lines = []
+    for where, row in table.lines:
+        replaced = [c for f, c in match_columns("labels", tuple(row)).items() if f in ("rater", "label")]
+        shared = {column: row[column] for column in row if column not in raters and column not in replaced}
+        lines += [Line(where, shared | {"rater": rater, "label": row.get(rater)}) for rater in raters]
+    return replace(table, lines=lines)
