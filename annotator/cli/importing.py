@@ -2,7 +2,7 @@
 
 import gc
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, Literal
 
@@ -13,8 +13,13 @@ from annotator.cli.options import note, with_project
 from annotator.formats.parsed import Kind
 from annotator.formats.read.options import Progress
 from annotator.importing import thresholds
+from annotator.importing.summary import ShownCase
 from annotator.store import Project
+from annotator.text.citations import NUMBERINGS
 
+_OF_READING = ("rows", "encoding", "sheet", "case", "scale", "rater_columns", "skip_unreadable")
+_CORRECTIONS_SHOWN = 30
+_PASSAGES_SHOWN = 5
 _LONG = 2_000  # rows; fewer are done before a count could be read
 corpus_option = click.option(
     "--corpus",
@@ -38,8 +43,15 @@ def _file_options(command: Callable[..., None]) -> Callable[..., None]:
             multiple=True,
             help="Take a field from this column or dotted path. May be repeated.",
         ),
+        click.option("--rows", metavar="PATH", help="The key or dotted path that the rows stand under."),
         click.option("--encoding", help="Such as gbk or cp1252. Default: detected."),
         click.option("--sheet", help="The sheet of a workbook."),
+        click.option("--dry-run", is_flag=True, help="Show what would come in, and save nothing."),
+        click.option(
+            "--overwrite",
+            is_flag=True,
+            help="Let the file hold even if it was imported before, or rewords a known question.",
+        ),
     )
     for option in reversed(options):
         command = option(command)
@@ -54,38 +66,74 @@ def _counter(verb: str) -> Progress | None:
     return show if sys.stderr.isatty() else None
 
 
+def _pairs(given: tuple[str, ...], option: str, example: str) -> dict[str, str]:
+    if not all("=" in pair for pair in given):
+        raise click.BadParameter(f"Write it as in {example}.", param_hint=option)
+    return {name.strip().casefold(): value.strip() for name, value in (pair.split("=", 1) for pair in given)}
+
+
 def _import(
     project: Project,
     kind: Kind,
     file: Path,
     columns: tuple[str, ...],
-    encoding: str | None,
-    sheet: str | None,
-    case: str | None = None,
-    scale: Literal["trec", "binary"] | None = None,
+    dry_run: bool,
+    values: tuple[str, ...] = (),
     **options: Any,
 ) -> None:
-    if not all("=" in pair for pair in columns):
-        raise click.BadParameter("Write it as FIELD=COLUMN, such as question=Frage.", param_hint="--column")
-    mapping = {
-        field.strip().casefold(): column.strip() for field, column in (p.split("=", 1) for p in columns)
-    }
     how = formats.ReadOptions(
-        None, encoding, sheet, mapping, case, options.get("task"), scale, _counter("Reading")
+        columns=_pairs(columns, "--column", "FIELD=COLUMN, such as question=Frage"),
+        values=_pairs(values, "--value", "WRITTEN=GRADE, such as 0.5=partial"),
+        task=options.get("task"),
+        progress=_counter("Reading"),
+        **{name: options.pop(name) for name in _OF_READING if name in options},
     )
     gc.disable()  # all that an import makes is needed until it ends
     try:
+        records = formats.read_file(file, kind, how)
         summary = importing.add(
-            project,
-            formats.read_file(file, kind, how),
-            importing.ImportOptions(**options, progress=_counter("Saving")),
+            project, records, importing.ImportOptions(**options, progress=_counter("Saving")), dry_run=dry_run
         )
     finally:
         gc.enable()
         if sys.stderr.isatty():
             click.echo("\r\033[K", nl=False, err=True)
+    for shown in summary.first_cases:
+        note("".join(f"{name:<18}{_one_line(text)}\n" for name, text in _fields(shown) if text))
+    for chunk in records.chunks[:_PASSAGES_SHOWN] if dry_run and kind == "corpus" else ():
+        note(_one_line(f"{chunk.id} ({chunk.doc_id or 'no doc'}): {chunk.text}"))
+    for case, field, before, after in summary.corrections[:_CORRECTIONS_SHOWN]:
+        note(f"{_one_line(case)}, {field}: “{_one_line(before)}” -> “{_one_line(after)}”")
+    if (more := len(summary.corrections) - _CORRECTIONS_SHOWN) > 0:
+        note(f"There are {more} more corrections.")
     for line in (*summary.notes, summary):
         note(line)
+
+
+def _one_line(text: str) -> str:
+    line = " ".join(text.split())
+    return line if len(line) <= 160 else f"{line[:160]}…"
+
+
+def _fields(shown: ShownCase) -> Iterator[tuple[str, str]]:
+    yield from ((turn.role, turn.content) for turn in shown.case.history)
+    yield "question", shown.case.question
+    yield "id", shown.case.id
+    if given := shown.given:
+        yield "asker", given.asker or ""
+        yield "slices", ", ".join(given.slices)
+        yield "draft answer" if given.suggested else "expected answer", given.expected_answer
+        yield from (("key point", point.text) for point in given.key_points)
+        yield "terms", ", ".join(given.must_terms)
+    yield from ((task, ", ".join(names)) for task, names in shown.grades.items())
+    for number, source in enumerate(shown.passages[:_PASSAGES_SHOWN], 1):
+        name = shown.name(source)
+        yield f"passage {number} of {len(shown.passages)}", (name and f"{name}: ") + (shown.text(source) or "(no text)")
+    if shown.answer:
+        yield "answer", shown.answer.text or ""
+        for number, claim in enumerate(shown.answer.claims, 1):
+            yield f"claim {number}", claim.text
+            yield "  cites passage", ", ".join(str(shown.passages.index(s) + 1) for s in claim.citations)
 
 
 @click.group("import")
@@ -105,16 +153,23 @@ def cases(project: Project, **options: Any) -> None:
 @import_group.command()
 @_file_options
 @click.option("--version", help="Start this version, which replaces the current one. Default: add to that.")
+@click.option("--skip-unreadable", is_flag=True, help="Go on without the documents that cannot be read.")
 @with_project(create=True)
 def corpus(project: Project, **options: Any) -> None:
-    """Import chunks, or a folder of Markdown, text, docx and PDF files."""
+    """Import chunks, or a folder of Markdown, text, HTML, docx and PDF files."""
     _import(project, "corpus", **options)
 
 
 @import_group.command()
 @_file_options
-@click.option("--name", "run", metavar="NAME", required=True, help="What to call this system version.")
+@click.option("--name", "run", metavar="NAME", help="What to call this system version, unless a column `run` says.")
 @click.option("--case", metavar="ID", help="The case of a trace that names none.")
+@click.option(
+    "--citation-pattern",
+    metavar="REGEX",
+    help="A regular expression for a citation marker. Its group is the number or name.",
+)
+@click.option("--citation-numbers", type=click.Choice(NUMBERINGS), help="What a marker's number counts.")
 @corpus_option
 @with_project(create=True)
 def run(project: Project, **options: Any) -> None:
@@ -128,6 +183,21 @@ def run(project: Project, **options: Any) -> None:
     "--as", "role", type=click.Choice(["human", "judge"]), help="Who gave them, unless the file says."
 )
 @click.option("--rater", metavar="NAME", help="For rows that name no rater.")
+@click.option(
+    "--rater-column",
+    "rater_columns",
+    metavar="COLUMN",
+    multiple=True,
+    help="This column holds the labels of the rater that it is named after. May be repeated.",
+)
+@click.option(
+    "--value",
+    "values",
+    metavar="WRITTEN=GRADE",
+    multiple=True,
+    help="What one of the file's values means, such as 0.5=partial. May be repeated.",
+)
+@click.option("--renumbered", is_flag=True, help="Its claims are numbered as this version cuts answers.")
 @click.option("--task", help="For rows that name no task.")
 @click.option("--run", metavar="NAME", help="For rows that name no run.")
 @click.option("--threshold", type=float, help="A judge's score passes at or above this.")
@@ -144,11 +214,11 @@ def labels(project: Project, **options: Any) -> None:
 @click.argument("judge")
 @click.argument("value", type=float)
 @click.option("--lower-is-better/--higher-is-better", default=None, help="Needed unless their file said.")
-@click.option("--task", help="Only this task's scores. Default: all that wait.")
+@click.option("--task", help="Only this task's scores. Default: those that wait, or else all.")
 @with_project()
 def threshold(
     project: Project, judge: str, value: float, lower_is_better: bool | None, task: str | None
 ) -> None:
-    """Say where a judge's imported scores pass, so that they count."""
+    """Say where a judge's imported scores pass, so that they count, or change that."""
     settled = thresholds.settle(project, judge, value, lower_is_better, task)
     note(f"The scores of {judge} now count for {', '.join(settled)}.")

@@ -109,10 +109,7 @@ def _notes(records: Records, doubtful: list[str]) -> Iterator[str]:
             "system's, import the file as a run.",
             column=column,
         )
-    for remark, places in records.remarks.items():
-        first, *others = dict.fromkeys(places)
-        more = ngettext("The same in %(num)d more row.", "The same in %(num)d more rows.", len(others))
-        yield f"{refusal(first, remark)} {more}" if others else str(refusal(first, remark))
+    yield from records.remarks.notes()
     if doubtful:
         yield _("A string such as “%(text).80s” is one item. For several, write a list.", text=doubtful[0])
     if odd := [label.where for label in records.labels if label.odd_confidence]:

@@ -114,6 +114,7 @@ class _Line:
         row = Row("cases", {field: self.line[field] for field in fields})
         case = reader.bare_case(self.where, row, self.case)
         case.key_points = list(map(self._point, self.line["key_points"]))
+        case.columns = frozenset(("key_points", "expected_answer", "must_terms"))
         case.metadata = cells.plain(dict(self.line["metadata"]))
         return case
 

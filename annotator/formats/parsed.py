@@ -5,8 +5,9 @@
 
 from typing import Any, Literal
 
-from msgspec import Struct
+from msgspec import Struct, field
 
+from annotator.formats.remarks import Remarks
 from annotator.model.records import Cause, ListState, Queue, Record, Turn
 from annotator.model.tasks import Level
 
@@ -171,7 +172,4 @@ class Records(Struct):
     gold_corpus: str | None = None  # the corpus version that exported gold was labelled on
     escaped_ids: bool = False  # TREC's files cannot hold a space, so an id may spell one %20
     notes: list[str] = []  # for the user: what was recognised, or left out
-    remarks: dict[str, list[str]] = {}  # what was rewritten or left out, with the rows where it was
-
-    def remark(self, where: str, what: str) -> None:
-        self.remarks.setdefault(what, []).append(where)
+    remarks: Remarks = field(default_factory=Remarks)

@@ -1,17 +1,22 @@
 """What the parts of one import share: the user's options, the cases that it touches, and its summary."""
 
-from collections import Counter
-from collections.abc import Iterable
-from dataclasses import dataclass, field
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal
 
 from annotator.errors import Refused
-from annotator.formats.parsed import CaseRecord, CaseRef
+from annotator.formats.parsed import CaseRef
 from annotator.formats.read.options import Progress
+from annotator.formats.remarks import Remarks
+from annotator.importing.case_ids import CaseIndex, ambiguous, called
 from annotator.importing.sources import Sources
-from annotator.language import _, ngettext
+from annotator.importing.summary import Correction
+from annotator.importing.summary import Summary as Summary
+from annotator.language import _
 from annotator.model.records import Case, Dossier
-from annotator.store import Project, cases, chunks, dossiers, judge_labels, runs
+from annotator.store import Project, cases, chunks, dossiers, judge_labels, raters
+from annotator.store import runs as stored_runs
 from annotator.text.words import normalised
 
 
@@ -28,76 +33,38 @@ class ImportOptions:
     threshold: float | None = None
     lower_is_better: bool = False
     progress: Progress | None = None
-
-
-@dataclass
-class Summary:
-    added: Counter[str] = field(default_factory=Counter)
-    notes: list[str] = field(default_factory=list)
-    waiting: int = 0  # pieces of evidence that did not follow into a new corpus version
-    left_out: int = 0  # labels whose claim or key point the project lacks, so that a repeat may bring them
-    is_repeat: bool = False
-
-    def __str__(self) -> str:
-        if self.is_repeat:
-            return _("Nothing new: this was already imported. Whatever has changed since then stays.")
-        added = self.added
-        parts = {
-            "cases": ngettext("%(num)d case", "%(num)d cases", added["cases"]),
-            "changed": ngettext("changes to %(num)d case", "changes to %(num)d cases", added["changed"]),
-            "chunks": ngettext("%(num)d chunk", "%(num)d chunks", added["chunks"]),
-            "answers": ngettext("%(num)d answer", "%(num)d answers", added["answers"]),
-            "lists": ngettext("%(num)d list of key points", "%(num)d lists of key points", added["lists"]),
-            "labels": ngettext("%(num)d label", "%(num)d labels", added["labels"]),
-            "rulings": ngettext("%(num)d ruling", "%(num)d rulings", added["rulings"]),
-        }
-        what = _(", ").join(text for name, text in parts.items() if added[name])
-        return _("Imported %(what)s.", what=what) if what else _("Nothing new: all of it was there already.")
-
-
-same_words = normalised  # until its callers have moved
+    citation_pattern: str | None = None
+    citation_numbers: str | None = None
+    renumbered: bool = False  # labels number their claims by today's cut, and not by sentences
+    overwrite: bool = False  # the file holds even if it is a repeat, or rewords a question
 
 
 class Batch:
-    def __init__(self, project: Project, options: ImportOptions, summary: Summary) -> None:
+    def __init__(self, project: Project, options: ImportOptions, summary: Summary, runs: Collection[str]) -> None:
+        """Only the answers of `runs` are read, so that an import does not slow down as runs pile up."""
         self.project, self.options, self.summary = project, options, summary
         self.corpus = self._chosen_corpus()
         self.sources = Sources(project)
-        self.by_id: dict[str, Case] = {}
-        self._by_question: dict[str, set[str]] = {}
-        self._aliases: dict[str, str] = {}
+        self.cases = CaseIndex(cases.load(project))
+        self.by_id = self.cases.by_id
+        self.remarks = Remarks()
+        self.unplaced_quotes: list[tuple[str, str]] = []  # each after its row
+        self.corrected: set[tuple[int, str]] = set()  # the cases and tasks that `corrections` has dealt with
+        self._runs = runs
         self._dossiers: dict[int, Dossier] = {}
-        for case in cases.load(project):
-            self.remember(case)
 
-    def remember(self, case: Case) -> None:
-        self.by_id[case.id] = case
-        self._by_question.setdefault(normalised(case.question), set()).add(case.id)
+    @cached_property
+    def case_file(self) -> int:
+        """The rater to whom the gold fields of files belong."""
+        return raters.ensure(self.project, raters.CASE_FILE, "file").key
 
-    def match_by_question(self, records: list[CaseRecord]) -> None:
-        """An id that a tool made up for one trace stands for the known case that asks its question."""
-        taken = {record.id for record in records}
-        for record in records:
-            if record.tool_id and record.id and record.id not in self.by_id:
-                free = self._by_question.get(normalised(record.question), set()) - taken
-                if len(free) == 1:
-                    taken.add(self._aliases.setdefault(record.id, free.pop()))
-
-    def find(self, ref: CaseRef) -> Case | None:
-        ids = self._ids(ref)
-        if len(ids) > 1:
-            raise Refused(_("The cases %(ids)s ask this same question. Add a case id.", ids=", ".join(ids)))
-        return self.by_id.get(ids[0]) if ids else None
-
-    def _ids(self, ref: CaseRef) -> list[str]:
-        if ref.id is not None:
-            return [self._aliases.get(ref.id, ref.id)]
-        return sorted(self._by_question.get(normalised(ref.question or ""), ()))
+    def note_change(self, case: Case, field: str, before: str, after: str) -> None:
+        if before != after:
+            self.summary.corrections.append(Correction(called(case), field, before, after))
 
     def open(self, refs: Iterable[CaseRef]) -> None:
         """Read these cases' dossiers at once."""
-        ids = {id for ref in set(refs) for id in self._ids(ref)}
-        keys = {self.by_id[id].key for id in ids if id in self.by_id} - self._dossiers.keys()
+        keys = {case.key for ref in set(refs) for case in self.cases.candidates(ref)} - self._dossiers.keys()
         self._dossiers.update((d.case.key, d) for d in self._load(keys))
 
     def reload(self) -> None:
@@ -105,15 +72,22 @@ class Batch:
         self._dossiers = {d.case.key: d for d in self._load(self._dossiers)}
 
     def _load(self, keys: Iterable[int]) -> list[Dossier]:
-        loaded = dossiers.load(self.project, keys, runs=runs.load(self.project), whole_pool=True)
+        runs = [run.key for run in stored_runs.load(self.project).values() if run.name in self._runs]
+        loaded = dossiers.load(self.project, keys, runs=runs, whole_pool=True)
         return [judge_labels.added_to(self.project, dossier) for dossier in loaded]
 
-    def dossier(self, ref: CaseRef) -> Dossier:
-        case = self.find(ref)
-        if case is None:
+    def dossier(self, ref: CaseRef, answer: str | None = None) -> Dossier:
+        """Where several cases ask the question, the text of the `answer` may tell them apart."""
+        found = [self._dossiers[case.key] for case in self.cases.candidates(ref)]
+        if len(found) > 1 and answer is not None:
+            words = normalised(answer)
+            found = [d for d in found if any(normalised(a.text or "") == words for a in d.answers)] or found
+        if len(found) > 1:
+            raise ambiguous([dossier.case for dossier in found])
+        if not found:
             name = ref.id or ref.question
             raise Refused(_("There is no case “%(case)s”. Import the cases first.", case=name))
-        return self._dossiers[case.key]
+        return found[0]
 
     def _chosen_corpus(self) -> int:
         keys = chunks.keys_by_version(self.project)

@@ -1,16 +1,23 @@
 """Which item an imported label is about."""
 
+import re
+
 from msgspec.structs import replace
 
 from annotator.errors import Refused
 from annotator.formats.parsed import LabelRecord, SourceRecord
-from annotator.importing.batch import Batch, same_words
+from annotator.importing.batch import Batch
+from annotator.importing.case_ids import called
 from annotator.importing.sources import hash_of, may_be
 from annotator.language import _
 from annotator.model.key_points import working_list
 from annotator.model.records import Answer, Claim, Dossier, Item, Source
 from annotator.model.tasks import EVIDENCE_LEVELS, Task
 from annotator.store import chunks
+from annotator.text.claims import is_renumbered
+from annotator.text.markers import without_markers
+from annotator.text.quotes import letters
+from annotator.text.words import normalised
 
 
 class NoSuchPart(Exception):
@@ -29,11 +36,15 @@ def item_for(batch: Batch, dossier: Dossier, task: Task, record: LabelRecord) ->
     if task.level == "point":
         return Item(task.name, case, answer.key, point=_point(dossier, record))
     if task.level == "claim":
-        return Item(task.name, case, answer.key, _claim(batch, answer, record.claim, record.claim_text).key)
+        return Item(task.name, case, answer.key, _claim_of(batch, answer, record).key)
     if record.claim is None and record.claim_text is None:
-        return _citation_without_claim(batch, dossier, answer, task, record)
-    claim = _claim(batch, answer, record.claim, record.claim_text)
+        return _citation_without_claim(dossier, answer, task, record)
+    claim = _claim_of(batch, answer, record)
     return Item(task.name, case, answer.key, claim.key, _cited(dossier, claim.citations, record.source))
+
+
+def is_judges(batch: Batch, record: LabelRecord) -> bool:
+    return (record.history.origin if record.history else record.role or batch.options.role) == "judge"
 
 
 def _evidence(batch: Batch, dossier: Dossier, task: Task, record: LabelRecord) -> Source:
@@ -53,7 +64,8 @@ def _evidence(batch: Batch, dossier: Dossier, task: Task, record: LabelRecord) -
         else:
             source = batch.sources.resolve(dossier, given, _corpus_meant(batch, dossier, record, given))
     # A doc that is in the pool through its chunks needs no question of its own.
-    if isinstance(source, int) or source not in map(dossier.doc_of, dossier.chunks):
+    is_new_question = isinstance(source, int) or source not in map(dossier.doc_of, dossier.chunks)
+    if is_new_question and not is_judges(batch, record):
         batch.sources.ask(dossier, source)
     return source
 
@@ -82,38 +94,74 @@ def _corpus_meant(batch: Batch, dossier: Dossier, record: LabelRecord, given: So
 def answer_of(dossier: Dossier, run: str | None, text: str | None = None) -> Answer:
     answers = [answer for answer in dossier.answers if run in (None, answer.run.name)]
     if answers and text is not None:
-        answers = [answer for answer in answers if same_words(answer.text or "") == same_words(text)]
+        answers = [answer for answer in answers if normalised(answer.text or "") == normalised(text)]
         if not answers:
             raise Refused(
                 _(
                     "It judges another answer than the project has for “%(id)s”. Import it as a run.",
-                    id=dossier.case.id,
+                    id=called(dossier.case),
                 )
             )
     if len(answers) == 1:
         return answers[0]
     if answers:
         raise Refused(
-            _("The case “%(id)s” has answers from several runs. Name one (--run).", id=dossier.case.id)
+            _("The case “%(id)s” has answers from several runs. Name one (--run).", id=called(dossier.case))
         )
     if run:
-        raise Refused(_("The run “%(run)s” has no answer to the case “%(id)s”.", run=run, id=dossier.case.id))
-    raise Refused(_("The case “%(id)s” has no answer yet. Import the run first.", id=dossier.case.id))
+        raise Refused(_("The run “%(run)s” has no answer to the case “%(id)s”.", run=run, id=called(dossier.case)))
+    raise Refused(_("The case “%(id)s” has no answer yet. Import the run first.", id=called(dossier.case)))
 
 
-def _claim(batch: Batch, answer: Answer, position: int | None, text: str | None = None) -> Claim:
-    def meant(claim: Claim) -> bool:
+def _claim(answer: Answer, position: int | None, text: str | None = None) -> Claim:
+    """The claim with this number, these words, or both. Words count for more than a number."""
+
+    def is_numbered(claim: Claim) -> bool:
         return position is not None and claim.position == position and text in (None, claim.text)
 
-    if found := next(filter(meant, answer.claims), None):
-        return found
-    ever = answer.claims + answer.replaced_claims
-    if found := next(filter(meant, ever), None) or next((c for c in answer.claims if c.text == text), None):
-        return found
-    if text is not None:
+    found = next(filter(is_numbered, answer.claims), None)
+    if found is None:
+        ever = answer.claims + answer.replaced_claims
+        found = next(filter(is_numbered, ever), None) or _with_words(answer.claims, text)
+        if found is None and text is None:
+            last = sum(claim.position is not None for claim in ever)
+            raise Refused(_("Say which claim this is, by its text or from 1 to %(last)d.", last=last))
+    if found is None:
         raise NoSuchPart
-    last = sum(claim.position is not None for claim in ever)
-    raise Refused(_("Say which claim this is, from 1 to %(last)d.", last=last))
+    return found
+
+
+def _with_words(claims: list[Claim], text: str | None) -> Claim | None:
+    """Bullets, emphasis and citation markers make no other claim."""
+    if text is None:
+        return None
+    alike = [claim for claim in claims if claim.text == text]
+    alike = alike or [claim for claim in claims if _words(claim.text) == _words(text) != ""]
+    if len(alike) > 1:
+        raise Refused(_("The answer says “%(text).80s” more than once. Give the claim's number too.", text=text))
+    return alike[0] if alike else None
+
+
+def _words(text: str) -> str:
+    # The signs and points of numbers count: -1.5 is not 15.
+    bare = without_markers(text)
+    return letters(bare) + "".join(re.findall(r"(?<=\d)[.,](?=\d)|-(?=\d)", bare))
+
+
+def _claim_of(batch: Batch, answer: Answer, record: LabelRecord) -> Claim:
+    claim = _claim(answer, record.claim, record.claim_text)
+    is_by_number = record.claim_text is None and not batch.options.renumbered
+    if is_by_number and is_renumbered(answer.text or "", claim.position, claim.start, claim.end):
+        raise Refused(
+            _(
+                "Claim %(number)s is “%(text).80s”, but cut into sentences, as by version 0.1.0, the answer has "
+                "other words there. Name each claim by its text (--column claim_text=COLUMN), or say that the "
+                "numbers are today's (--renumbered).",
+                number=record.claim,
+                text=claim.text,
+            )
+        )
+    return claim
 
 
 def _point(dossier: Dossier, record: LabelRecord) -> str:
@@ -124,20 +172,20 @@ def _point(dossier: Dossier, record: LabelRecord) -> str:
     if given not in ids:
         if record.role == "judge":
             raise NoSuchPart
-        message = _("The case “%(id)s” has no key point “%(point)s”.", id=dossier.case.id, point=given or "")
+        message = _("The case “%(id)s” has no key point “%(point)s”.", id=called(dossier.case), point=given or "")
         raise Refused(message)
     return ids[given]
 
 
 def _citation_without_claim(
-    batch: Batch, dossier: Dossier, answer: Answer, task: Task, record: LabelRecord
+    dossier: Dossier, answer: Answer, task: Task, record: LabelRecord
 ) -> Item:
     source = _cited(dossier, answer.cited, record.source)
     item = Item(task.name, dossier.case.key, answer.key, None, source)
     if source in answer.cited_as_whole:
         return item
     citing = [claim.position for claim in answer.claims if source in claim.citations]
-    return replace(item, claim=_claim(batch, answer, citing[0] if len(citing) == 1 else None).key)
+    return replace(item, claim=_claim(answer, citing[0] if len(citing) == 1 else None).key)
 
 
 def _cited(dossier: Dossier, cited: list[Source], given: SourceRecord | None) -> Source:

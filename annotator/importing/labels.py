@@ -7,16 +7,17 @@ from msgspec.structs import replace
 
 from annotator.errors import Refused
 from annotator.formats.parsed import SHARE_TASKS, LabelRecord, SourceRecord
+from annotator.formats.read import cells
 from annotator.formats.read.lines import at
 from annotator.formats.read.options import counted
 from annotator.importing.batch import Batch
-from annotator.importing.label_items import NoSuchPart, item_for
+from annotator.importing.label_items import NoSuchPart, is_judges, item_for
 from annotator.importing.sources import hash_of, may_be
 from annotator.importing.thresholds import checked, keep_judges_apart, save_first
 from annotator.language import LANGUAGES, _, language, ngettext
 from annotator.model.records import Dossier, Item, Label, Origin, Rater
 from annotator.model.tasks import FAIL, NOT_FACTUAL, PASS, UNSURE, Task
-from annotator.store import Project, assignments, judges, labels, raters, tasks
+from annotator.store import Project, assignments, judges, labels, panels, raters, tasks
 from annotator.store.json_columns import to_json
 from annotator.team import task_setup
 
@@ -32,6 +33,7 @@ _SAID = attrgetter("value", "score", "reason")
 
 def add(batch: Batch, records: list[LabelRecord]) -> None:
     records = [r for r in records if r.history is None and (r.task not in SHARE_TASKS or r.score is not None)]
+    records = _with_scores_apart(batch, _without_blanks(batch, records))
     keep_judges_apart(batch.project, records)
     _check_one_threshold_fits(batch, records)
     reader = Reader(batch)
@@ -40,11 +42,12 @@ def add(batch: Batch, records: list[LabelRecord]) -> None:
     unmatched = 0
     for record in counted(records, batch.options.progress):
         with at(record.where):
-            dossier = batch.dossier(record.case)
+            dossier = batch.dossier(record.case, record.answer_text)
             try:
                 label = reader.label(dossier, record)
             except NoSuchPart:
                 unmatched += 1
+                batch.remarks.add(record.where, _("The label names a claim or key point that is not there."))
                 continue
             other, where = read.setdefault(_key(label), (label, record.where))
             # Within one row, a tool may have judged a passage that was retrieved twice.
@@ -55,11 +58,43 @@ def add(batch: Batch, records: list[LabelRecord]) -> None:
     stored = {_key(label): label for d in touched.values() for label in d.labels + d.judged}
     new = [label for key, (label, _where) in read.items() if key not in stored or _differ(label, stored[key])]
     batch.sources.flush()
-    labels.add(batch.project, _withdrawn(stored, read) + new)
+    labels.add(batch.project, _withdrawn(batch, stored, read) + new)
     assign_their_people(batch, new)
     batch.summary.added["labels"] += len(new)
     batch.summary.left_out += unmatched
     batch.summary.notes += reader.notes([label for label, _where in read.values()], unmatched)
+
+
+def _without_blanks(batch: Batch, records: list[LabelRecord]) -> list[LabelRecord]:
+    """A person's blank is an item that they did not label. A judge's is a failure, which is counted."""
+    kept = []
+    for record in records:
+        if record.label is None and record.score is None and not is_judges(batch, record):
+            batch.remarks.add(record.where, _("A label is blank, so that item stays unlabelled."))
+        else:
+            kept.append(record)
+    return kept
+
+
+def _with_scores_apart(batch: Batch, records: list[LabelRecord]) -> list[LabelRecord]:
+    """A judge whose labels hold fractions gave scores, and then its 0 and 1 are scores too."""
+    numbers = {id(r): n for r in records if is_judges(batch, r) and (n := _as_number(r.label)) is not None}
+    scoring = {(r.rater, r.task) for r in records if numbers.get(id(r), 0) % 1}
+    if batch.options.threshold is not None:
+        scoring.update((record.rater, record.task) for record in records)
+    return [
+        replace(r, label=None, score=numbers[id(r)])
+        if id(r) in numbers and r.score is None and (r.rater, r.task) in scoring
+        else r
+        for r in records
+    ]
+
+
+def _as_number(label: str | None) -> float | None:
+    try:
+        return cells.number(label or "")
+    except Refused:
+        return None
 
 
 def assign_their_people(batch: Batch, new: list[Label]) -> None:
@@ -109,8 +144,8 @@ def _repeated(dossier: Dossier, label: Label, given: SourceRecord | None) -> Ite
     return None
 
 
-def _withdrawn(stored: dict[_Key, Label], read: dict[_Key, tuple[Label, str]]) -> list[Label]:
-    """A case file's list, such as its relevant chunks, replaces the one that it gave before."""
+def _withdrawn(batch: Batch, stored: dict[_Key, Label], read: dict[_Key, tuple[Label, str]]) -> list[Label]:
+    """A list in a run or in exported gold, such as its relevant chunks, replaces the one given before."""
     lists = {(item.task, item.step) for item, _rater, origin, _blind in read if origin == "fallback"}
     return [
         Label(label.item, label.rater, None, "fallback", label.blind)
@@ -119,6 +154,7 @@ def _withdrawn(stored: dict[_Key, Label], read: dict[_Key, tuple[Label, str]]) -
         and label.value
         and key not in read
         and (label.item.task, label.item.step) in lists
+        and (label.item.case, label.item.task) not in batch.corrected
     ]
 
 
@@ -128,6 +164,8 @@ class Reader:
         self._tasks = tasks.load(batch.project)
         self._raters: dict[tuple[str, str], Rater] = {}
         self._made_here = {version.rater for version in judges.load(batch.project).values()}
+        self._made_here.update(panels.load(batch.project))
+        self._off_scale: dict[str, None] = {}
         self._thresholds = raters.thresholds(batch.project)
 
     def label(self, dossier: Dossier, record: LabelRecord) -> Label:
@@ -144,7 +182,9 @@ class Reader:
             raise Refused(message)
         if role == "judge":
             self.save_threshold(task, rater, record)
-            value, score = _verdict(task, record)
+            value, score = _judges_value(task, record)
+            if record.label is not None and task.read(record.label) is None:
+                self._off_scale[record.label[:30]] = None
             if record.lower_is_better is not None:
                 detail = {**(detail or {}), "lower_is_better": record.lower_is_better}
         else:
@@ -195,6 +235,11 @@ class Reader:
                 "%(num)d labels were left out, since the project lacks their claims or key points.",
                 unmatched,
             ): unmatched,
+            _(
+                "These values are on no scale: %(values).200s. You can say what each means "
+                "(--value WRITTEN=GRADE).",
+                values=", ".join(self._off_scale),
+            ): self._off_scale,
         }
         return [note for note, count in notes.items() if count]
 
@@ -242,7 +287,7 @@ def _add_share_task(project: Project, name: str) -> None:
     tasks.save(project, name, title=title, enabled=False)
 
 
-def _verdict(task: Task, record: LabelRecord) -> tuple[str | None, float | None]:
+def _judges_value(task: Task, record: LabelRecord) -> tuple[str | None, float | None]:
     if record.label is None:
         return None, record.score
     value = task.read(record.label)
@@ -250,12 +295,13 @@ def _verdict(task: Task, record: LabelRecord) -> tuple[str | None, float | None]
 
 
 def grade(task: Task, record: LabelRecord) -> str:
-    written = record.label if record.label is not None or record.score is None else str(record.score)
+    written = record.label if record.label is not None or record.score is None else cells.spelling(record.score)
     value = task.read(written or "") or _by_caption(task, written or "")
     if value is None or value in (PASS, FAIL):
         scale = ", ".join(value for value in task.gold_values if value != NOT_FACTUAL)
         message = _(
-            "“%(label)s” is not on the scale of %(task)s: %(scale)s.",
+            "“%(label)s” is not on the scale of %(task)s: %(scale)s. Say what it means "
+            "(--value %(label)s=GRADE).",
             label=written or "",
             task=task.name,
             scale=scale,

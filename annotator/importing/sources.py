@@ -9,7 +9,7 @@ from annotator.errors import Refused
 from annotator.formats.parsed import SourceRecord
 from annotator.language import _, ngettext
 from annotator.model.records import Chunk, Dossier, Source, text_hash
-from annotator.rechunking.exact_match import squeezed
+from annotator.text.words import squeezed
 from annotator.store import Project, cases, chunks
 
 

@@ -3,12 +3,12 @@
 import math
 from collections import defaultdict
 
-from annotator.blindness import tuning
+from annotator.blindness import test_split, tuning
 from annotator.errors import Refused
 from annotator.formats.parsed import SHARE_TASKS, LabelRecord
 from annotator.language import _
 from annotator.model.records import Rater, Threshold
-from annotator.store import Project, raters, waiting_scores
+from annotator.store import Project, judge_scores, raters
 
 
 def checked(value: float, lower_is_better: bool) -> Threshold:
@@ -22,8 +22,8 @@ def save_first(project: Project, judge: Rater, task: str, threshold: Threshold) 
     if saved := raters.thresholds(project).get((judge.key, task)):
         raise Refused(
             _(
-                "“%(judge)s” already has the threshold %(value)s for %(task)s. Another threshold or "
-                "direction makes another judge: import the scores under a new name.",
+                "“%(judge)s” already has the threshold %(value)s for %(task)s. Import the scores "
+                "without one, or under a new name. To change it, use `annotator import threshold`.",
                 judge=judge.name,
                 value=saved.value,
                 task=task,
@@ -32,35 +32,39 @@ def save_first(project: Project, judge: Rater, task: str, threshold: Threshold) 
     tuning.set_threshold(project, judge, task, threshold)
 
 
-def unsettled_scores(project: Project) -> list[waiting_scores.WaitingScores]:
-    return [scores for scores in waiting_scores.scores(project) if scores.task not in SHARE_TASKS]
+def scores(project: Project) -> list[judge_scores.JudgeScores]:
+    return [found for found in judge_scores.load(project) if found.task not in SHARE_TASKS]
+
+
+def unsettled_scores(project: Project) -> list[judge_scores.JudgeScores]:
+    return [found for found in scores(project) if found.threshold is None]
 
 
 def settle(
     project: Project, judge: str, value: float, lower_is_better: bool | None, task: str | None = None
 ) -> list[str]:
-    """Give a judge's waiting scores their threshold, and return the tasks that now count."""
+    """Give a judge's scores their threshold, or change it, and return the tasks that it holds for."""
     with project.writing():
-        waiting = unsettled_scores(project)
-        meant = [w for w in waiting if w.judge.casefold() == judge.casefold() and task in (None, w.task)]
+        known = scores(project)
+        meant = [s for s in known if s.judge.casefold() == judge.casefold() and task in (None, s.task)]
+        meant = [found for found in meant if found.threshold is None] or meant
         rater = raters.named(project, judge)
         if not meant or rater is None:
-            names = ", ".join(dict.fromkeys(w.judge for w in waiting)) or "–"
-            raise Refused(
-                _(
-                    "No scores of “%(judge)s” wait for a threshold. These do: %(names)s.",
-                    judge=judge,
-                    names=names,
-                )
-            )
-        for scores in meant:
-            direction = scores.lower_is_better if lower_is_better is None else lower_is_better
+            names = ", ".join(dict.fromkeys(found.judge for found in known)) or "–"
+            raise Refused(_("“%(judge)s” has no scores. These have: %(names)s.", judge=judge, names=names))
+        for found in meant:
+            direction = found.lower_is_better if lower_is_better is None else lower_is_better
             if direction is None:
                 raise Refused(
                     _("Their file leaves it open, so say whether higher or lower scores are better.")
                 )
-            tuning.set_threshold(project, rater, scores.task, checked(value, direction))
-    return [scores.task for scores in meant]
+            if (value, direction) == (found.threshold, found.lower_is_better):
+                continue
+            # The old threshold's figures were in sight, so the new one is tuned, unless the old was a slip.
+            if found.threshold is not None and found.lowest <= found.threshold <= found.highest:
+                test_split.decide(project, draw=True)
+            tuning.set_threshold(project, rater, found.task, checked(value, direction))
+    return [found.task for found in meant]
 
 
 def keep_judges_apart(project: Project, records: list[LabelRecord]) -> None:

@@ -6,23 +6,24 @@ An import is all or nothing, so one that a restart cuts short leaves nothing to 
 import logging
 import secrets
 import shutil
-import threading
 from collections.abc import Iterable
-from contextvars import copy_context
 from dataclasses import replace
 from functools import partial
 from pathlib import Path, PureWindowsPath
 from tempfile import TemporaryDirectory
+from threading import Event
 from typing import IO, Literal
 
-from annotator import formats, importing
+from annotator import background, formats, importing
 from annotator.errors import Refused
 from annotator.formats.parsed import Kind, Records
+from annotator.formats.read import documents
 from annotator.formats.read.outline import guess_kind
 from annotator.language import _
 from annotator.store import Project
 
 KEPT = 10  # uploads; the oldest is dropped for a new one
+_ORDER = ("corpus", "cases", "run", "labels")
 Stage = Literal["waiting", "reading", "saving", "done", "refused"]
 
 
@@ -35,18 +36,33 @@ class Upload:
         if not paths:
             raise Refused(_("Choose a file first."))
         self.token = secrets.token_hex(8)
-        self.path = paths[0] if len(paths) == 1 else root
-        self.name = paths[0].name if len(paths) == 1 else _("%(num)d files", num=len(paths))
-        self.kind = guess_kind(self.path)
-        self.stage: Stage = "waiting"
+        # Tables that were dropped together are imported one after another, those that others refer to first.
+        parts = [(root, guess_kind(root))] if _is_one_whole(root, paths) else [(p, guess_kind(p)) for p in paths]
+        self._parts = sorted(parts, key=lambda part: _ORDER.index(part[1]))
+        self._count = len(paths)
+        self._begin()
+
+    def _begin(self) -> None:
+        self.path, self.kind = self._parts.pop(0)
+        self.name = _("%(num)d files", num=self._count) if self.path.is_dir() else self.path.name
+        self.stage: _ORDER = ("corpus", "cases", "run", "labels")
+Stage = "waiting"
         self.done = self.total = 0
         self.summary, self.refusal = importing.Summary(), ""
         self._read: tuple[object, Records] | None = None
-        self._thread = threading.Thread()
+        self._ended: Event | None = None
+
+    @property
+    def next_name(self) -> str | None:
+        return self._parts[0][0].name if self._parts else None
+
+    def go_to_next(self) -> None:
+        if self._parts and not self.running:
+            self._begin()
 
     @property
     def running(self) -> bool:
-        return self._thread.is_alive()
+        return self._ended is not None and not self._ended.is_set()
 
     def read(self, kind: Kind, options: formats.ReadOptions) -> Records:
         """The import uses what the preview has read."""
@@ -60,13 +76,11 @@ class Upload:
     ) -> None:
         if not self.running and self.stage != "done":
             self._report("reading", 0, 0)
-            work = partial(self._import, project, kind, how, options)
-            self._thread = threading.Thread(target=copy_context().run, args=[work], daemon=True)
-            self._thread.start()
+            self._ended = background.start(project, partial(self._import, project, kind, how, options))
 
     def wait(self, seconds: float) -> None:
-        if self.running:
-            self._thread.join(seconds)
+        if self._ended:
+            self._ended.wait(seconds)
 
     def discard(self) -> None:
         self._read = None
@@ -91,10 +105,18 @@ class Upload:
             self.refusal, self.stage = _("Something went wrong on the server."), "refused"
         else:
             self.stage = "done"
-            self.discard()
+            if not self._parts:
+                self.discard()
         finally:
             self._read = None
-            project.close()
+
+
+def _is_one_whole(root: Path, paths: list[Path]) -> bool:
+    """Whether several files are a folder of documents or a BEIR data set, and not separate tables."""
+    if (root / "queries.jsonl").is_file():
+        return len(paths) > 1
+    tables = [path for path in paths if path.suffix.lower() not in documents.SUFFIXES]
+    return len(paths) > 1 and (len(tables) * 2 <= len(paths) or any(path.parent != root for path in paths)) and len(tables) < len(paths)
 
 
 def _save(root: Path, name: str, content: IO[bytes]) -> Path:

@@ -18,7 +18,7 @@ _SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
 
 def json_lines(text: str, name: str) -> list[Line]:
     numbered = list(_values(text, name))
-    if len(numbered) > 1 and numbered[0][0] == numbered[-1][0]:
+    if len({line for line, _row in numbered}) < len(numbered):
         return [as_line(at_item(name, number), row) for number, (_line, row) in enumerate(numbered, 1)]
     return [as_line(at_line(name, number), row) for number, row in numbered]
 

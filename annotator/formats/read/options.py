@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, TypeVar
 
-MAX_FILE_MB = 1_000
+MAX_FILE_MB = 500
 MAX_LINE_MB = 50  # one line of JSONL, or one cell
 MAX_UNPACKED_MB = 1_000  # a workbook or a Word file
 MAX_CELLS = 20_000_000  # in the rectangle that a sheet uses

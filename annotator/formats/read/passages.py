@@ -12,6 +12,7 @@ from annotator.language import _
 
 _USUAL_KEYS = {"id", "text", "doc_id", "score"}
 _NUMBERED = re.compile(r"(?:^|\n)\s*\[(\d+)\]:?\s*")
+_NAMED = re.compile(r"(?:^|\n)\s*([^\s:]+\.(?:pdf|docx?|txt|md|html?))(?:#(\S+))?: ", re.I)
 _HOP = re.compile(r"^<\d+-hop>\s*")  # Ragas's test set generator puts it before a passage
 _PLURALS = {"ids": "id", "documents": "text", "texts": "text", "metadatas": "metadata", "scores": "score"}
 
@@ -20,14 +21,20 @@ def listed(value: object) -> list[Any]:
     """The passages of one answer, each as a text or an object."""
     found = cells.items(value)
     if len(found) == 1 and isinstance(found[0], str):
-        return _cut_at_numbers(found[0])
+        return _cut_at_headings(found[0])
     if len(found) == 1 and isinstance(cells.structured(value), Mapping):
         return _of_object(found[0])
     return [passage for item in found for passage in _of_item(item)]
 
 
-def _cut_at_numbers(text: str) -> list[str]:
-    """A context that was joined for the prompt, as "[1] … [2] …", is its passages again."""
+def _cut_at_headings(text: str) -> list[Any]:
+    """A context that was joined for the prompt, as "[1] … [2] …" or "a.pdf: … b.pdf: …", is its passages."""
+    if _NAMED.match(text):
+        named = _NAMED.split(text)
+        return [
+            {"doc_id": doc, "title": f"{doc}#{place}" if place else None, "text": words}
+            for doc, place, words in zip(named[1::3], named[2::3], named[3::3], strict=True)
+        ]
     before, *parts = _NUMBERED.split(text)
     numbers = parts[::2]
     in_order = numbers == [str(number) for number in range(1, len(numbers) + 1)]

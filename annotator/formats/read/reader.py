@@ -160,12 +160,12 @@ def _case(records: Records, where: str, row: Row, ref: CaseRef) -> CaseRecord:
     for field in _GOLD_LISTS:
         if field in row and cells.says_nothing(written := row.peek(field)):
             row.take(field, str)
-            records.remark(where, _("“%(text)s” was read as an empty cell.", text=written.strip()))
+            records.remarks.add(where, _("“%(text)s” was read as an empty cell.", text=written.strip()))
     if isinstance(expected := row.peek("expected_answer"), list) and len(expected) > 1:
-        records.remark(where, _("The expected answer is a list, and each item became a line of it."))
+        records.remarks.add(where, _("The expected answer is a list, and each item became a line of it."))
     case = bare_case(where, row, ref)
     if case.expected_answer.casefold() in ("-", "/", "—", "n/a"):  # whereas "None" may be the answer
-        records.remark(where, _("“%(text)s” was read as an empty cell.", text=case.expected_answer))
+        records.remarks.add(where, _("“%(text)s” was read as an empty cell.", text=case.expected_answer))
         case.expected_answer = ""
     case.suggested = bool(row.take("_suggested", cells.yes_no)) or case.source == "synthetic"
     case.tool_id = bool(row.take("_tool_id", cells.yes_no))
@@ -272,7 +272,7 @@ def _retrieved(records: Records, where: str, row: Row) -> list[SourceRecord]:
         if len(values) == len(hits):
             hits = [replace(hit, **{attribute: v}) for hit, v in zip(hits, values, strict=True)]
         elif attribute == "doc_id":  # a list of the distinct docs says nothing of each chunk
-            records.remark(where, _("The retrieved docs were left out, since they are not one for each passage."))
+            records.remarks.add(where, _("The retrieved docs were left out, since they are not one for each passage."))
         else:
             raise Refused(
                 _(
