@@ -109,7 +109,8 @@ def _write(
 
 def _runs_named(project: Project, records: Records, options: ImportOptions) -> set[str]:
     """Labels that name no run may mean any."""
-    named = {options.run, *(row.run for row in (*records.answers, *records.edited_claims, *records.labels))}
+    named = {options.run, *(answer.run for answer in records.answers + records.edited_claims)}
+    named.update(label.run for label in records.labels)
     if not options.run and any(not r.run and r.role not in ("fallback", "suggested") for r in records.labels):
         named.update(run.name for run in runs.load(project).values() if not run.is_log)
     return {name for name in named if name}

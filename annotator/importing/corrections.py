@@ -3,6 +3,8 @@
 What a list names and gold already passes keeps its grade, so an exported sheet comes back unchanged.
 """
 
+from collections.abc import Mapping
+
 from annotator.formats.parsed import CaseRecord, LabelRecord
 from annotator.formats.read.fields import DOC_LISTS
 from annotator.importing.batch import Batch
@@ -33,7 +35,7 @@ def apply(batch: Batch, cases: list[CaseRecord], records: list[LabelRecord]) -> 
     if not of_case:
         return records
     batch.corrected.update(of_case)
-    others = []
+    others: list[LabelRecord] = []
     for record in records:
         key = (batch.dossier(record.case).case.key, record.task or "")
         (listed.setdefault(key, []) if key in of_case and record.role == "fallback" else others).append(record)
@@ -46,7 +48,7 @@ def apply(batch: Batch, cases: list[CaseRecord], records: list[LabelRecord]) -> 
 def _correct(
     batch: Batch,
     dossier: Dossier,
-    known: dict[str, Task],
+    known: Mapping[str, Task],
     task: str,
     field: str,
     where: str,

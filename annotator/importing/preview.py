@@ -1,10 +1,10 @@
 """What an import shows before it is saved: its first cases as an expert will meet them, and what is missing."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from msgspec.structs import replace
 
-from annotator.formats.parsed import CaseRecord, Records, SourceRecord
+from annotator.formats.parsed import AnswerRecord, CaseRecord, Records, SourceRecord
 from annotator.importing.batch import Batch
 from annotator.importing.summary import ShownCase
 from annotator.language import _, ngettext
@@ -18,7 +18,8 @@ SHOWN = 3  # cases
 
 def first_cases(batch: Batch, records: Records) -> list[ShownCase]:
     shown = []
-    for row in [*records.cases[:SHOWN]] or [*records.answers[:SHOWN]]:
+    rows: Sequence[CaseRecord | AnswerRecord] = records.cases or records.answers
+    for row in rows[:SHOWN]:
         ref = row.ref if isinstance(row, CaseRecord) else row.case
         dossier = batch.dossier(ref)
         run = next((a.run or batch.options.run for a in records.answers if a.where == row.where), None)

@@ -45,8 +45,7 @@ class Upload:
     def _begin(self) -> None:
         self.path, self.kind = self._parts.pop(0)
         self.name = _("%(num)d files", num=self._count) if self.path.is_dir() else self.path.name
-        self.stage: _ORDER = ("corpus", "cases", "run", "labels")
-Stage = "waiting"
+        self.stage: Stage = "waiting"
         self.done = self.total = 0
         self.summary, self.refusal = importing.Summary(), ""
         self._read: tuple[object, Records] | None = None

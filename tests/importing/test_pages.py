@@ -66,7 +66,7 @@ def test_an_upload_that_is_gone_says_so(lead):
 def test_downloading_gold_asks_first_and_is_the_commands_file(lead, load, annotator, project):
     load("run", [json.loads(RUN)], "--name", "v1")
     load("labels", [{"case_id": "q1", "task": "answerable", "label": "yes"}], "--as", "human", "--rater", "a")
-    assert "1 case has gold" in lead.read("/data/standing")
+    assert "1 case has gold" in lead.read("/data/gold-counts")
     assert lead.get("/data/gold").status_code == lead.get("/data/labels").status_code == 409
     lead.read("/data/gold")
     assert dossiers.load(project)[0].reveals

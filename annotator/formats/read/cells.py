@@ -210,7 +210,7 @@ def doc_names(value: object) -> list[str]:
     """Where only the end of a line is a file's name, as in "Pay, bonus.xlsx", its commas part nothing."""
     if not isinstance(value, str) or structured(value) is not value or value.lstrip().startswith("["):
         return names(value)
-    found = []
+    found: list[str] = []
     for line in _typed_list(value, r"[\n;|；｜]"):
         files = [bool(_FILE_NAME.fullmatch(part)) for part in names(line)]
         found += [line] if files[-1:] == [True] and not any(files[:-1]) else names(line)

@@ -99,8 +99,8 @@ def of_rows(kind: Kind, rows: list[dict[str, Any]], chosen: Mapping[str, str]) -
             continue
         taken = {*chosen.values(), *found.values()} | ({"prompt"} if "case_id" in ours else set())
         free = (path for path in _named(names, samples) if path not in taken and samples[path] is not None)
-        if path := next((path for path in free if _fits(field, path, samples[path])), None):
-            found[field] = path
+        if best := next((path for path in free if _fits(field, path, samples[path])), None):
+            found[field] = best
     if kind == "run":
         found = _numbered_passages(samples, {*ours, *chosen, *found}) | found
         if "expected_answer" not in {*ours, *chosen, *found} and "answer" not in chosen:
