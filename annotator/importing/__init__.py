@@ -63,7 +63,7 @@ def _with_run_names(records: Records, name: str | None) -> Records:
 
 def _write_once(project: Project, records: Records, options: ImportOptions, dry_run: bool) -> Summary:
     digest = _digest(records, options)
-    claims = answers.split(records.answers, options)  # before the transaction, so that saves do not wait
+    claims = answers.split(records.answers)  # before the transaction, so that saves do not wait
     with project.writing():
         is_known = imports.is_known(project, digest)
         if is_known and not options.overwrite:

@@ -77,11 +77,12 @@ def _without_blanks(batch: Batch, records: list[LabelRecord]) -> list[LabelRecor
 
 
 def _with_scores_apart(batch: Batch, records: list[LabelRecord]) -> list[LabelRecord]:
-    """A judge whose labels hold fractions gave scores, and then its 0 and 1 are scores too."""
+    """A judge whose labels hold fractions, or go with a threshold, gave scores. Its 0 and 1 are scores too."""
     numbers = {id(r): n for r in records if is_judges(batch, r) and (n := _as_number(r.label)) is not None}
     scoring = {(r.rater, r.task) for r in records if numbers.get(id(r), 0) % 1}
     if batch.options.threshold is not None:
-        scoring.update((record.rater, record.task) for record in records)
+        has_scores = {(record.rater, record.task) for record in records if record.score is not None}
+        scoring |= {(record.rater, record.task) for record in records} - has_scores
     return [
         replace(r, label=None, score=numbers[id(r)])
         if id(r) in numbers and r.score is None and (r.rater, r.task) in scoring

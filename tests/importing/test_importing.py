@@ -106,7 +106,8 @@ def test_the_same_id_with_other_text_is_another_chunk(load, project):
         "--name",
         "v2",
     )
-    assert [chunk.id for chunk in dossiers.load(project)[0].chunks.values()] == ["c1", "c2", "c2"]
+    (case,) = dossiers.load(project, whole_pool=True)
+    assert [chunk.id for chunk in case.chunks.values()] == ["c1", "c2", "c2"]
     label = [{"case_id": "q1", "task": "relevance", "chunk_id": "c2", "label": "complete"}]
     assert "several chunks" in load("labels", label, *HUMAN, fails=True).stderr
     load("labels", label, *HUMAN, "--run", "v2")

@@ -69,7 +69,7 @@ def test_downloading_gold_asks_first_and_is_the_commands_file(lead, load, annota
     assert "1 case has gold" in lead.read("/data/gold-counts")
     assert lead.get("/data/gold").status_code == lead.get("/data/labels").status_code == 409
     lead.read("/data/gold")
-    assert dossiers.load(project)[0].reveals
+    assert dossiers.load(project)[0].exposures
     assert lead.get("/data/gold").data == annotator("export", "gold", "-o", "-").stdout_bytes
     assert lead.get("/data/labels").data == annotator("export", "labels", "-o", "-").stdout_bytes
     assert (

@@ -60,7 +60,7 @@ def test_an_empty_passage_is_none_unless_it_has_an_id(opened, project):
     run = {**CASE, "answer": "Ten.", "retrieved": ["Ten days.", None, "", np.nan]}
     opened.add_run([run], name="texts")
     opened.add_run([{**run, "retrieved_chunk_ids": list("abcd")}], name="ids")
-    [case] = dossiers.load(project)
+    [case] = dossiers.load(project, runs=[1, 2])
     texts, with_ids = ([case.text_of(hit.source) for hit in each.retrieved] for each in case.answers)
     assert (texts, with_ids) == (["Ten days."], ["Ten days.", None, None, None])
 

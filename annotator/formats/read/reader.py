@@ -39,7 +39,7 @@ _SOURCES = {"日志": "log", "专家": "expert", "失败": "failure", "合成": 
 def add_case(records: Records, where: str, row: Row, options: ReadOptions) -> None:
     columns = frozenset(field for field in FIELDS["cases"] if field in row)
     id = row.take("id", cells.name)
-    if id is None and "question" not in row:
+    if "question" not in row and (id is None or columns == {"id"}):  # else the row adds to a known case
         row.need("question", cells.name)
     ref, _reply = _asked(id, row)
     if not (ref.question or (id and "question" not in columns)):
