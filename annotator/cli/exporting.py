@@ -20,7 +20,7 @@ def _format_of(output: str | None) -> str:
     return suffix if suffix in ("xlsx", "csv", "qrels") else "jsonl"
 
 
-def _deliver(export: exporting.Export, output: str | None, noun: str) -> None:
+def _deliver(export: exporting.Export, output: str | None, unit: str) -> None:
     if output == "-":
         click.echo(export.as_one_file()[1], nl=False)
         place: object = "standard output"
@@ -28,13 +28,13 @@ def _deliver(export: exporting.Export, output: str | None, noun: str) -> None:
         if output and output.endswith(("/", "\\")):
             Path(output).mkdir(parents=True, exist_ok=True)
         place = export.save(Path(output) if output else None)
-    for line in (f"Exported {export.count} {noun}{'s' * (export.count != 1)} to {place}.", *export.notes):
+    for line in (f"Exported {export.count} {unit}{'s' * (export.count != 1)} to {place}.", *export.notes):
         note(line)
 
 
 @click.group()
 def export() -> None:
-    """Export gold or the raw labels, or freeze a release."""
+    """Export gold, the raw labels or a judge, or freeze a release."""
 
 
 @export.command()
@@ -75,6 +75,20 @@ def release(project: Project, name: str, output: str | None) -> None:
     exported = exporting.gold(project, release=frozen.name)
     exported.notes += [*notes, f"The release {frozen.name} is frozen, with SHA-256 {frozen.hash}."]
     _deliver(exported, output, "case")
+
+
+@export.command()
+@click.argument("name")
+@output_option
+@with_project()
+def judge(project: Project, name: str, output: str | None) -> None:
+    """Export the judge or panel NAME as one file, for `apply` and `import judge`.
+
+    It holds the latest version's prompts, its rule and the figures behind it. "NAME v1" is an earlier one.
+    """
+    from annotator.portable import packing
+
+    _deliver(packing.export(project, name), output, "judge")
 
 
 @export.command()

@@ -12,16 +12,25 @@ from annotator.errors import Refused
 from annotator.judging import BASELINE, baseline, planning, progress, prompts, running, versions
 from annotator.judging.planning import Plan
 from annotator.model.tasks import Task
-from annotator.store import Project, runs
+from annotator.store import Project, raters, runs
 from annotator.store.jobs import JobScope
 from annotator.store.judges import Version
 from annotator.team import task_setup
+
+concurrency_option = click.option(
+    "--concurrency",
+    type=click.IntRange(1, running.MOST_CONCURRENCY),
+    default=running.CONCURRENCY,
+    show_default=True,
+    help="Requests at a time.",
+)
+yes_option = click.option("--yes", "-y", is_flag=True, help="Do not ask before sending.")
 
 
 @click.command()
 @click.argument("name")
 @click.option("--task", "task_names", multiple=True, help="What to judge. May be given several times.")
-@click.option("--run", help="Judge only this run's answers and passages.")
+@click.option("--run", help="Judge only this run's or log's answers and passages.")
 @click.option("--model", help="The model, as its server calls it.")
 @click.option("--temperature", type=float, help="0 unless changed.")
 @click.option(
@@ -32,30 +41,30 @@ from annotator.team import task_setup
 @click.option("--extra-body", metavar="JSON", help="More request fields, such as a switch for thinking.")
 @click.option("--version", "number", type=click.IntRange(1), help="Start from this version, not the latest.")
 @click.option("--gold-only", is_flag=True, help="Judge only where people have labelled.")
-@click.option("--repeat", is_flag=True, help="Ask again, to see how often the judge contradicts itself.")
 @click.option(
-    "--concurrency",
-    type=click.IntRange(1, running.MOST_CONCURRENCY),
-    default=running.CONCURRENCY,
-    show_default=True,
-    help="Requests at a time.",
+    "--recheck", is_flag=True, help="Ask about the gold again. It fails if the judge has got worse."
 )
+@click.option("--repeat", is_flag=True, help="A recheck that also asks again about what has no gold.")
+@concurrency_option
 @click.option("--dry-run", is_flag=True, help="Print the first request; send and change nothing.")
-@click.option("--yes", "-y", is_flag=True, help="Do not ask before sending.")
+@yes_option
 @with_project()
 def judge(project: Project, name: str, task_names: tuple[str, ...], run: str | None, **options: Any) -> None:
-    """Run the judge NAME on the items that it has no verdict for.
+    """Run the judge or panel NAME on the items that it has no label for.
 
     Requests go to $OPENAI_BASE_URL with $OPENAI_API_KEY. A change of model, temperature, prompt or fields
     makes a new version. The judge called baseline needs no model and no network.
     """
-    if not task_names and name.strip().casefold() != BASELINE:
-        raise click.UsageError("Say which task to judge (--task).")
+    if options["recheck"] and run:
+        raise click.UsageError("A recheck asks about all the gold. To ask about a run too, use --repeat.")
     scope = JobScope(
         runs.required(project, run).key if run else None, options["gold_only"], options["repeat"]
     )
-    chosen = [task_setup.named(project, task) for task in dict.fromkeys(task_names or baseline.USUAL_TASKS)]
-    plans = [planning.plan(project, _version(project, name, task, options), scope) for task in chosen]
+    scope = planning.RECHECK if options["recheck"] else scope
+    chosen = _versions(project, name, task_names, options)
+    if scope.repeat and not all(version.key for version in chosen):
+        raise Refused("That would be a new version, which has nothing to be held against. Run it first.")
+    plans = [planning.plan(project, version, scope) for version in chosen]
     for plan in plans:
         note(f"{plan.version.title}, {plan.version.task}{'' if plan.version.key else ' (a new version)'}:")
         for line in filter(None, [*plan.describe(), progress.outdated_guideline(project, plan.version)]):
@@ -64,24 +73,53 @@ def judge(project: Project, name: str, task_names: tuple[str, ...], run: str | N
         return _show_first_requests(plans)
     if not any(plan.items or plan.earlier for plan in plans):
         raise Refused(plans[0].why_empty)
-    if any(plan.server and plan.to_ask for plan in plans) and sys.stdin.isatty() and not options["yes"]:
-        click.confirm("Send them?", default=True, abort=True, err=True)
-    for plan in plans:
-        if plan.items:
-            _follow(project, running.begin(project, plan, options["concurrency"]))
+    if any(plan.server and plan.to_ask for plan in plans):
+        confirm_sending(options["yes"])
+    keys = [_follow(project, running.begin(project, p, options["concurrency"])) for p in plans if p.items]
+    if scope.repeat:
+        _report_rechecks(project, keys)
     return None
 
 
-def _version(project: Project, name: str, task: Task, options: dict[str, Any]) -> Version:
-    base = None
-    if number := options["number"]:
-        base = next((v for v in versions.history(project, name, task.name) if v.number == number), None)
-        if base is None:
-            raise Refused(f"{name} has no version {number} for {task.name}.")
+def confirm_sending(yes: bool) -> None:
+    if sys.stdin.isatty() and not yes:
+        click.confirm("Send them?", default=True, abort=True, err=True)
+
+
+def _versions(
+    project: Project, name: str, task_names: tuple[str, ...], options: dict[str, Any]
+) -> list[Version]:
+    """Without --task, a judge that exists is run on the tasks that it has."""
+    asked = [task_setup.named(project, task) for task in dict.fromkeys(task_names)]
+    if name.strip().casefold() == BASELINE and not (asked or options["recheck"] or options["repeat"]):
+        asked = [task_setup.named(project, task) for task in baseline.USUAL_TASKS]
+    if versions.panel_called(project, name):
+        if options["number"] or _edit(task_setup.named(project, "support"), options) != versions.Edit():
+            raise Refused(
+                "A panel has no model or prompt of its own. Change its members, and make a new panel."
+            )
+        found = [v for v in versions.called(project, name) if not asked or v.task in {t.name for t in asked}]
+        if not found:
+            raise Refused(f"No member of {name} judges that task.")
+        return found
+    if not (asked or versions.find(project, name)) and options["model"]:
+        raise click.UsageError("Say which task to judge (--task).")
+    known = {v.task: v for v in (versions.find if asked else versions.called)(project, name)}
+    chosen = []
+    for task in asked or [task_setup.named(project, each) for each in known]:
+        base = known.get(task.name)
+        if number := options["number"]:
+            base = next((v for v in versions.history(project, name, task.name) if v.number == number), None)
+            if base is None:
+                raise Refused(f"{name} has no version {number} for {task.name}.")
+        chosen.append(versions.draft(project, base.name if base else name, task, _edit(task, options), base))
+    return chosen
+
+
+def _edit(task: Task, options: dict[str, Any]) -> versions.Edit:
     fields = options["fields"] and options["fields"].casefold().replace(",", " ").split()
     prompt = _prompt(options["prompt"], task, options["from_guideline"])
-    edit = versions.Edit(options["model"], options["temperature"], prompt, fields, options["extra_body"])
-    return versions.draft(project, name, task, edit, base)
+    return versions.Edit(options["model"], options["temperature"], prompt, fields, options["extra_body"])
 
 
 def _prompt(path: Path | None, task: Task, from_guideline: bool) -> str | None:
@@ -102,24 +140,39 @@ def _show_first_requests(plans: list[Plan]) -> None:
                 click.echo(f"[{message['role']}]\n{message['content']}\n")
 
 
-def _follow(project: Project, key: int) -> None:
+def _follow(project: Project, key: int) -> int:
     if running.is_attended(project):
-        note("Waiting for another judge's run to finish.")
+        note("Waiting for another judge's job to finish.")
     over = running.start(project, key)
     try:
         _show_progress(project, key, over)
     except KeyboardInterrupt:
         running.cancel(project, key)
-        note("\nCancelling. Waiting for the replies that are on their way; Ctrl+C again gives them up.")
         over.wait()
     ended = progress.of(project, key)
     for warning in progress.warnings(project, ended):
         note(warning)
     click.echo(f"{ended.version.title}, {ended.version.task}: {ended.summary}")
-    if ended.run.scope.repeat:
-        click.echo(progress.self_contradiction(project, ended))
-    if ended.run.state != "done":
-        raise Refused(f"{ended.run.message or 'The run was cut short.'}\nThe same command goes on from here.")
+    if contradiction := progress.self_contradiction(project, ended):
+        click.echo(contradiction)
+    if ended.job.state != "done":
+        advice = "begins the recheck again" if ended.job.scope.repeat else "goes on from here"
+        raise Refused(f"{ended.job.message or 'The job was cancelled.'}\nThe same command {advice}.")
+    return key
+
+
+def _report_rechecks(project: Project, keys: list[int]) -> None:
+    from annotator.calibration import rechecks
+
+    own, known = [each for each in rechecks.scored(project) if each.job in keys], raters.load(project)
+    for recheck in own:
+        if recheck.result:
+            lines = "\n  ".join(rechecks.describe(recheck.result))
+            click.echo(f"{known[recheck.rater].name}, {recheck.task}: {lines}")
+    if not all(recheck.passed for recheck in own):
+        raise Refused(
+            "The recheck failed. Its verdict and rule now rest on the new labels: export the judge again."
+        )
 
 
 def _show_progress(project: Project, key: int, over: Event) -> None:
@@ -127,6 +180,6 @@ def _show_progress(project: Project, key: int, over: Event) -> None:
     live = sys.stderr.isatty()
     while not over.wait(0.5 if live else 10):
         now = progress.of(project, key)
-        line = f"{now.finished}/{now.run.total} items, {now.tally.tokens_in + now.tally.tokens_out} tokens"
-        click.echo(f"{line}. {now.run.message}" + ("\033[K\r" if live else "\n"), err=True, nl=False)
+        line = f"{now.finished}/{now.job.total} items, {now.counts.tokens_in + now.counts.tokens_out} tokens"
+        click.echo(f"{line}. {now.job.message}" + ("\033[K\r" if live else "\n"), err=True, nl=False)
     click.echo("\033[K" if live else "", err=True, nl=False)

@@ -1,4 +1,4 @@
-"""How a run is going and what it found, for the page and the command alike."""
+"""How a job is going and what it found, for the page and the command alike."""
 
 from collections import Counter
 from dataclasses import dataclass
@@ -6,45 +6,54 @@ from dataclasses import dataclass
 from annotator.judging import versions
 from annotator.language import _, ngettext
 from annotator.model.items import with_whole
-from annotator.store import Project, jobs, judges, tasks
+from annotator.store import Project, jobs, judge_files, judges, rechecks, tasks
 from annotator.store.jobs import Job, JobCounts
+from annotator.store.judge_files import Calibration
 from annotator.store.judges import Version
 
 
 @dataclass
 class JobProgress:
-    run: Job
+    job: Job
     version: Version
-    tally: JobCounts
+    counts: JobCounts
 
     @property
     def finished(self) -> int:
-        return self.tally.verdicts + self.tally.failures
+        return self.counts.labels + self.counts.failures
 
     @property
     def summary(self) -> str:
         items = _(
-            "%(finished)d of %(total)d items judged, %(failures)d without a verdict.",
+            "%(finished)d of %(total)d items judged, %(failures)d without a label.",
             finished=self.finished,
-            total=self.run.total,
-            failures=self.tally.failures,
+            total=self.job.total,
+            failures=self.counts.failures + self.counts.not_factual,
         )
         cost = _(
-            "Requests: %(requests)d. Tokens: %(tokens_in)d in, %(tokens_out)d out.", **self.tally._asdict()
+            "Requests: %(requests)d. Tokens: %(tokens_in)d in, %(tokens_out)d out.", **self.counts._asdict()
         )
-        return f"{items} {cost}" if self.run.server else items
+        return f"{items} {cost}" if self.job.server else items
 
 
 def of(project: Project, key: int) -> JobProgress:
-    run = jobs.one(project, key)
-    return JobProgress(run, judges.load(project)[run.version], jobs.tally(project, key))
+    job = jobs.one(project, key)
+    return JobProgress(job, judges.load(project)[job.version], jobs.counts(project, key))
+
+
+def models_behind(project: Project, version: Version) -> list[str]:
+    """The models that the version's verdict rests on: those reported since it was last asked again."""
+    rechecked = (each.job for each in rechecks.load(project) if each.is_done)
+    own = [job.key for job in jobs.load(project).values() if job.version == version.key]
+    since = max(set(own).intersection(rechecked), default=0)
+    return jobs.reported_models(project, (key for key in own if key >= since))
 
 
 def model_change(project: Project, version: Version) -> str:
     """A warning where one name has stood for several models, in this version or others of its judge."""
     history = versions.history(project, version.name, version.task)
-    of_same_model = (v.key for v in history if v.rubric.model == version.rubric.model)
-    models = jobs.reported_models(project, of_same_model)
+    of_same_model = (v for v in history if v.rubric.model == version.rubric.model)
+    models = list(dict.fromkeys(model for v in of_same_model for model in models_behind(project, v)))
     if len(models) < 2:
         return ""
     return _(
@@ -63,32 +72,57 @@ def model_changes(project: Project) -> dict[tuple[int, str], str]:
 
 def mixed_judges(project: Project) -> set[tuple[int, str]]:
     """By rater and task, the versions whose own replies came from several models."""
-    mixed = (v for v in judges.load(project).values() if jobs.reported_models(project, [v.key])[1:])
+    mixed = (v for v in judges.load(project).values() if models_behind(project, v)[1:])
     return {(version.rater, task) for version in mixed for task in with_whole(version.task)}
+
+
+def brought(project: Project) -> dict[tuple[int, str], Calibration]:
+    """By judge and task, what imported judges' files say of them.
+
+    It no longer holds once the judge has failed a recheck here, or another model has answered for it.
+    """
+    found = judge_files.load(project)
+    if not found:
+        return {}
+    latest = {(r.rater, r.task): r for r in rechecks.load(project) if r.result}
+    for version in judges.load(project).values():
+        models = models_behind(project, version)
+        for judge in versions.with_panels(project, version):
+            recheck = latest.get((judge, version.task))
+            for key in ((judge, task) for task in with_whole(version.task) if (judge, task) in found):
+                if (recheck and not recheck.passed) or not all(map(found[key].holds_for, models)):
+                    del found[key]
+    return found
 
 
 def warnings(project: Project, progress: JobProgress) -> list[str]:
     found = [model_change(project, progress.version)]
-    request = jobs.last_accepted_request(project, progress.run.key)
+    request = jobs.last_accepted_request(project, progress.job.key)
     if request and "temperature" not in request:
         found.append(_("This model takes no temperature, so it ran at the server's own."))
     if request and request.get("response_format", {}).get("type") != "json_schema":
         found.append(_("This server takes no JSON schema, so replies were checked only after they came."))
     found += (
-        ngettext(
-            "No verdict on %(num)d item. %(why)s", "No verdict on %(num)d items. %(why)s", count, why=cause
-        )
-        for cause, count in jobs.causes_of_failure(project, progress.run.key)
+        ngettext("No label on %(num)d item. %(why)s", "No label on %(num)d items. %(why)s", count, why=cause)
+        for cause, count in jobs.causes_of_failure(project, progress.job.key)
     )
+    if count := progress.counts.not_factual:
+        found.append(
+            ngettext(
+                "The judge called %(num)d claim not factual. That is no grade; asking again will not help.",
+                "The judge called %(num)d claims not factual. That is no grade; asking again will not help.",
+                count,
+            )
+        )
     return [warning for warning in found if warning]
 
 
 def self_contradiction(project: Project, progress: JobProgress) -> str:
-    """What a repeat found: how often the judge crossed the pass line against its own earlier verdict."""
+    """What a repeat found: how often the judge crossed the pass line against its own earlier label."""
     from annotator.stats.intervals import rate
 
     task = tasks.load(project)[progress.version.task]
-    pairs = [o for o in jobs.outcomes(project, progress.run.key) if o.value and o.earlier]
+    pairs = [o for o in jobs.outcomes(project, progress.job.key) if o.value and o.earlier]
     if not pairs:
         return ""
     totals = Counter(o.item.case for o in pairs)

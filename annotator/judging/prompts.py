@@ -6,6 +6,7 @@ from typing import Any
 from annotator.model.material import Material
 from annotator.model.records import text_hash
 from annotator.model.tasks import Task
+from annotator.store.jobs import Exchange
 from annotator.store.judges import Rubric
 
 _CLAIM_ALONE = (
@@ -75,9 +76,13 @@ def example(material: Material, value: str, reason: str) -> str:
     return f"{fenced(material)}\n\nThe ruling: {json.dumps(ruling, ensure_ascii=False)}"
 
 
-def instructions(rubric: Rubric) -> str:
+def with_examples(rubric: Rubric) -> str:
     examples = (f"Example {n}, already ruled on:\n\n{e.text}" for n, e in enumerate(rubric.examples, 1))
-    return "\n\n".join([rubric.prompt, *examples, rubric.reply_rules])
+    return "\n\n".join([rubric.prompt, *examples])
+
+
+def instructions(rubric: Rubric) -> str:
+    return f"{with_examples(rubric)}\n\n{rubric.reply_rules}"
 
 
 def messages(rubric: Rubric, material: Material) -> list[dict[str, str]]:
@@ -85,3 +90,16 @@ def messages(rubric: Rubric, material: Material) -> list[dict[str, str]]:
         {"role": "system", "content": instructions(rubric)},
         {"role": "user", "content": fenced(material)},
     ]
+
+
+def whole(rubric: Rubric, material: Material) -> str:
+    """All the words that the model is to read."""
+    return "\n".join(message["content"] for message in messages(rubric, material))
+
+
+def as_sent(exchange: Exchange) -> dict[str, Any]:
+    """The body of the request, with the material back in its place."""
+    body: dict[str, Any] = json.loads(exchange.request)
+    if exchange.material:
+        body["messages"].append({"role": "user", "content": fenced(list(exchange.material))})
+    return body

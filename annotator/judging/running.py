@@ -1,97 +1,110 @@
-"""Carrying out a plan.
+"""Carrying out a plan as a job.
 
-Each reply is stored as it arrives, so a run can end at any moment and go on later. A project's runs take
-turns under one file lock, which the system frees if a process dies. Two processes therefore never send the
+Each reply is stored as it arrives, so a job can end at any moment and go on later. A project's jobs run one
+at a time under a file lock, which the system frees if a process dies. Two processes therefore never send the
 same request, and the limit on concurrent requests holds for the whole project.
 """
 
-import json
 import threading
-from collections import deque
-from collections.abc import Callable, Iterable
-from contextlib import closing, suppress
-from contextvars import copy_context
-from functools import partial
+from collections.abc import Iterable
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
+from annotator import background
 from annotator.errors import Refused
 from annotator.judging import baseline, planning, versions
 from annotator.judging.planning import Plan, Request
-from annotator.judging.replies import JudgeLabel
-from annotator.judging.server import Server
+from annotator.judging.replies import Judgement
 from annotator.language import _
 from annotator.model.records import Label
-from annotator.store import Project, jobs, judges, labels, tasks
-from annotator.store.jobs import Outcome
+from annotator.store import Project, jobs, judges, labels, rechecks, tasks
+from annotator.store.jobs import Exchange, Outcome
+from annotator.store.json_columns import to_json
 
 if TYPE_CHECKING:
     from filelock import BaseFileLock
 
-    from annotator.judging.client import Client
-
 CONCURRENCY, MOST_CONCURRENCY = 4, 64
-_BATCH = 200  # verdicts that cost nothing are written so many at a time; a person's save waits for one batch
-_Answered = tuple[Request, int | None, JudgeLabel]
+_BATCH = 200  # labels that cost nothing are written so many at a time; a person's save waits for one batch
 
 
 def begin(project: Project, plan: Plan, concurrency: int = CONCURRENCY) -> int:
-    """Record a run for `carry_out`, saving its version if that is new. An unfinished twin is taken up."""
+    """Record a job for `carry_out`, and its version if that is new. An identical job under way is reused."""
     address = plan.server.address if plan.server else ""
     with project.writing():
-        wanted = versions.save(project, plan.version).key, plan.scope, address
-        for run in jobs.under_way(project):
-            if (run.version, run.scope, run.server) == wanted:
-                return run.key
-        return jobs.add(project, *wanted, concurrency, plan.items)
+        version = versions.save(project, plan.version)
+        wanted = version.key, plan.scope, address
+        for job in jobs.under_way(project):
+            if (job.version, job.scope, job.server) == wanted:
+                return job.key
+        key = jobs.add(project, *wanted, concurrency, plan.items)
+        if plan.scope.repeat:
+            rechecks.begin(project, versions.with_panels(project, version), version.task, key)
+        return key
 
 
 def carry_out(project: Project, key: int) -> None:
-    """Wait for this run's turn, then do what is left of it. Its state says how it ended."""
-    with _lock(project):
-        run = jobs.one(project, key)
-        if run.state != "running":
-            return
-        try:
-            plan = planning.plan(project, judges.load(project)[run.version], run.scope, key)
-            if plan.server and plan.server.address != run.server:
-                raise Refused(_("OPENAI_BASE_URL has changed since this run began. Start a new run."))
-            _Work(project, key, plan).do(run.concurrency)
-        except Exception as error:
-            jobs.save_state(project, key, "stopped", str(error))
-            if not isinstance(error, Refused):
-                raise
-        else:
-            jobs.save_state(project, key, "done")
+    """Wait for earlier jobs, then do what is left of this one. Its state says how it ended."""
+    lock = _lock(project)
+    while not _is_over(project, key):
+        with suppress(TimeoutError):
+            lock.acquire(timeout=0.2)
+        if lock.is_locked:
+            try:
+                _do(project, key)
+            finally:
+                lock.release()
+
+
+def _do(project: Project, key: int) -> None:
+    job = jobs.one(project, key)
+    if job.state != "running":
+        return
+    try:
+        plan = planning.plan(project, judges.load(project)[job.version], job.scope, key)
+        if plan.server and plan.server.address != job.server:
+            raise Refused(_("OPENAI_BASE_URL has changed since this job began. Start a new job."))
+        _Work(project, key, plan).do(job.concurrency)
+    except Exception as error:
+        jobs.save_state(project, key, "stopped", str(error))
+        if not isinstance(error, Refused):
+            raise
+    else:
+        jobs.save_state(project, key, "done")
 
 
 def start(project: Project, *keys: int) -> threading.Event:
-    """Carry out runs in the background. The event is set when they have ended."""
+    """Carry out jobs in the background. The event is set when they have ended."""
 
-    def in_turn() -> None:
+    def one_by_one() -> None:
         for key in keys:
             carry_out(project, key)
 
-    return _thread(project, in_turn)
+    return background.start(project, one_by_one)
 
 
 def resume(project: Project) -> None:
-    """Take up the runs that were under way when their process ended."""
-    if keys := [run.key for run in jobs.under_way(project)]:
+    """Go on with the jobs that were under way when their process ended."""
+    if keys := [job.key for job in jobs.under_way(project)]:
         start(project, *keys)
 
 
 def cancel(project: Project, key: int) -> None:
-    """Send nothing more. Replies that are on their way are still kept, since they are paid for."""
+    """Send nothing more, and give up the replies that are on their way."""
     jobs.save_state(project, key, "cancelled")
 
 
 def is_attended(project: Project) -> bool:
-    """Whether any process is at work on a run."""
+    """Whether any process is at work on a job."""
     with suppress(TimeoutError), _lock(project).acquire(blocking=False):
         return False
     return True
+
+
+def _is_over(project: Project, key: int) -> bool:
+    return jobs.one(project, key).state != "running"
 
 
 def _lock(project: Project) -> "BaseFileLock":
@@ -100,93 +113,59 @@ def _lock(project: Project) -> "BaseFileLock":
     return FileLock(f"{project.path.resolve()}-judging")
 
 
-def _thread(project: Project, job: Callable[[], object]) -> threading.Event:
-    ended = threading.Event()  # `Thread.join` takes a thread for finished once Ctrl+C has interrupted it
-
-    def run() -> None:
-        try:
-            with closing(project):
-                job()
-        finally:
-            ended.set()
-
-    # The context carries the language. A daemon lets the process end while a server takes its time.
-    threading.Thread(target=copy_context().run, args=[run], daemon=True).start()
-    return ended
-
-
 class _Work:
-    def __init__(self, project: Project, run: int, plan: Plan) -> None:
-        self._project, self._run, self._plan = project, run, plan
-        self._halt = threading.Event()
-        self._faults: list[Exception] = []
+    """One job. It is the client's `Listener`, and stores all that it is told."""
+
+    def __init__(self, project: Project, job: int, plan: Plan) -> None:
+        self._project, self._job, self._plan = project, job, plan
+        self._last_exchanges: dict[int, int] = {}
 
     def do(self, concurrency: int) -> None:
         plan, project = self._plan, self._project
         with project.writing():
-            tally = jobs.tally(project, self._run)
-            jobs.save_total(project, self._run, tally.verdicts + tally.failures + plan.items)
+            done = jobs.counts(project, self._job)
+            jobs.save_total(project, self._job, done.labels + done.failures + plan.items)
         for first in range(0, len(plan.paid_for), _BATCH):
             self._record(plan.paid_for[first : first + _BATCH])
         if plan.server is None:
             self._judge_here()
         elif plan.to_ask:
-            self._ask(plan.server, concurrency)
+            from annotator.judging.client import Client
 
-    def _cancelled(self) -> bool:
-        return jobs.one(self._project, self._run).state != "running"
+            client = Client(plan.server, plan.version.rubric, tasks.load(project)[plan.version.task], self)
+            client.ask([request.material for request in plan.to_ask], concurrency)
+            if not jobs.counts(project, self._job).labels:
+                raise Refused(_("No item got a label."))
+
+    def exchanged(self, number: int, exchange: Exchange) -> None:
+        fingerprint = self._plan.fingerprint(self._plan.to_ask[number])
+        self._last_exchanges[number] = jobs.add_exchange(self._project, self._job, fingerprint, exchange)
+
+    def judged(self, number: int, judgement: Judgement, model: str | None) -> None:
+        self._record([(self._plan.to_ask[number], self._last_exchanges.pop(number), judgement)])
+
+    def waiting(self, message: str) -> None:
+        jobs.save_state(self._project, self._job, "running", message)
+
+    def is_cancelled(self) -> bool:
+        return _is_over(self._project, self._job)
 
     def _judge_here(self) -> None:
         for first in range(0, len(self._plan.to_ask), _BATCH):
-            if not self._cancelled():
+            if not self.is_cancelled():
                 batch = self._plan.to_ask[first : first + _BATCH]
-                self._record([(q, None, baseline.judge(self._plan.version.task, q.material)) for q in batch])
+                self._record([(r, None, baseline.judge(self._plan.version.task, r.material)) for r in batch])
 
-    def _ask(self, server: Server, concurrency: int) -> None:
-        from annotator.judging.client import Client
-
-        version, questions = self._plan.version, self._plan.to_ask
-        say = partial(jobs.save_state, self._project, self._run, "running")
-        task = tasks.load(self._project)[version.task]
-        with closing(Client(server, version.rubric, task, self._halt, say)) as client:
-            # The first goes alone, to learn what the server accepts and to meet a bad key only once.
-            for waiting, threads in ((deque(questions[:1]), 1), (deque(questions[1:]), concurrency)):
-                job = partial(self._work_through, waiting, client)
-                for ended in [_thread(self._project, job) for _n in range(threads)]:
-                    while not ended.wait(0.1):
-                        if self._cancelled():
-                            self._halt.set()
-        if self._faults:
-            raise self._faults[0]
-
-    def _work_through(self, waiting: deque[Request], client: "Client") -> None:
-        from annotator.judging.client import Halted
-
-        while not self._cancelled():
-            try:
-                question = waiting.popleft()
-            except IndexError:
-                return
-            fingerprint = self._plan.fingerprint(question)
-            keep = partial(jobs.add_exchange, self._project, self._run, fingerprint)
-            try:
-                self._record([(question, *client.ask(question.material, keep))])
-            except Halted:
-                return
-            except Exception as fault:  # raised again by the thread that waits for this one
-                self._faults.append(fault)
-                self._halt.set()
-
-    def _record(self, answered: Iterable[_Answered]) -> None:
+    def _record(self, answered: Iterable[tuple[Request, int | None, Judgement]]) -> None:
         version, outcomes, given = self._plan.version, [], []
-        for question, exchange, (value, reason, confidence, unsupported) in answered:
-            detail = {"asked": question.digest, "exchange": exchange, "unsupported": unsupported}
-            stored = json.dumps({name: part for name, part in detail.items() if part})
-            for item in question.items:
-                outcomes.append(Outcome(item, exchange, value, self._plan.earlier.get(item), reason))
+        for request, exchange, (value, reason, confidence, unsupported) in answered:
+            detail = {"asked": request.digest, "exchange": exchange, "unsupported": unsupported}
+            stored = to_json({name: part for name, part in detail.items() if part})
+            for item in request.items:
+                earlier = self._plan.earlier.get(item)
+                outcomes.append(Outcome(item, exchange, value, earlier, "" if value and exchange else reason))
                 label = Label(item, version.rater, value, "judge", reason=reason, confidence=confidence)
                 given.append(replace(label, guideline=version.rubric.guideline, detail=stored))
         with self._project.writing():
-            jobs.add_outcomes(self._project, self._run, outcomes)
-            if not self._plan.scope.repeat:
-                labels.add(self._project, given)
+            jobs.add_outcomes(self._project, self._job, outcomes)
+            labels.add(self._project, given)

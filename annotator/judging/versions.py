@@ -11,9 +11,9 @@ from annotator.judging import BASELINE, baseline, prompts
 from annotator.language import _
 from annotator.model import material
 from annotator.model.gold import final_gold
-from annotator.model.records import Dossier, Ruling
+from annotator.model.records import Dossier, Rater, Ruling
 from annotator.model.tasks import Task
-from annotator.store import Project, dossiers, judges, raters, tasks
+from annotator.store import Project, dossiers, judges, panels, raters, tasks
 from annotator.store.judges import Example, Rubric, Version
 
 LONGEST_PROMPT = 100_000
@@ -33,7 +33,7 @@ class Edit(NamedTuple):
 
 class QuotableRuling(NamedTuple):
     dossier: Dossier
-    decision: Ruling
+    ruling: Ruling
     example: Example
 
 
@@ -43,6 +43,40 @@ def history(project: Project, name: str, task: str) -> list[Version]:
 
 def _named(project: Project, name: str) -> list[Version]:
     return [v for v in judges.load(project).values() if v.name.casefold() == name.strip().casefold()]
+
+
+def _next_number(earlier: list[Version]) -> int:
+    return max((version.number for version in earlier), default=0) + 1
+
+
+def panel_called(project: Project, name: str) -> Rater | None:
+    rater = raters.named(project, name.strip())
+    return rater if rater and rater.key in panels.load(project) else None
+
+
+def with_panels(project: Project, version: Version) -> list[int]:
+    """The version's rater, and each panel that it is a member of."""
+    members = panels.load(project)
+    return [version.rater, *(key for key in members if any(m.key == version.rater for m in members[key]))]
+
+
+def find(project: Project, name: str) -> list[Version]:
+    """For each task, the latest version of "house", the version "house v2", or those of a panel's members."""
+    every = judges.load(project).values()
+    if panel := panel_called(project, name):
+        return [v for member in panels.load(project)[panel.key] for v in every if v.rater == member.key]
+    numbered = [v for v in every if f"{v.name} v{v.number}".casefold() == name.strip().casefold()]
+    return numbered or list({v.task: v for v in _named(project, name)}.values())
+
+
+def called(project: Project, name: str) -> list[Version]:
+    """As `find`, but there must be one."""
+    if found := find(project, name):
+        return found
+    if raters.named(project, name.strip()):
+        raise Refused(_("“%(name)s” was not made here, so annotator has no prompt to run for it.", name=name))
+    known = ", ".join(dict.fromkeys(version.name for version in judges.load(project).values())) or "–"
+    raise Refused(_("There is no judge “%(name)s”. Those made here are: %(known)s.", name=name, known=known))
 
 
 def before(project: Project, version: Version) -> Version | None:
@@ -65,12 +99,46 @@ def draft(project: Project, name: str, task: Task, edit: Edit, base: Version | N
         rubric = _edited(start.rubric, task, edit)
     else:
         rubric = _edited(default_rubric(task, known[-1].rubric.model if known else ""), task, edit)
-    new = Version(name, task.name, len(earlier) + 1, rubric)
+    new = Version(name, task.name, _next_number(earlier), rubric)
     version = next((v for v in earlier if v.rubric == rubric), new)
-    rater = raters.named(project, version.title)
-    if rater and rater.key not in {v.rater for v in known}:
-        raise Refused(_("“%(name)s” is a person or an imported judge. Choose another name.", name=rater.name))
+    _check_title(project, version)
     return version
+
+
+def _check_title(project: Project, version: Version) -> None:
+    rater = raters.named(project, version.title)
+    if rater and rater.key not in {v.rater for v in _named(project, version.name)}:
+        raise Refused(_("“%(name)s” is a person or an imported judge. Choose another name.", name=rater.name))
+
+
+def check(name: str, rubric: Rubric, task: Task) -> None:
+    """Refuse a rubric from a file that could not have been made here."""
+    if _new_name(name) == BASELINE:
+        needed = _baseline_rubric(task, Edit()).fields
+    else:
+        needed = _edited(rubric, task, Edit(extra_body=json.dumps(rubric.extra_body))).fields
+    if rubric.fields != needed:
+        raise Refused(_("The fields of %(task)s are: %(fields)s.", task=task.name, fields=", ".join(needed)))
+
+
+def adopt(
+    project: Project, name: str, task: Task, rubric: Rubric, number: int, shaped_by: set[int]
+) -> Version:
+    """Save a version from another project, under its own number if the name is new here."""
+    rubric, earlier = rubric._replace(guideline=task.guideline_version), history(project, name, task.name)
+    for version in earlier:
+        if _words(version.rubric) == _words(rubric):
+            return version
+    version = Version(
+        earlier[0].name if earlier else name, task.name, max(number, _next_number(earlier)), rubric
+    )
+    _check_title(project, version)
+    tuned_on = None if name == BASELINE else tuning.readable_cases(project, task.name)
+    return judges.add(project, version, sorted(shaped_by), tuned_on)
+
+
+def _words(rubric: Rubric) -> tuple[object, ...]:
+    return rubric.model, rubric.temperature, rubric.fields, rubric.extra_body, prompts.instructions(rubric)
 
 
 def save(project: Project, version: Version) -> Version:
@@ -81,7 +149,7 @@ def save(project: Project, version: Version) -> Version:
         earlier = history(project, version.name, version.task)
         if same := [v for v in earlier if v.rubric == version.rubric]:
             return same[0]
-        version = version._replace(number=len(earlier) + 1)
+        version = version._replace(number=_next_number(earlier))
         if version.name == BASELINE:
             return judges.add(project, version, [], None)
         quoted = {example.item.case for example in version.rubric.examples}
@@ -146,6 +214,8 @@ def _extra_body(typed: str) -> dict[str, Any]:
         raise Refused(
             _("annotator sets “%(name)s” itself. Take it out of the extra fields.", name=min(taken))
         )
+    if "truncate_prompt_tokens" in body:  # vLLM's
+        raise Refused(_("A judge must read its whole prompt. Take “truncate_prompt_tokens” out."))
     return body
 
 
@@ -155,11 +225,11 @@ def rulings(project: Project, task: Task, fields: list[str]) -> list[QuotableRul
     keys = judges.cases_with_rulings(project, task.name) - test_split.hidden_cases(project)
     for dossier in dossiers.load(project, keys):
         materials = material.Materials(dossier, all_tasks)
-        for item, decision in final_gold(dossier, all_tasks).rulings.items():
-            if item.task == task.name and decision.value and (shown := materials.of(item, fields)):
-                text = prompts.example(shown, decision.value, decision.reason)
-                found.append(QuotableRuling(dossier, decision, Example(item, text)))
-    return sorted(found, key=lambda ruling: -ruling.decision.key)
+        for item, ruling in final_gold(dossier, all_tasks).rulings.items():
+            if item.task == task.name and ruling.value and (shown := materials.of(item, fields)):
+                text = prompts.example(shown, ruling.value, ruling.reason)
+                found.append(QuotableRuling(dossier, ruling, Example(item, text)))
+    return sorted(found, key=lambda each: -each.ruling.key)
 
 
 def diff(old: Version, new: Version) -> list[str]:

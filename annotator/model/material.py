@@ -11,12 +11,15 @@ from annotator.model.items import sources_seen
 from annotator.model.key_points import working_list
 from annotator.model.records import Answer, Dossier, Item, Source
 from annotator.model.tasks import EVIDENCE_LEVELS, Task
+from annotator.text.blocks import reasoning, without_reasoning
+from annotator.text.claims import lead_in
 
 # Each piece is a field's name and a text. A field may have several pieces, or none.
 Material = list[tuple[str, str]]
 
 # In the order in which they are sent: what items share comes first, where a server can cache it.
 FIELDS = {
+    "history": N_("The conversation before the question"),
     "question": N_("The question"),
     "asker": N_("Who asks"),
     "passage": N_("The passages under judgement"),
@@ -25,6 +28,7 @@ FIELDS = {
     "answer": N_("The answer"),
     "cited_source": N_("The cited sources"),
     "key_point": N_("The key point under judgement"),
+    "lead_in": N_("The claim's table header or list lead-in"),
     "claim": N_("The claim"),
 }
 _NEEDED_BY_LEVEL = {
@@ -50,11 +54,11 @@ def needed_fields(task: Task) -> list[str]:
 def possible_fields(task: Task) -> list[str]:
     about = [] if task.level in EVIDENCE_LEVELS else ["context", "answer"]
     reference = [] if task.name == "answerable" else ["reference"]  # it states this task's very gold
-    return in_order(["question", "asker", *reference, *about, *needed_fields(task)])
+    return in_order(["question", "asker", *reference, *about, *_with_lead_in(needed_fields(task))])
 
 
 def default_fields(task: Task) -> list[str]:
-    fields = ["question", *needed_fields(task)]
+    fields = ["question", *_with_lead_in(needed_fields(task))]
     if task.name in ("answerable", "forbidden"):
         fields.append("asker")
     if task.level not in EVIDENCE_LEVELS:
@@ -62,6 +66,10 @@ def default_fields(task: Task) -> list[str]:
     if task.level in ("answer", "claim") and task.name not in _WITHOUT_CONTEXT:
         fields.append("context")
     return in_order(fields)
+
+
+def _with_lead_in(fields: list[str]) -> list[str]:
+    return [*fields, "lead_in"] if "claim" in fields else fields
 
 
 def in_order(fields: Iterable[str]) -> list[str]:
@@ -72,6 +80,14 @@ def digest(value: object) -> str:
     return sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:24]
 
 
+def _as_labelled(answer: Answer) -> str:
+    """The answer without its reasoning, unless people were asked about that too, as 0.1.0 asked them."""
+    text = answer.text or ""
+    starts = [claim.start for claim in answer.claims + answer.replaced_claims if claim.start is not None]
+    has_claims = any(begin <= start < end for begin, end in reasoning(text) for start in starts)
+    return text if has_claims else without_reasoning(text)
+
+
 class Materials:
     """The material of one case's items."""
 
@@ -80,6 +96,8 @@ class Materials:
 
     def of(self, item: Item, fields: list[str]) -> Material | None:
         """None where a text that the task needs is missing: the judge could only guess."""
+        if "question" in fields:  # a follow-up question means nothing without its conversation
+            fields = ["history", *fields]
         texts = {field: [text for text in self._texts(item, field) if text] for field in fields}
         needed = needed_fields(self._tasks[item.task])
         if "reference" in needed and not texts["reference"]:
@@ -96,6 +114,8 @@ class Materials:
         match field:
             case "question" | "asker":
                 return [getattr(case, field)]
+            case "history":
+                return ["\n".join(f"{turn.role}: {turn.content}" for turn in case.history)]
             case "passage":
                 return self._passages(self._dossier.pool if item.source is None else [item.source], item)
             case "context":
@@ -110,7 +130,9 @@ class Materials:
             cited = claim.citations if claim and item.source is None else [item.source or ""]
             each = [self._passages([source], item) for source in cited]
             return [text for texts in each for text in texts] if all(each) else []
-        return [claim.text if claim and field == "claim" else answer.text]
+        if field == "lead_in":
+            return [lead_in(answer.text or "", claim.start)] if claim else []
+        return [claim.text if claim and field == "claim" else _as_labelled(answer)]
 
     def _answer(self, item: Item) -> Answer:
         return self._dossier.answer(item.answer or 0)

@@ -1,22 +1,29 @@
-"""A judge's runs, every request and reply in them, and what came of each item."""
+"""A judge's jobs, every request and reply in them, and what came of each item.
 
-from collections.abc import Iterable
+The tables were named before the word "job" was: `judge_runs` holds jobs, and a column `run` is a job's key.
+"""
+
+import zlib
+from collections.abc import Iterable, Sequence
+from hashlib import sha256
 from typing import Any, Literal, NamedTuple
 
+from msgspec import Struct
 from msgspec.json import decode
 from msgspec.structs import asdict
 
 from annotator.model.records import Item
+from annotator.model.tasks import NOT_FACTUAL
 from annotator.store import Project
 from annotator.store.json_columns import to_json
 
-State = Literal["running", "done", "cancelled", "stopped"]
+JobState = Literal["running", "done", "cancelled", "stopped"]
 
 
-class JobScope(NamedTuple):
-    answers_of: int | None = None  # a run of the RAG system
+class JobScope(Struct, frozen=True):
+    answers_of: int | None = None  # a run or a log
     gold_only: bool = False
-    repeat: bool = False  # ask again what has a verdict, to compare; it leaves no labels
+    repeat: bool = False  # ask again about the gold, and about the items in scope that have a label
 
 
 class Job(NamedTuple):
@@ -26,14 +33,17 @@ class Job(NamedTuple):
     server: str
     concurrency: int
     total: int
-    state: State
+    state: JobState
     message: str  # why it stopped, or what it is waiting for
     at: str
 
 
 class Exchange(NamedTuple):
+    """A request and its reply. `prompts.as_sent` joins the request and its material again."""
+
     status: int | None  # None where no reply came
-    request: str
+    request: str  # JSON, without the message that holds the material
+    material: Sequence[tuple[str, str]]  # empty where 0.1.0 stored the whole request
     reply: str
     model: str | None = None
     tokens_in: int = 0
@@ -44,91 +54,122 @@ class Outcome(NamedTuple):
     item: Item
     exchange: int | None
     value: str | None
-    earlier: str | None
-    reason: str
+    earlier: str | None  # in a repeat, the label that this one replaced
+    reason: str  # empty where the exchange's reply holds it
 
 
 class JobCounts(NamedTuple):
-    verdicts: int
+    labels: int
     failures: int
+    not_factual: int  # among the labels: these give no grade, and asking again would not change them
     requests: int
     tokens_in: int
     tokens_out: int
 
 
-_EXCHANGE = ", ".join(Exchange._fields)
 _OUTCOME = ", ".join(Outcome._fields)
 
 
 def load(project: Project) -> dict[int, Job]:
-    return {row[0]: _run(row) for row in project.execute("select * from judge_runs order by key")}
+    return {row[0]: _job(row) for row in project.execute("select * from judge_runs order by key")}
 
 
 def under_way(project: Project) -> list[Job]:
-    return [run for run in load(project).values() if run.state == "running"]
+    return list(map(_job, project.execute("select * from judge_runs where state = 'running' order by key")))
 
 
 def one(project: Project, key: int) -> Job:
-    return _run(project.execute("select * from judge_runs where key = ?", [key]).fetchone())
+    return _job(project.execute("select * from judge_runs where key = ?", [key]).fetchone())
 
 
-def _run(row: tuple[Any, ...]) -> Job:
-    return Job._make((*row[:2], JobScope(**decode(row[2])), *row[3:]))
+def _job(row: tuple[Any, ...]) -> Job:
+    return Job._make((*row[:2], decode(row[2], type=JobScope), *row[3:]))
 
 
 def add(project: Project, version: int, scope: JobScope, server: str, concurrency: int, total: int) -> int:
     sql = "insert into judge_runs (version, scope, server, concurrency, total) values (?, ?, ?, ?, ?)"
-    return (
-        project.execute(sql, [version, to_json(scope._asdict()), server, concurrency, total]).lastrowid or 0
-    )
+    return project.execute(sql, [version, to_json(scope), server, concurrency, total]).lastrowid or 0
 
 
-def save_total(project: Project, run: int, total: int) -> None:
-    project.execute("update judge_runs set total = ? where key = ?", [total, run])
+def save_total(project: Project, job: int, total: int) -> None:
+    project.execute("update judge_runs set total = ? where key = ?", [total, job])
 
 
-def save_state(project: Project, run: int, state: State, message: str = "") -> None:
-    """A run that has ended stays as it ended."""
+def save_state(project: Project, job: int, state: JobState, message: str = "") -> None:
+    """A job that has ended stays as it ended."""
     with project.writing():
         sql = "update judge_runs set state = ?, message = ? where key = ? and state = 'running'"
-        project.execute(sql, [state, message, run])
+        project.execute(sql, [state, message, job])
 
 
-def add_exchange(project: Project, run: int, fingerprint: str, exchange: Exchange) -> int:
-    sql = f"insert into judge_exchanges (run, fingerprint, {_EXCHANGE}) values (?, ?, ?, ?, ?, ?, ?, ?)"
+def add_exchange(project: Project, job: int, fingerprint: str, exchange: Exchange) -> int:
+    status, request, material, reply, *usage = exchange
     with project.writing():
-        return project.execute(sql, [run, fingerprint, *exchange]).lastrowid or 0
+        texts = [_text_key(project, field, text) for field, text in [("request", request), *material]]
+        cursor = project.execute(
+            "insert into judge_exchanges"
+            " (run, fingerprint, status, request, texts, reply, model, tokens_in, tokens_out)"
+            " values (?, ?, ?, '', ?, ?, ?, ?, ?)",
+            [job, fingerprint, status, to_json(texts), zlib.compress(reply.encode()), *usage],
+        )
+        return cursor.lastrowid or 0
+
+
+def _text_key(project: Project, field: str, text: str) -> int:
+    hash = sha256(f"{field}\0{text}".encode()).digest()[:16]
+    known: int | None = project.value("select key from judge_texts where hash = ?", [hash])
+    sql = "insert into judge_texts (hash, field, text) values (?, ?, ?)"
+    return known or project.execute(sql, [hash, field, text]).lastrowid or 0
 
 
 def exchange(project: Project, key: int) -> Exchange | None:
-    row = project.execute(f"select {_EXCHANGE} from judge_exchanges where key = ?", [key]).fetchone()
-    return Exchange(*row) if row else None
-
-
-def paid_replies(project: Project, fingerprints: Iterable[str]) -> list[tuple[str, int, str]]:
-    """The fingerprint, key and text of each reply to one of these requests, oldest first."""
-    return project.execute(
-        "select fingerprint, key, reply from judge_exchanges"
-        " where fingerprint in (select value from json_each(?)) and status = 200 order by key",
-        [to_json(list(fingerprints))],
+    sql = "select status, request, texts, reply, model, tokens_in, tokens_out from judge_exchanges"
+    row = project.execute(f"{sql} where key = ?", [key]).fetchone()
+    if row is None:
+        return None
+    status, request, texts, reply, *usage = row
+    material = project.execute(
+        "select field, text from json_each(?) as listed"
+        " join judge_texts on judge_texts.key = listed.value order by listed.key",
+        [texts],
     ).fetchall()
+    return Exchange(status, material.pop(0)[1] if texts else request, material, _unpacked(reply), *usage)
 
 
-def last_accepted_request(project: Project, run: int) -> dict[str, Any] | None:
-    sql = "select request from judge_exchanges where key = (select max(exchange) from judge_outcomes"
-    request = project.value(f"{sql} where run = ? and value is not null)", [run])
-    return decode(request) if request else None
+def _unpacked(reply: str | bytes) -> str:
+    return reply if isinstance(reply, str) else zlib.decompress(reply).decode()
 
 
-def add_outcomes(project: Project, run: int, outcomes: Iterable[Outcome]) -> None:
+def paid_replies(project: Project, fingerprints: Iterable[str], since: int) -> list[tuple[str, int, str]]:
+    """The fingerprint, key and text of each reply to these requests from job `since` on, newest first."""
+    rows = project.execute(
+        "select fingerprint, key, reply from judge_exchanges indexed by judge_exchanges_by_fingerprint"
+        " where fingerprint in (select value from json_each(?)) and status = 200 and run >= ?"
+        " order by key desc",
+        [to_json(list(fingerprints)), since],
+    )
+    return [(fingerprint, key, _unpacked(reply)) for fingerprint, key, reply in rows]
+
+
+def last_accepted_request(project: Project, job: int) -> dict[str, Any] | None:
+    key = project.value("select max(exchange) from judge_outcomes where run = ? and value is not null", [job])
+    found = exchange(project, key)
+    return decode(found.request) if found else None
+
+
+def add_outcomes(project: Project, job: int, outcomes: Iterable[Outcome]) -> None:
     project.execute_many(
         f"insert into judge_outcomes (run, {_OUTCOME}) values (?, ?, ?, ?, ?, ?)",
-        ((run, to_json(asdict(outcome.item)), *outcome[1:]) for outcome in outcomes),
+        ((job, _item_json(outcome.item), *outcome[1:]) for outcome in outcomes),
     )
 
 
-def outcomes(project: Project, run: int) -> list[Outcome]:
-    rows = project.execute(f"select {_OUTCOME} from judge_outcomes where run = ? order by key", [run])
+def _item_json(item: Item) -> str:
+    return to_json({name: part for name, part in asdict(item).items() if part is not None})
+
+
+def outcomes(project: Project, job: int) -> list[Outcome]:
+    rows = project.execute(f"select {_OUTCOME} from judge_outcomes where run = ? order by key", [job])
     return [Outcome(Item(**decode(item)), *rest) for item, *rest in rows]
 
 
@@ -141,32 +182,30 @@ def items_answered_by(project: Project, exchange: int) -> list[tuple[int, Item]]
     return [(version, Item(**decode(item))) for version, item in rows]
 
 
-def tally(project: Project, run: int) -> JobCounts:
+def counts(project: Project, job: int) -> JobCounts:
     row = project.execute(
         """select * from
-           (select count(value), count(*) - count(value) from judge_outcomes where run = :run),
-           (select count(*), total(tokens_in), total(tokens_out) from judge_exchanges where run = :run)""",
-        {"run": run},
+           (select count(value), count(*) - count(value), total(value = :not_factual)
+            from judge_outcomes where run = :job),
+           (select count(*), total(tokens_in), total(tokens_out) from judge_exchanges where run = :job)""",
+        {"job": job, "not_factual": NOT_FACTUAL},
     ).fetchone()
     return JobCounts(*map(int, row))
 
 
-def causes_of_failure(project: Project, run: int) -> list[tuple[str, int]]:
-    """The commonest reasons for no verdict, with their counts."""
+def causes_of_failure(project: Project, job: int) -> list[tuple[str, int]]:
+    """The commonest reasons why an item got no label, with their counts."""
     return project.execute(
         "select reason, count(*) from judge_outcomes where run = ? and value is null"
         " group by 1 order by 2 desc limit 5",
-        [run],
+        [job],
     ).fetchall()
 
 
-def reported_models(project: Project, versions: Iterable[int]) -> list[str]:
-    """The models that servers named in their replies to these versions, in order of first sight.
-
-    A reply that was paid for by another version counts for each version that uses it again.
-    """
+def reported_models(project: Project, jobs: Iterable[int]) -> list[str]:
+    """The models that servers named in the replies that these jobs used, in order of first sight."""
     rows = project.execute(
-        """with theirs as (select key from judge_runs where version in (select value from json_each(?)))
+        """with theirs as (select value from json_each(?))
            select model from (
                select model, key from judge_exchanges where run in theirs
                union all
@@ -174,6 +213,25 @@ def reported_models(project: Project, versions: Iterable[int]) -> list[str]:
                join judge_exchanges as reused on reused.key = exchange
                where outcome.run in theirs and reused.run not in theirs)
            where model is not null group by 1 order by min(key)""",
-        [to_json(list(versions))],
+        [to_json(list(jobs))],
     )
     return [model for (model,) in rows]
+
+
+def erase(project: Project, *, cases: Iterable[int] = (), answers: Iterable[int] = ()) -> None:
+    """Delete what judges were sent and replied about these cases and answers, unless other items use it."""
+    theirs = """json_extract(item, '$.case') in (select value from json_each(?))
+        or json_extract(item, '$.answer') in (select value from json_each(?))"""
+    keys = [to_json(list(cases)), to_json(list(answers))]
+    asked = "select fingerprint from judge_outcomes join judge_exchanges on judge_exchanges.key = exchange"
+    fingerprints = [fingerprint for (fingerprint,) in project.execute(f"{asked} where {theirs}", keys)]
+    project.execute(f"delete from judge_outcomes where {theirs}", keys)
+    # A request that ended its job has no outcome, so nothing says whose text it holds: those go too.
+    project.execute(
+        f"delete from judge_exchanges where fingerprint not in ({asked}) and (fingerprint in"
+        " (select value from json_each(?)) or run in (select key from judge_runs where state != 'running'))",
+        [to_json(fingerprints)],
+    )
+    project.execute(
+        "delete from judge_texts where key not in (select value from judge_exchanges, json_each(texts))"
+    )

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 from msgspec.json import decode
 from msgspec.structs import asdict
 
-from annotator.model.records import Item
+from annotator.model.records import Dossier, Item
 from annotator.store import Project, cases, labels, raters
 from annotator.store.json_columns import to_json
 
@@ -100,11 +100,14 @@ def cases_with_rulings(project: Project, task: str) -> set[int]:
     return {case for (case,) in project.execute("select case_key from rulings where task = ?", [task])}
 
 
-def latest_labels(project: Project, version: Version) -> dict[Item, tuple[str | None, str | None]]:
-    """The version's last value for each item, and the digest of the material that it was shown."""
+def latest_labels(
+    project: Project, version: Version, dossier: Dossier
+) -> dict[Item, tuple[str | None, str | None]]:
+    """The version's last value for each of a case's items, and the digest of what it was shown."""
     rows = project.execute(
         f"select {labels.ITEM_COLUMNS}, value, json_extract(detail, '$.asked') from labels"
-        " where rater = ? and task = ? order by key",
-        [version.rater, version.task],
+        " where case_key = ? and origin = 'judge' and rater = ? and task = ?"
+        " and (answer is null or answer in (select value from json_each(?))) order by key",
+        [dossier.case.key, version.rater, version.task, to_json([each.key for each in dossier.answers])],
     )
     return {Item(*row[:6]): row[6:] for row in rows}

@@ -41,7 +41,7 @@ def test_run_read_the_mistakes_edit_and_compare(visit, answers, server):
     expect(page.locator("main")).to_contain_text("0 of 24 items")
     server.release.set()
 
-    page.get_by_role("link", name="Read its verdicts").click()
+    page.get_by_role("link", name="Read its labels").click()
     page.get_by_role("button", name="Set half aside").click()
     page.get_by_role("button", name="Show the labels").click()
     page.get_by_role("link", name="Request and reply").first.click()

@@ -14,18 +14,19 @@ import pytest
 from tests.stored import judged_dossiers
 
 KEY = "sk-scripted-0123456789"
+KEEP_ALIVE = "keep alive"  # a reply that sends blank lines and never ends
 PATIENCE = 120  # seconds; only a test that fails waits so long
 
 
-def completion(content, finish="stop", model="m-2027", **message):
+def completion(content, finish="stop", model="m-2027", tokens_in=100, **message):
     choice = {"message": {"role": "assistant", "content": content, **message}, "finish_reason": finish}
-    usage = {"prompt_tokens": 100, "completion_tokens": 10}
+    usage = {"prompt_tokens": tokens_in, "completion_tokens": 10}
     return 200, {"model": model, "choices": [choice], "usage": usage}
 
 
-def says(label, **options):
-    verdict = {"reason": f"It reads as {label}.", "label": label, "confidence": 0.9}
-    return completion(json.dumps(verdict), **options)
+def says(label, tokens_in=100, **options):
+    content = {"reason": f"It reads as {label}.", "label": label, "confidence": 0.9}
+    return completion(json.dumps(content), tokens_in=tokens_in, **options)
 
 
 def error(status, message, code=None, **headers):
@@ -55,9 +56,16 @@ class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         self.server.requests.append(request)
+        self.server.path = self.path
         self.server.authorization = self.headers["Authorization"]
         reply = self.server.script(request)
         if reply is None:  # the connection drops
+            return
+        if reply == KEEP_ALIVE:
+            self.send_response(200)
+            self.end_headers()
+            while not self.server.release.wait(0.02):
+                self.wfile.write(b"\n")
             return
         status, body, headers = (*reply, {})[:3]
         text = (body if isinstance(body, str) else json.dumps(body)).encode()
@@ -84,7 +92,6 @@ def server(monkeypatch):
         scripted.address = f"http://127.0.0.1:{scripted.server_port}/v1"
         monkeypatch.setenv("OPENAI_BASE_URL", scripted.address)
         monkeypatch.setenv("OPENAI_API_KEY", KEY)
-        monkeypatch.setenv("no_proxy", "127.0.0.1")
         monkeypatch.setattr("annotator.judging.client.FIRST_WAIT_SECONDS", 0.001)
         threading.Thread(target=scripted.serve_forever, args=[0.01], daemon=True).start()
         yield scripted

@@ -33,21 +33,23 @@ YES, NO = '{"label": "supported"}', '{"label": "unsupported"}'
     ],
     ids=lambda value: str(value)[:40],
 )
-def test_only_one_clear_label_is_a_verdict(content, value):
+def test_only_one_clear_label_counts(content, value):
     assert read(content, SUPPORT).value == value
 
 
 @pytest.mark.parametrize("confidence", ["85", "NaN", "-1", '"high"', "true", "null"])
 def test_a_confidence_off_its_scale_is_dropped(confidence):
-    verdict = read(f'{{"label": "supported", "confidence": {confidence}}}', SUPPORT)
-    assert (verdict.value, verdict.confidence) == ("supported", None)
+    judgement = read(f'{{"label": "supported", "confidence": {confidence}}}', SUPPORT)
+    assert (judgement.value, judgement.confidence) == ("supported", None)
 
 
 @given(st.lists(st.text() | st.sampled_from(["</think>", "<think>", "```", NO])).map("".join), st.booleans())
-def test_nothing_in_a_reason_changes_the_verdict(reason, wrapped):
+def test_nothing_in_a_reason_changes_the_label(reason, wrapped):
     content = json.dumps({"reason": reason, "label": "supported"})
-    verdict = read(f"```json\n{content}\n```" if wrapped else content, SUPPORT)
-    assert verdict[:2] == ("supported", reason) or (wrapped and "think>" in reason and verdict.value is None)
+    judgement = read(f"```json\n{content}\n```" if wrapped else content, SUPPORT)
+    assert judgement[:2] == ("supported", reason) or (
+        wrapped and "think>" in reason and judgement.value is None
+    )
 
 
 _NAMES = st.sampled_from(["choices", "message", "content", "error", "usage", "prompt_tokens", "model"])
@@ -57,6 +59,6 @@ _ANY_JSON = st.recursive(
 
 
 @given(_ANY_JSON)
-def test_a_body_of_any_shape_is_no_verdict_with_a_reason(body):
-    verdict = Reply(json.dumps(body)).verdict(SUPPORT)
-    assert verdict.value is None and verdict.reason
+def test_a_body_of_any_shape_gives_no_label_with_a_reason(body):
+    judgement = Reply(json.dumps(body)).judgement(SUPPORT, "")
+    assert judgement.value is None and judgement.reason

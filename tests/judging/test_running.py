@@ -31,7 +31,7 @@ def held_at_third(project, answers, server):
             process.kill()
 
 
-def test_the_verdicts_reach_calibration(annotator, answers, judge, server):
+def test_the_labels_reach_calibration(annotator, answers, judge, server):
     answers(30)
     result = judge()
     assert f"This sends 30 requests to {server.address}" in result.stderr
@@ -64,7 +64,7 @@ def test_another_server_is_asked_afresh(answers, judge, server, monkeypatch):
     assert len(server.requests) == 2
 
 
-def test_a_run_can_be_kept_to_gold_or_to_one_runs_answers(answers, judge, server):
+def test_a_job_can_be_kept_to_gold_or_to_one_runs_answers(answers, judge, server):
     answers(2)
     answers(2, first=3, labelled=False)
     answers(2, first=5, run="next", labelled=False)
@@ -87,11 +87,11 @@ def test_requests_overlap_up_to_the_limit(answers, judge, server):
         return rightly(request)
 
     server.script = script
-    assert "0 without a verdict" in judge("--concurrency", "3").stdout
+    assert "0 without a label" in judge("--concurrency", "3").stdout
     assert max(peaks) == 3
 
 
-def test_a_run_that_ran_out_of_quota_goes_on_where_it_stopped(project, answers, judge, server):
+def test_a_job_that_ran_out_of_quota_goes_on_where_it_stopped(project, answers, judge, server):
     answers(5)
     server.script = lambda r: rightly(r) if number_in(r) < 3 else error(402, "Insufficient Balance")
     judge("--concurrency", "1", fails=True)
@@ -100,7 +100,7 @@ def test_a_run_that_ran_out_of_quota_goes_on_where_it_stopped(project, answers, 
     assert sorted(map(number_in, server.requests)) == [3, 4, 5]
 
 
-def test_serving_takes_up_a_run_whose_process_was_killed(project, held_at_third, server):
+def test_serving_takes_up_a_job_whose_process_was_killed(project, held_at_third, server):
     process, release = held_at_third
     process.kill()
     process.wait()
@@ -124,16 +124,14 @@ def test_a_second_process_waits_and_people_can_write_meanwhile(project, held_at_
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="it sends SIGINT")
-def test_ctrl_c_cancels_and_keeps_the_reply_on_its_way(project, held_at_third, server):
-    process, release = held_at_third
+def test_ctrl_c_cancels_at_once_and_keeps_the_labels_so_far(project, held_at_third):
+    process, _release = held_at_third
     process.send_signal(signal.SIGINT)
-    wait_until(lambda: jobs.one(project, 1).state == "cancelled")
-    release.set()
-    assert process.wait() != 0
-    assert len(server.requests) == len(judged(project)) == 3
+    assert process.wait(PATIENCE) != 0
+    assert jobs.one(project, 1).state == "cancelled" and len(judged(project)) == 2
 
 
-def test_a_change_of_the_reported_model_is_told_within_and_between_runs(answers, judge, server):
+def test_a_change_of_the_reported_model_is_told_within_and_between_jobs(answers, judge, server):
     answers(2)
     assert "has changed" not in judge().stderr
     answers(2, first=3)
@@ -141,14 +139,33 @@ def test_a_change_of_the_reported_model_is_told_within_and_between_runs(answers,
     assert "m-2027 → m-3 → m-4" in judge().stderr
 
 
-def test_a_repeat_counts_contradictions_and_leaves_the_verdicts_alone(project, answers, judge, server):
-    answers(10)
-    assert "no verdicts to repeat" in judge("--repeat", fails=True).stderr
+def test_a_later_run_is_judged_alone_with_the_passages_that_nobody_was_asked(load, answers, judge, server):
+    answers(2)
+    for name in ("second", "third"):
+        load(
+            "run",
+            [{"case_id": "c1", "answer": "Five.", "retrieved": [{"id": name, "text": name}]}],
+            "--name",
+            name,
+        )
+    server.script = lambda request: says("complete")
+    judge("--run", "third", task="relevance")
+    [request] = server.requests
+    assert "third" in request["messages"][1]["content"]
+
+
+def test_a_passage_is_stored_once_and_erased_with_the_last_answer_that_had_it(project, answers, judge):
+    def copies():
+        return project.value("select count(*) from judge_texts where text like '%Source: leave%'")
+
+    answers(3)
     judge()
-    first = judged(project)
-    changed = {1: "partial", 2: "supported", 4: "unsupported"}
-    server.script = lambda r: says(changed[number_in(r)]) if number_in(r) in changed else rightly(r)
-    for _ in range(2):
-        found = judge("--repeat").stdout
-        assert "on 2 of 10 items (20%, 95% interval 6% to 51%). It changed its grade on 3." in found
-    assert len(server.requests) == 30 and judged(project) == first
+    judge("--temperature", "1")
+    assert copies() == 1
+    with project.writing():
+        jobs.erase(project, cases=[1], answers=[2])
+    assert copies() == 1 and project.value("select count(*) from judge_texts where field = 'question'") == 1
+    assert [outcome.item.case for outcome in jobs.outcomes(project, 1)] == [3]
+    with project.writing():
+        jobs.erase(project, cases=[3])
+    assert copies() == 0

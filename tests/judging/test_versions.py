@@ -5,7 +5,8 @@ import pytest
 
 from annotator.blindness import test_split
 from annotator.judging import versions
-from annotator.store import judges
+from annotator.model.records import EVERYONE, Exposure, Step
+from annotator.store import exposures, judges
 from annotator.team import task_setup
 from tests.judging.scripted import judged
 
@@ -97,6 +98,7 @@ def test_the_split_is_drawn_only_before_the_first_look(project, answers):
 
 def test_a_case_that_the_guideline_quotes_leaves_the_figures(project, annotator, answers, judge):
     answers(6)
-    test_split.quote_in_guideline(project, "support", 1)
+    with project.writing():
+        exposures.add(project, [Exposure(EVERYONE, Step(1, 1), False)])
     judge()
     assert compared(annotator)["j", "support"] == 5

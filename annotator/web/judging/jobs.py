@@ -1,4 +1,4 @@
-"""A judge's runs: starting one, following it, and reading its requests and replies."""
+"""A judge's jobs: starting one, following it, and reading its requests and replies."""
 
 import json
 from collections.abc import Iterable
@@ -8,7 +8,7 @@ from werkzeug import Response
 
 from annotator.blindness.judge_labels import hand_out
 from annotator.errors import Refused
-from annotator.judging import planning, progress, running
+from annotator.judging import planning, progress, prompts, running
 from annotator.judging.progress import JobProgress
 from annotator.language import _
 from annotator.model.records import Item
@@ -47,52 +47,52 @@ def new(key: int) -> str | Response:
     concurrency = chosen.get("concurrency", running.CONCURRENCY, type=int)
     concurrency = min(max(concurrency, 1), running.MOST_CONCURRENCY)
     if request.method == "POST" and plan.items:
-        run = running.begin(project(), plan, concurrency)
-        running.start(project(), run)
-        return redirect(url_for(".show", key=run), 303)
+        job = running.begin(project(), plan, concurrency)
+        running.start(project(), job)
+        return redirect(url_for(".show", key=job), 303)
     return render_template(
         "judging/_plan.html" if wants_fragment() else "judging/plan.html",
         plan=plan,
         task=tasks.load(project())[version.task],
-        runs=known.values(),
+        runs=[run for run in known.values() if not run.retired],
         concurrency=concurrency,
         most=running.MOST_CONCURRENCY,
     )
 
 
-@blueprint.get("/runs/<int:key>")
+@blueprint.get("/jobs/<int:key>")
 def show(key: int) -> Response:
     now = _progress_or_404(key)
     other = judges.load(project()).get(request.args.get("then_compare", 0, type=int))
-    if other and other.key != now.version.key and now.run.state == "done" and now.tally.verdicts:
+    if other and other.key != now.version.key and now.job.state == "done" and now.counts.labels:
         address = url_for("calibration.compare", a=other.rater, b=now.version.rater, task=other.task)
         return make_response("", {"HX-Redirect": address}) if wants_fragment() else redirect(address)
     page = render_template(
         "judging/_job.html" if wants_fragment() else "judging/job.html",
         progress=now,
         task=tasks.load(project())[now.version.task],
-        interrupted=wants_fragment() and now.run.state == "running" and not running.is_attended(project()),
-        queued=any(run.key < key for run in jobs.under_way(project())),
+        interrupted=wants_fragment() and now.job.state == "running" and not running.is_attended(project()),
+        queued=any(job.key < key for job in jobs.under_way(project())),
         warnings=progress.warnings(project(), now),
-        contradiction=now.run.scope.repeat and progress.self_contradiction(project(), now),
+        contradiction=now.job.scope.repeat and progress.self_contradiction(project(), now),
     )
     return make_response(page)
 
 
-@blueprint.post("/runs/<int:key>/cancel")
+@blueprint.post("/jobs/<int:key>/cancel")
 def cancel(key: int) -> Response:
-    running.cancel(project(), _progress_or_404(key).run.key)
+    running.cancel(project(), _progress_or_404(key).job.key)
     return redirect(url_for(".show", key=key), 303)
 
 
-@blueprint.post("/runs/<int:key>/resume")
+@blueprint.post("/jobs/<int:key>/resume")
 def resume(key: int) -> Response:
-    running.start(project(), _progress_or_404(key).run.key)
+    running.start(project(), _progress_or_404(key).job.key)
     return redirect(url_for(".show", key=key), 303)
 
 
-@blueprint.get("/runs/<int:key>/verdicts")
-def verdicts(key: int) -> str:
+@blueprint.get("/jobs/<int:key>/labels")
+def labels(key: int) -> str:
     now = _progress_or_404(key)
     found = jobs.outcomes(project(), key)
     found.sort(key=lambda outcome: (bool(outcome.value), outcome.earlier in (None, outcome.value)))
@@ -105,6 +105,11 @@ def verdicts(key: int) -> str:
         task=tasks.load(project())[now.version.task],
         page=Page(shown.entries, shown.total),
         dossiers=shown.dossiers,
+        reasons={
+            (label.item, label.details.get("exchange")): label.reason
+            for dossier in shown.dossiers.values()
+            for label in dossier.judged
+        },
         withheld=len(found) - shown.total,
     )
 
@@ -118,15 +123,16 @@ def exchange(key: int) -> str:
     shown = hand_out(project(), viewer(), [found], lambda _exchange: items)
     if not shown.entries:
         raise Refused(
-            _("This verdict stays hidden: its case is in the test split, or people still dispute the item.")
+            _("This label stays hidden: its case is in the test split, or people still dispute the item.")
         )
     reveal_examples(version.rubric.examples)
-    sent = json.loads(found.request)
+    sent = prompts.as_sent(found)
     return render_template(
         "judging/exchange.html",
         version=version,
         exchange=found,
         messages=sent["messages"],
+        sent=json.dumps(sent, ensure_ascii=False),
         cases=[dossier.case for dossier in shown.dossiers.values()],
     )
 

@@ -60,7 +60,7 @@ def index() -> str:
         report=report,
         rows=[(version, _row(report, version)) for version in made_here],
         imported=[judge for judge in report.judged_tasks if judge.key not in ours],
-        under_way=[progress.of(project(), run.key) for run in jobs.under_way(project())],
+        under_way=[progress.of(project(), job.key) for job in jobs.under_way(project())],
         hidden=len(hidden_cases(project())),
     )
 
@@ -80,8 +80,8 @@ def show(key: int) -> str:
     before, report = versions.before(project(), version), calibration.report(project())
     reveal_examples([*version.rubric.examples, *(before.rubric.examples if before else [])])
     newest_first = reversed(jobs.load(project()).values())
-    own_runs = [progress.of(project(), run.key) for run in newest_first if run.version == key]
-    repeats = (progress.self_contradiction(project(), run) for run in own_runs if run.run.scope.repeat)
+    own_jobs = [progress.of(project(), job.key) for job in newest_first if job.version == key]
+    repeats = (progress.self_contradiction(project(), each) for each in own_jobs if each.job.scope.repeat)
     warnings = progress.model_change(project(), version), progress.outdated_guideline(project(), version)
     return render_template(
         "judging/show.html",
@@ -90,7 +90,7 @@ def show(key: int) -> str:
         report=report,
         row=_row(report, version),
         advice=advice,
-        standing=exclusions_by_judge(project())[version.rater, version.task],
+        exclusions=exclusions_by_judge(project())[version.rater, version.task],
         hidden=len(hidden_cases(project())),
         warnings=filter(None, warnings),
         contradiction=next(filter(None, repeats), ""),
@@ -99,7 +99,7 @@ def show(key: int) -> str:
         history=versions.history(project(), version.name, version.task),
         before=before,
         diff=before and versions.diff(before, version),
-        runs=own_runs,
+        jobs=own_jobs,
     )
 
 
@@ -161,7 +161,7 @@ def _editor(task: Task, rubric: Rubric, base: Version | None) -> str | Response:
         shown=shown,
         needed=needed,
         offered={_named(example): example for example in offered.values()},
-        rulings={ruling.decision.item: ruling for ruling in rulings},
+        rulings={each.ruling.item: each for each in rulings},
         chosen=chosen,
         tuned=is_decided(project()),
         **_cost_of_gold_set(task),

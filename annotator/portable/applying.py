@@ -1,0 +1,258 @@
+"""Running a judge's file on traces.
+
+The traces are imported into a temporary project, so that their claims, citations and material are made by
+the same code as in the project where the judge was calibrated.
+"""
+
+import os
+import sys
+from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any, NamedTuple
+
+import msgspec
+
+from annotator import formats, importing
+from annotator.formats.parsed import Records
+from annotator.judging import BASELINE, baseline, planning
+from annotator.judging.replies import Judgement
+from annotator.judging.running import CONCURRENCY
+from annotator.judging.server import Server, from_environment
+from annotator.language import _
+from annotator.model.key_points import working_list
+from annotator.model.material import Material, Materials, digest
+from annotator.model.panels import combine
+from annotator.model.records import Dossier, Item
+from annotator.model.rules import JudgeLabel
+from annotator.model.tasks import BUILT_IN
+from annotator.portable import judge_file
+from annotator.portable.judge_file import JudgeFile, Member, TaskJudge
+from annotator.store import Project, dossiers, runs
+from annotator.store.jobs import Exchange
+
+_TRACES = "(traces)"  # the run's name, where the file gives none
+
+
+class Answered(msgspec.Struct, frozen=True):
+    fingerprint: str
+    value: str | None
+    reason: str
+    confidence: float | None = None
+    model: str | None = None
+
+
+class Trace(NamedTuple):
+    dossier: Dossier
+    run: int
+    names: dict[str, str]  # the fields of a labels file that say which trace this is
+
+
+def read_traces(records: Records, *beside: Records) -> tuple[list[Trace], list[str]]:
+    """The traces of a run file, and the import's notes. `beside` is a corpus or cases that they refer to."""
+    with TemporaryDirectory() as folder, closing(Project(Path(folder, "traces.db"), create=True)) as project:
+        for each in beside:
+            importing.add(project, each, importing.ImportOptions())
+        earlier = runs.load(project)
+        notes = importing.add(project, records, importing.ImportOptions(run=_TRACES)).notes
+        new = runs.load(project).keys() - earlier.keys()
+        loaded = dossiers.load(project, runs=new)
+    ids = {answer.case.id for answer in records.answers}
+    by_question = {dossier.case.question: dossier for dossier in loaded}
+    repeated = {d.case.question for d in loaded if by_question[d.case.question] is not d}
+    traces = []
+    for dossier in loaded:
+        case = dossier.case
+        names = {"case_id": case.id} if case.id in ids or case.question in repeated else {}
+        names |= {} if case.id in ids else {"question": case.question}
+        for run in (answer.run for answer in dossier.answers if answer.run.key in new):
+            traces.append(Trace(dossier, run.key, names | ({} if run.name == _TRACES else {"run": run.name})))
+    return traces, notes
+
+
+@dataclass
+class _Batch:
+    """All that one member is asked on one task."""
+
+    judge: TaskJudge
+    member: Member
+    server: Server | None
+    materials: dict[str, Material]  # by fingerprint
+    asked: dict[Item, str]  # each item's fingerprint
+
+
+class Application:
+    """One judge's file applied to some traces: `describe` it, `run` it, and read its `rows`."""
+
+    def __init__(self, file: JudgeFile, traces: list[Trace], *, outside_slices: bool = False) -> None:
+        self._file, self._outside_slices = file, outside_slices
+        self._items = {judge.task: list(_items(judge, traces)) for judge in file.tasks}
+        self._batches = [self._batch(judge, member) for judge in file.tasks for member in judge.members]
+        self.answered: dict[str, Answered] = {}
+        self.notes: dict[str, None] = {}  # why labels that the rule covers were left to people
+
+    def _batch(self, judge: TaskJudge, member: Member) -> _Batch:
+        batch = _Batch(judge, member, None if member.name == BASELINE else from_environment(), {}, {})
+        salt = planning.salt_of(batch.server, member.rubric) + judge.task
+        for _trace, item, materials in self._items[judge.task]:
+            if material := materials.of(item, member.fields):
+                batch.asked[item] = salt + digest(material)
+                # An answer's claims share their passages, which would otherwise fill the memory.
+                batch.materials[batch.asked[item]] = [(field, sys.intern(text)) for field, text in material]
+        return batch
+
+    @property
+    def fingerprints(self) -> list[str]:
+        return [fingerprint for batch in self._batches for fingerprint in batch.materials]
+
+    @property
+    def sends_text(self) -> bool:
+        return any(batch.server and self._left(batch) for batch in self._batches)
+
+    def _left(self, batch: _Batch) -> list[str]:
+        return [
+            each for each in batch.materials if each not in self.answered or not self.answered[each].value
+        ]
+
+    def describe(self) -> Iterator[str]:
+        """Where the text will go."""
+        for batch in self._batches:
+            for line in planning.destination(batch.server, batch.member.rubric, len(self._left(batch))):
+                yield f"{batch.member.name}, {batch.judge.task}: {line}"
+
+    def run(
+        self,
+        concurrency: int = CONCURRENCY,
+        keep: Callable[[Answered], object] = lambda answered: None,
+        say: Callable[[str], object] = lambda message: None,
+    ) -> None:
+        """`keep` is given each reply as it arrives, and `say` each wait."""
+
+        def record(answered: Answered) -> None:
+            self.answered[answered.fingerprint] = answered
+            keep(answered)
+
+        for batch in self._batches:
+            left = self._left(batch)
+            listener, materials = _Relay(left, record, say), [batch.materials[each] for each in left]
+            if batch.server is None:
+                for number, material in enumerate(materials):
+                    listener.judged(number, baseline.judge(batch.judge.task, material), None)
+            elif left:
+                from annotator.judging.client import Client
+
+                client = Client(batch.server, batch.member.rubric, batch.judge.definition, listener)
+                client.ask(materials, concurrency)
+
+    def rows(self) -> Iterator[dict[str, Any]]:
+        """The rows of a labels file, each with `alone`."""
+        for judge in self._file.tasks:
+            batches = [batch for batch in self._batches if batch.judge is judge]
+            for trace, item, _materials in self._items[judge.task]:
+                yield {
+                    **trace.names,
+                    "task": item.task,
+                    **_place(trace.dossier, item),
+                    **self._label(batches, trace, item),
+                }
+
+    def _label(self, batches: list[_Batch], trace: Trace, item: Item) -> dict[str, Any]:
+        judge, unasked = batches[0].judge, Answered("", None, _("Its passages have no text."))
+        said = [self.answered.get(batch.asked.get(item, ""), unasked) for batch in batches]
+        if len(said) == 1:
+            label, reason = JudgeLabel(said[0].value, None, said[0].confidence), said[0].reason
+        else:
+            label = combine(judge.definition, [each.value for each in said])
+            votes = zip(judge.members, said, strict=True)
+            reason = "\n".join(f"{member.name} ({each.value or '–'}) {each.reason}" for member, each in votes)
+        numbers = {name: n for name, n in label._asdict().items() if name != "value" and n is not None}
+        alone = self._is_alone(judge, trace.dossier, label, said)
+        return {"label": label.value, "alone": alone, **numbers, "reason": reason, "rater": self._file.name}
+
+    def _is_alone(self, judge: TaskJudge, dossier: Dossier, label: JudgeLabel, said: list[Answered]) -> bool:
+        calibration, task, slices = judge.calibration.get(judge.task), judge.definition, dossier.case.slices
+        if calibration is None or not calibration.alone.decides(task, label, slices):
+            return False
+        if other := next((each.model for each in said if not calibration.holds_for(each.model)), None):
+            doubt = _(
+                "The model %(now)s answered, but the rule was earned by %(then)s. Recheck the judge.",
+                now=other,
+                then=", ".join(calibration.reported_models),
+            )
+        elif not (slices or self._outside_slices or calibration.alone.decides(task, label, None)):
+            doubt = _(
+                "The rule excepts slices, so a trace without a slice is left to people. "
+                "If such traces are outside those slices, say so (--outside-slices)."
+            )
+        elif any("reference" in member.fields for member in judge.members) and working_list(dossier).is_empty:
+            doubt = _("The judge goes by key points, so a trace without any is left to people (--cases).")
+        else:
+            return True
+        self.notes[doubt] = None
+        return False
+
+
+@dataclass
+class _Relay:
+    """Passes on what the client reports."""
+
+    fingerprints: list[str]
+    record: Callable[[Answered], None]
+    say: Callable[[str], object]
+
+    def exchanged(self, number: int, exchange: Exchange) -> None:
+        """Requests are not kept."""
+
+    def judged(self, number: int, judgement: Judgement, model: str | None) -> None:
+        self.record(Answered(self.fingerprints[number], *judgement[:3], model))
+
+    def waiting(self, message: str) -> None:
+        if message:
+            self.say(message)
+
+    def is_cancelled(self) -> bool:
+        return False
+
+
+def _items(judge: TaskJudge, traces: list[Trace]) -> Iterator[tuple[Trace, Item, Materials]]:
+    tasks = {**BUILT_IN, judge.task: judge.definition}
+    for trace in traces:
+        of_trace = planning.belongs_to(trace.dossier, trace.run)
+        found = planning.items_to_judge(trace.dossier, tasks, judge.definition)
+        yield from ((trace, item, materials) for item, materials in found.items() if of_trace(item))
+
+
+def _place(dossier: Dossier, item: Item) -> dict[str, Any]:
+    """The fields of a labels file that say where in its trace an item is."""
+    place: dict[str, Any] = {}
+    if item.answer and item.claim:
+        claim = next(claim for claim in dossier.answer(item.answer).claims if claim.key == item.claim)
+        place |= {"claim": claim.position, "claim_text": claim.text}
+    if isinstance(item.source, int):
+        place["chunk_id"] = dossier.chunks[item.source].id
+    elif item.source:
+        place["doc_id"] = item.source
+    if item.point:
+        place["key_point"] = next(p.text for p in working_list(dossier).points if p.id == item.point)
+    return place
+
+
+class PortableJudge:
+    """A judge from a file, for use in a service or a test. Threads may share it."""
+
+    def __init__(self, path: str | os.PathLike[str]) -> None:
+        self._file = judge_file.read(Path(path))
+        self.name, self.warnings = self._file.name, self._file.warnings
+
+    def apply(self, trace: Mapping[str, Any], *, outside_slices: bool = False) -> list[dict[str, Any]]:
+        """The rows that `annotator apply` prints for this trace, which has the fields of a run file's row."""
+        traces, _notes = read_traces(formats.read_rows([trace], "run"))
+        application = Application(self._file, traces, outside_slices=outside_slices)
+        with ThreadPoolExecutor(
+            1
+        ) as thread:  # the caller's own may be running an event loop, as Jupyter's is
+            thread.submit(application.run).result()
+        return list(application.rows())
