@@ -22,14 +22,14 @@ def with_judges(project: Project, loaded: Iterable[Dossier]) -> list[Dossier]:
 def for_verdicts(project: Project) -> list[Dossier]:
     """The dossiers that judges' verdicts rest on.
 
-    Nothing that was done after a judge was seen takes its errors away, so a retired case is still here.
+    Nothing that was done after a judge was seen takes its errors away, so a retired case or run is still here.
     Items that a judge's label chose for people are no fair sample, and lose their gold.
     """
     reader, found = _Reader(project), []
     with project.reading():
         keys = {*cases.to_label(project), *cases.retired(project)}
         keys -= set(cases.retired(project)) - exposures.cases_with_judge_seen(project)
-        for dossier in dossiers.load(project, keys):
+        for dossier in dossiers.load(project, keys, runs=exposures.retired_runs_with_judge_seen(project)):
             dossier = judge_labels.added_to(project, _without_chosen(as_judges_were_seen(dossier)))
             seen = _as_seen(dossier)
             # Asking again with other key points must not replace a label that was seen.

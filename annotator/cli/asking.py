@@ -1,19 +1,28 @@
-"""`annotator ask` and `annotator sample`."""
+"""`annotator ask` and `annotator sample`: handing work to the experts."""
 
 import click
 
 from annotator.cli.options import note, with_project
 from annotator.cli.terminal import printable
+from annotator.labelling import run_cost
 from annotator.store import Project, dossiers, runs
 from annotator.team import asking, checks
 
 
 @click.command()
 @click.argument("run")
+@click.option(
+    "--only", type=click.Choice(["passages", "changed"]), help="Its new top passages, or changed cases."
+)
+@click.option("--dry-run", is_flag=True, help="Say what it would cost, and ask nothing.")
 @with_project()
-def ask(project: Project, run: str) -> None:
+def ask(project: Project, run: str, only: str | None, dry_run: bool) -> None:
     """Hand what is new in a run to the experts."""
-    asking.ask_all(project, runs.required(project, run))
+    chosen, choice = runs.required(project, run), only or "all"
+    cost = run_cost.of_choices(project, chosen).get(choice, 0)
+    if not dry_run:
+        asking.ask(project, chosen, choice)
+    note(f"New questions that this {'would ask' if dry_run else 'asks'} of each person: {cost}.")
 
 
 @click.command()

@@ -6,6 +6,7 @@ from typing import get_args
 import click
 
 from annotator.cli.options import note, with_project
+from annotator.errors import Refused
 from annotator.model.tasks import Level
 from annotator.store import Project, settings
 from annotator.team import people, task_setup
@@ -21,7 +22,14 @@ def sign_in_link(project: Project, token: str) -> str:
 @with_project(create=True)
 def invite(project: Project, name: str, lead: bool) -> None:
     """Print a person's sign-in link."""
+    known = people.named(project, name)
+    if known and known.lead and not lead:
+        raise Refused(
+            f"{known.name} is a lead. Add --lead for another link of theirs, or choose another name."
+        )
     click.echo(sign_in_link(project, people.invite(project, name, lead=lead)))
+    if known:
+        note(f"This is another link for {known.name}, who is in the project already.")
 
 
 @click.group()
@@ -35,10 +43,22 @@ def task() -> None:
 @click.option("--scale", required=True, help="The grades, worst first, such as 1,2,3,4.")
 @click.option("--pass", "pass_from", required=True, help="The lowest grade that passes.")
 @click.option("--question", default="", help="What the expert is asked.")
+@click.option(
+    "--meaning",
+    type=click.Choice(["same", "changed"]),
+    help="For a new question on a task that has labels. `changed` asks them again.",
+)
 @with_project(create=True)
-def add(project: Project, name: str, level: Level, scale: str, pass_from: str, question: str) -> None:
-    """Add a task, which then works on every page and in every command."""
+def add(
+    project: Project, name: str, level: Level, scale: str, pass_from: str, question: str, meaning: str | None
+) -> None:
+    """Add a task, which then works on every page and in every command.
+
+    Adding it again changes its question.
+    """
     task_setup.add_task(project, name, level, scale, pass_from, question)
+    if question:
+        task_setup.reword(project, name, question, None if meaning is None else meaning == "changed")
     note(f"The project has the task {name}.")
 
 

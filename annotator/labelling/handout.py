@@ -8,7 +8,7 @@ from annotator.labelling.saving import open_step
 from annotator.model.gold import final_gold
 from annotator.model.records import Rater, Step
 from annotator.model.tasks import Task
-from annotator.store import Project, asks, assignments, dossiers, tasks
+from annotator.store import Project, asks, assignments, corrections, dossiers, tasks
 
 RECHECKED = 100  # cases at a time, which is all of a usual project
 
@@ -51,7 +51,8 @@ def _own_case(
     case = after if after and assignments.holds(project, person.key, after) else None
     while case := case or assignments.first_unfinished(project, person.key) or _assign_case(project, person):
         (dossier,) = dossiers.load(project, [case])
-        if not dossier.case.retired and (found := first_open(dossier, known_tasks, person.key)):
+        is_in_use = not dossier.case.retired and not corrections.is_unusable(project, case)
+        if is_in_use and (found := first_open(dossier, known_tasks, person.key)):
             return found
         assignments.take(project, person.key, [case], done=True)
         case = None
@@ -67,7 +68,7 @@ def _recheck(project: Project, person: Rater, known_tasks: Mapping[str, Task]) -
 
 
 def _assign_case(project: Project, person: Rater) -> int | None:
-    assignments.release_idle(project)
+    assignments.release_idle(project, assignments.IDLE_SECONDS)
     if case := assignments.first_free(project, person.key):
         assignments.take(project, person.key, [case])
     return case

@@ -74,12 +74,14 @@ class Questionnaire:
 
         A case's evidence is wanted whole of whoever has the case.
         """
-        own = [ask for ask in self.dossier.asks if ask.step == self.step]
-        own = [ask for ask in own if not ask.first or ask.rater == self.rater]
+        own = [ask for ask in self.dossier.asks if ask.step == self.step and self._is_theirs(ask)]
         if self.only_first:
             return [ask for ask in own if ask.first]
         is_evidence_of_case = self.step.answer is None and self.dossier.case.log is None
         return [Ask(self.step)] if is_evidence_of_case else own
+
+    def _is_theirs(self, ask: Ask) -> bool:
+        return not ask.first or ask.rater == self.rater
 
     def _is_wanted(self, item: Item) -> bool:
         """A step that nobody asked for shows all its questions to whoever opens it."""

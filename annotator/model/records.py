@@ -243,6 +243,7 @@ class Ruling(Record, frozen=True):
     reason: str = ""
     cause: Cause | None = None
     at: str = ""
+    guideline: int = 1
     key: int = 0
 
 

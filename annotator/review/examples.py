@@ -8,7 +8,7 @@ from annotator.model.records import Dossier, Item, Queue, Ruling, Source
 from annotator.model.tasks import Task
 from annotator.review import rulings
 from annotator.store import Project
-from annotator.team import task_setup
+from annotator.team import guidelines, task_setup
 
 LONGEST_QUOTE = 300
 
@@ -64,6 +64,6 @@ def add(project: Project, item: Item, queue: Queue, example: str) -> None:
         ruling_to_quote(project, rulings.case_of(project, item.case), item, queue)
         guideline = translate(task_setup.named(project, item.task).guideline)
         if example not in guideline:
-            task_setup.edit(project, item.task, f"{guideline}\n\n{example}")
+            guidelines.edit(project, task_setup.named(project, item.task), f"{guideline}\n\n{example}")
         # Everyone reads the guideline, so nobody labels this step blind from now on.
         exposures.reveal(project, exposures.WHOLE_TEAM, [item.step], judge=queue != "people")

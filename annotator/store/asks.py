@@ -42,6 +42,9 @@ def take_next(project: Project, rater: int) -> Step | None:
     row = project.execute(
         """select case_key, answer from asks where first and not done
            and (select retired from cases where key = case_key) = 0
+           and case_key not in (select case_key from unusable)
+           and not exists (
+               select 1 from answers join runs on runs.key = run where answers.key = answer and retired)
            and (rater is null or rater = :rater or taken_at < strftime('%s') - :idle
                 or rater not in (select rater from links))
            order by rater is not :rater, key limit 1""",

@@ -13,11 +13,11 @@ _REOPENED = 2
 _ASSIGNED = "exists (select 1 from assignments where case_key = cases.key and rater = :rater)"
 # Multiplying by 37 spreads the cases that get the overlap evenly through the project.
 _OPEN_TO_RATER = f"""
-    log is null and retired = 0 and
+    log is null and retired = 0 and key not in (select case_key from unusable) and
     not {_ASSIGNED}
     and (
         select count(*) from assignments
-        where case_key = cases.key and (done = 1 or rater in (select rater from links))
+        where case_key = cases.key and (done != 0 or rater in (select rater from links))
     ) < iif(cases.key * 37 % 100 < :percent, :overlap, 1)
     and (not exists (select 1 from specialists) or coalesce((
         select max(rater = :rater) from specialists where slice in (select value from json_each(slices))
@@ -70,6 +70,11 @@ def finished_count(project: Project, rater: int) -> int:
     return int(project.value(f"{sql} and rater = ? and done = 1", [rater]))
 
 
+def of_person(project: Project, rater: int) -> dict[int, bool]:
+    """The person's cases, and whether each is known to be done."""
+    return dict(project.execute("select case_key, done = 1 from assignments where rater = ?", [rater]))
+
+
 def holds(project: Project, rater: int, case: int) -> bool:
     return bool(project.value("select 1 from assignments where case_key = ? and rater = ?", [case, rater]))
 
@@ -86,14 +91,15 @@ def take(project: Project, rater: int, cases: Iterable[int], *, done: bool = Fal
     )
 
 
-def release_idle(project: Project) -> None:
+def release_idle(project: Project, seconds: int) -> None:
+    """Take back the cases that were handed out this long ago and never begun."""
     project.execute(
         """delete from assignments as idle
-           where rater in (select key from raters) and done = 0 and taken_at < strftime('%s') - ?
+           where rater in (select key from raters) and done = 0 and taken_at <= strftime('%s') - ?
            and not exists (select 1 from labels where (case_key, rater) = (idle.case_key, idle.rater))
            and not exists (select 1 from point_lists where (case_key, rater) = (idle.case_key, idle.rater))
         """,
-        [IDLE_SECONDS],
+        [seconds],
     )
 
 

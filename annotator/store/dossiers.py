@@ -92,7 +92,10 @@ def _read_answers(
         f"select case_key, {stored_runs.ANSWER_COLUMNS} from answers where key {chosen} order by key", keys
     ):
         answer = answers[row[1]] = stored_runs.answer_from_row(row[1:], known_runs)
-        dossiers[row[0]].answers.append(answer)
+        if answer.run.retired and answer.run.key not in runs:
+            _forget(dossiers[row[0]], answer.key)
+        else:
+            dossiers[row[0]].answers.append(answer)
     for key, rank, *row in project.execute(
         f"select answer, rank, {stored_runs.CLAIM_COLUMNS} from claims"
         f" where answer {chosen} order by answer, rank",
@@ -106,6 +109,13 @@ def _read_answers(
         [to_json(list(dossiers)), *keys],
     ):
         dossiers[row[0]].exposures.append(exposures.from_row(row))
+
+
+def _forget(dossier: Dossier, answer: int) -> None:
+    """Leave out what was said on the answer of a retired run."""
+    dossier.labels = [label for label in dossier.labels if label.item.answer != answer]
+    dossier.rulings = [ruling for ruling in dossier.rulings if ruling.item.answer != answer]
+    dossier.asks = [ask for ask in dossier.asks if ask.step.answer != answer]
 
 
 def _read_pools(query: _Query, dossiers: dict[int, Dossier], whole: bool) -> None:

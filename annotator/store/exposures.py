@@ -68,6 +68,15 @@ def cases_with_judge_seen(project: Project) -> set[int]:
     return {case for (case,) in rows}
 
 
+def retired_runs_with_judge_seen(project: Project) -> list[int]:
+    rows = project.execute(
+        """select key from runs where retired and exists (
+           select 1 from answers join exposures using (case_key)
+           where run = runs.key and answer = answers.key and judge)"""
+    )
+    return [run for (run,) in rows]
+
+
 def test_split(project: Project) -> frozenset[int] | None:
     """None until it has been drawn or declined."""
     if not settings.get(project, "mistakes_opened", False):

@@ -13,7 +13,7 @@ from annotator.store.project import now
 
 ITEM_COLUMNS = "task, case_key, answer, claim, coalesce(chunk, doc), point"
 LABEL_COLUMNS = "rater, value, origin, blind, reason, guideline, score, confidence, detail, at"
-RULING_COLUMNS = "lead, value, queue, blind, reason, cause, at"
+RULING_COLUMNS = "lead, value, queue, blind, reason, cause, at, guideline"
 BY_PEOPLE = "origin in ('page', 'filled', 'imported', 'fallback', 'suggested', 'carried')"  # for the index
 # Many labels as one JSON array, which is read twice as fast as a row for each.
 # SQLite's JSON rounds a float to 15 digits, so Python spells those.
@@ -30,7 +30,7 @@ def from_json(array: str) -> list[Label]:
 
 
 def _append(project: Project, table: str, columns: str, rows: Iterable[Label | Ruling]) -> None:
-    names = columns.removesuffix(", at").split(", ")
+    names = [name for name in columns.split(", ") if name != "at"]
     fields, time = attrgetter(*names), now()
 
     def values(row: Label | Ruling) -> tuple[object, ...]:
@@ -39,7 +39,8 @@ def _append(project: Project, table: str, columns: str, rows: Iterable[Label | R
 
     marks = ", ".join("?" * (8 + len(names)))
     project.execute_many(
-        f"insert into {table} (task, case_key, answer, claim, chunk, doc, point, {columns}) values ({marks})",
+        f"insert into {table} (task, case_key, answer, claim, chunk, doc, point, {', '.join(names)}, at)"
+        f" values ({marks})",
         map(values, rows),
     )
 
@@ -91,10 +92,11 @@ def parts_belong(project: Project, item: Item) -> bool:
     )
 
 
-def count_by_guideline(project: Project, task: str) -> dict[int, int]:
-    """How many of people's latest labels under this task were made under each version of its guideline."""
+def count_by_guideline(project: Project, task: str) -> dict[tuple[int, int], int]:
+    """By guideline version and person, how many of people's latest labels under this task were made under it."""
     latest = (
-        "select max(key), guideline, value from labels"
+        "select max(key), guideline, rater, value from labels"
         f" where task = ? and origin in ('page', 'filled', 'imported') group by rater, {ITEM_COLUMNS}"
     )
-    return dict(project.execute(f"select guideline, count(value) from ({latest}) group by 1", [task]))
+    rows = project.execute(f"select guideline, rater, count(value) from ({latest}) group by 1, 2", [task])
+    return {(guideline, rater): count for guideline, rater, count in rows if count}

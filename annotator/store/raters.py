@@ -44,11 +44,18 @@ def revoke(project: Project, rater: int) -> None:
     save_specialties(project, rater, [])
 
 
-def by_link(project: Project, link_hash: str) -> Rater | None:
+def by_link(project: Project, link_hash: str, session: str = "") -> Rater | None:
     row = project.execute(
-        "select raters.* from links join raters on key = rater where hash = ?", [link_hash]
+        "select raters.* from links join raters on key = rater"
+        " where hash = ? and not exists (select 1 from signed_out where session = ?)",
+        [link_hash, session],
     ).fetchone()
     return Rater(*row) if row else None
+
+
+def sign_out(project: Project, session: str) -> None:
+    with project.writing():
+        project.execute("insert or ignore into signed_out values (?)", [session])
 
 
 def with_links(project: Project) -> set[int]:

@@ -1,6 +1,8 @@
 """Handing a run's answers and passages to the experts. A later run asks nothing until the lead does this."""
 
-from collections.abc import Collection, Iterable, Iterator
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable
+from dataclasses import dataclass, field
 
 from annotator.errors import Refused
 from annotator.language import _
@@ -8,45 +10,32 @@ from annotator.model.items import passages_to_grade
 from annotator.model.records import Answer, Ask, Dossier, Item, Rater, Run, Source, Step
 from annotator.store import Project, asks, cases, dossiers, runs
 
+TOP = 5  # how many of a run's results count as its top passages
 
-def answers_of(
-    project: Project, run: Run, keys: Collection[int] | None = None
-) -> Iterator[tuple[Dossier, Answer]]:
-    for dossier in dossiers.load(
+Answers = list[tuple[Dossier, Answer]]
+
+
+@dataclass
+class Work:
+    """What would be asked, by case. Its cost can be counted before it is handed out."""
+
+    passages: dict[int, list[Source]] = field(default_factory=lambda: defaultdict(list))
+    asks: dict[int, list[Ask]] = field(default_factory=lambda: defaultdict(list))
+
+    def hand_out(self, project: Project) -> None:
+        cases.add_to_pool(
+            project, {(case, s): True for case, sources in self.passages.items() for s in sources}
+        )
+        asks.add(project, [ask for of_case in self.asks.values() for ask in of_case])
+
+
+def answers_of(project: Project, run: Run, keys: Collection[int] | None = None) -> Answers:
+    loaded = dossiers.load(
         project, runs.answered_cases(project, run.key) if keys is None else keys, runs=[run.key]
-    ):
-        yield from ((dossier, answer) for answer in dossier.answers if answer.run.key == run.key)
-
-
-def ask_all(project: Project, run: Run, keys: Collection[int] | None = None) -> None:
-    """Ask about the run's answers and passages, in all cases or in these."""
-    _check_is_no_log(run)
-    with project.writing():
-        answers = list(answers_of(project, run, keys))
-        _add_to_pools(project, ((d, passages_to_grade(answer)) for d, answer in answers))
-        asks.add(project, [Ask(Step(d.case.key, a.key)) for d, a in answers if a.text is not None])
-
-
-def ask_top_passages(project: Project, run: Run, depth: int) -> None:
-    """Ask only about the passages that the run ranks first. Their cases are handed out before others."""
-    _check_is_no_log(run)
-    with project.writing():
-        new = [
-            (d, [s for s in top_passages(a, depth) if s not in d.pool]) for d, a in answers_of(project, run)
-        ]
-        _add_to_pools(project, new)
-        cases.put_first(project, (dossier.case.key for dossier, sources in new if sources))
-
-
-def ask_items(project: Project, items: Collection[Item], chosen_by: Rater) -> None:
-    """Ask one person about each of these items, first.
-
-    A judge's labels chose them, so they stay out of verdicts.
-    """
-    with project.writing():
-        sources = {(i.case, i.source): True for i in items if not i.answer and i.source is not None}
-        cases.add_to_pool(project, sources)
-        asks.add(project, [Ask(item.step, item.task, item, True, chosen_by=chosen_by.key) for item in items])
+    )
+    return [
+        (dossier, answer) for dossier in loaded for answer in dossier.answers if answer.run.key == run.key
+    ]
 
 
 def top_passages(answer: Answer, depth: int) -> list[Source]:
@@ -54,12 +43,72 @@ def top_passages(answer: Answer, depth: int) -> list[Source]:
     return [hit.source for hit in ranked[:depth]]
 
 
-def _add_to_pools(project: Project, wanted: Iterable[tuple[Dossier, Iterable[Source]]]) -> None:
-    cases.add_to_pool(
-        project, {(d.case.key, s): True for d, sources in wanted for s in sources if s not in d.pool}
+def new_top_passages(answers: Answers, depth: int = TOP) -> Work:
+    return Work(
+        {d.case.key: [s for s in top_passages(answer, depth) if s not in d.pool] for d, answer in answers}
     )
 
 
-def _check_is_no_log(run: Run) -> None:
+def everything(answers: Iterable[tuple[Dossier, Answer]]) -> Work:
+    work = Work()
+    for dossier, answer in answers:
+        case = dossier.case.key
+        work.passages[case] += [source for source in passages_to_grade(answer) if source not in dossier.pool]
+        if answer.text is not None and (whole := Ask(Step(case, answer.key))) not in dossier.asks:
+            work.asks[case].append(whole)
+    return work
+
+
+def changed_cases(answers: Answers) -> Work:
+    """The cases whose answer has other words than every answer that people were given."""
+    return everything(
+        (dossier, answer)
+        for dossier, answer in answers
+        if all(other.text != answer.text for other in dossier.answers if other.key != answer.key)
+    )
+
+
+CHOICES: dict[str, Callable[[Answers], Work]] = {
+    "passages": new_top_passages,
+    "changed": changed_cases,
+    "all": everything,
+}
+
+
+def ask(project: Project, run: Run, choice: str = "all") -> None:
+    _check_can_be_asked(run)
+    if choice not in CHOICES:
+        raise Refused(_("“%(name)s” is not one of: %(known)s.", name=choice, known=", ".join(CHOICES)))
+    with project.writing():
+        CHOICES[choice](answers_of(project, run)).hand_out(project)
+
+
+def ask_all(project: Project, run: Run, keys: Collection[int] | None = None) -> None:
+    """Ask about the run's answers and passages, in all cases or in these."""
+    _check_can_be_asked(run)
+    with project.writing():
+        everything(answers_of(project, run, keys)).hand_out(project)
+
+
+def ask_top_passages(project: Project, run: Run, depth: int) -> None:
+    _check_can_be_asked(run)
+    with project.writing():
+        new_top_passages(answers_of(project, run), depth).hand_out(project)
+
+
+def ask_items(project: Project, items: Collection[Item], chosen_by: Rater) -> None:
+    """Ask one person about each item, first. A judge's labels chose them, so they stay out of verdicts."""
+    work = Work()
+    for item in items:
+        work.asks[item.case].append(Ask(item.step, item.task, item, first=True, chosen_by=chosen_by.key))
+        if not item.answer and item.source is not None:
+            work.passages[item.case].append(item.source)
+    with project.writing():
+        work.hand_out(project)
+
+
+def _check_can_be_asked(run: Run) -> None:
     if run.is_log:
         raise Refused(_("“%(name)s” is a log. Pick cases from it, or draw a check.", name=run.name))
+    if run.retired:
+        raise Refused(_("“%(name)s” is retired. Restore it first.", name=run.name))

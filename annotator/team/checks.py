@@ -13,9 +13,9 @@ from annotator.blindness import tuning
 from annotator.errors import Refused
 from annotator.language import _
 from annotator.model.items import with_parts
-from annotator.model.records import Ask, Run, Source, Step
+from annotator.model.records import Ask, Run, Step
 from annotator.model.tasks import EVIDENCE_LEVELS
-from annotator.store import Project, asks, cases, checks, judges, runs, tasks
+from annotator.store import Project, checks, judges, runs, tasks
 from annotator.store.checks import Check
 from annotator.team import asking, task_setup
 
@@ -36,9 +36,7 @@ def draw(
         raise Refused(_("Choose another run to compare with."))
     sampled = [run, against] if against else [run]
     with project.writing():
-        named = [task_setup.named(project, name).name for name in task_names] or _usual_tasks(
-            project, sampled
-        )
+        named = [task_setup.named(project, name).name for name in task_names] or usual_tasks(project, sampled)
         pair = {run.key, against and against.key}
         check = next((c for c in checks.of_run(project, run.key) if {c.run, c.against} == pair), None)
         check = check or _shuffled(project, run, against)
@@ -49,11 +47,11 @@ def draw(
         else:
             checks.add(project, check)
         for each in sampled:
-            _ask(project, each, check)
+            work_for(project, asking.answers_of(project, each, check.cases), check.tasks).hand_out(project)
     return check
 
 
-def _usual_tasks(project: Project, sampled: list[Run]) -> list[str]:
+def usual_tasks(project: Project, sampled: list[Run]) -> list[str]:
     known = tasks.load(project)
     judged = {name for run in sampled for name in judges.tasks_judged_on(project, run.key)}
     about_answers = [task for task in known.values() if task.level not in EVIDENCE_LEVELS and not task.mark]
@@ -80,20 +78,18 @@ def _check_size(check: Check, size: int) -> None:
         raise Refused(_("Choose from %(least)d to %(most)d cases.", least=least, most=most))
 
 
-def _ask(project: Project, run: Run, check: Check) -> None:
-    known = tasks.load(project)
-    names = {name for task in check.tasks for name in with_parts(task)}
+def work_for(project: Project, answers: asking.Answers, task_names: Sequence[str]) -> asking.Work:
+    """What a check on these answers asks: its own tasks, and those that their values follow from."""
+    known, work = tasks.load(project), asking.Work()
+    names = {name for task in task_names for name in with_parts(task)}
     on_evidence = sorted(name for name in names if known[name].level in EVIDENCE_LEVELS)
     on_answer = sorted(names.difference(on_evidence))
-    new: list[Ask] = []
-    pooled: dict[tuple[int, Source], bool] = {}
-    for dossier, answer in asking.answers_of(project, run, check.cases):
+    for dossier, answer in answers:
         case, evidence = dossier.case.key, on_evidence
         if "coverage" in names and not dossier.point_lists:
             evidence = [*evidence, "coverage"]  # somebody must write the key points first
         if evidence:
-            pooled |= {(case, source): True for source in asking.top_passages(answer, DEPTH)}
-        new += [Ask(Step(case), name, first=True) for name in evidence]
-        new += [Ask(Step(case, answer.key), name, first=True) for name in on_answer]
-    cases.add_to_pool(project, pooled)
-    asks.add(project, new)
+            work.passages[case] += asking.top_passages(answer, DEPTH)
+        work.asks[case] += [Ask(Step(case), name, first=True) for name in evidence]
+        work.asks[case] += [Ask(Step(case, answer.key), name, first=True) for name in on_answer]
+    return work

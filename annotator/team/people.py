@@ -6,7 +6,7 @@ from hashlib import sha256
 from annotator.errors import Refused
 from annotator.language import _
 from annotator.model.records import Rater
-from annotator.store import Project, raters
+from annotator.store import Project, assignments, raters
 
 LONGEST_NAME = 80
 
@@ -17,16 +17,37 @@ def link_hash(token: str) -> str:
 
 def invite(project: Project, name: str, *, lead: bool = False) -> str:
     """A new token for this person's sign-in link. Their earlier links keep working."""
-    name = " ".join(name.split())
-    if not 0 < len(name) <= LONGEST_NAME or name == raters.CASE_FILE:
-        raise Refused(_("Give a name of 1 to %(most)d characters.", most=LONGEST_NAME))
     token = secrets.token_urlsafe(24)
     with project.writing():
-        person = raters.ensure(project, name, "person")
+        person = raters.ensure(project, _checked(name), "person")
         if lead:
             raters.make_lead(project, person.key)
         raters.add_link(project, person.key, link_hash(token))
     return token
+
+
+def named(project: Project, name: str) -> Rater | None:
+    return raters.named(project, _checked(name))
+
+
+def invite_newcomer(project: Project, name: str, *, lead: bool) -> str:
+    """A name that is taken is refused, since its link would give that person's rights to someone else."""
+    with project.writing():
+        if known := named(project, name):
+            raise Refused(
+                _(
+                    "“%(name)s” is in the project already. Choose another name, or press “New link” beside theirs.",
+                    name=known.name,
+                )
+            )
+        return invite(project, name, lead=lead)
+
+
+def _checked(name: str) -> str:
+    name = " ".join(name.split())
+    if not 0 < len(name) <= LONGEST_NAME or name == raters.CASE_FILE:
+        raise Refused(_("Give a name of 1 to %(most)d characters.", most=LONGEST_NAME))
+    return name
 
 
 def invite_first_lead(project: Project) -> str:
@@ -46,3 +67,4 @@ def give_slices(project: Project, person: int, slices: list[str]) -> None:
     """A slice that has specialists is handed out to them alone."""
     with project.writing():
         raters.save_specialties(project, person, slices)
+        assignments.release_idle(project, 0)  # so that cases which nobody has begun move to the specialist

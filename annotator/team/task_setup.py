@@ -1,4 +1,4 @@
-"""Choosing a project's tasks, adding its own, and keeping their guidelines."""
+"""Choosing a project's tasks, adding its own, and changing what they ask."""
 
 import re
 from collections.abc import Collection
@@ -6,7 +6,8 @@ from collections.abc import Collection
 from annotator.errors import Refused
 from annotator.language import _, translate
 from annotator.model.tasks import OFF_SCALE, Level, Task
-from annotator.store import Project, assignments, tasks
+from annotator.store import Project, assignments, labels, tasks
+from annotator.team import guidelines
 
 MOST_GRADES = 9  # one for each digit key
 
@@ -53,24 +54,24 @@ def add_task(
 def choose(project: Project, enabled: Collection[str]) -> None:
     """Ask people these tasks only. Labels under the others are kept."""
     with project.writing():
-        for task in tasks.load(project).values():
-            if task.enabled != (task.name in enabled):
-                tasks.save(project, task.name, enabled=task.name in enabled)
-        assignments.reopen(project)
+        changed = [task for task in tasks.load(project).values() if task.enabled != (task.name in enabled)]
+        for task in changed:
+            tasks.save(project, task.name, enabled=not task.enabled)
+        if any(not task.enabled for task in changed):
+            assignments.reopen(project)
 
 
-def edit(project: Project, name: str, text: str) -> None:
-    """Make this the guideline's next version."""
-    text = text.replace("\r\n", "\n").strip()
+def reword(project: Project, name: str, question: str, meaning_changed: bool | None) -> None:
+    """Change what the expert is asked. A new meaning makes a new guideline version, and asks labels again."""
+    question = " ".join(question.split())
     with project.writing():
         task = named(project, name)
-        if text not in (task.guideline, translate(task.guideline)):
-            tasks.add_guideline(project, task, text)
-
-
-def send_back(project: Project, name: str) -> None:
-    """Ask again what was labelled under an older version. Those labels count until they are replaced."""
-    with project.writing():
-        task = named(project, name)
-        tasks.save(project, task.name, oldest_guideline=task.guideline_version)
-        assignments.reopen(project)
+        if not question or question in (task.question, translate(task.question)):
+            return
+        has_labels = bool(labels.count_by_guideline(project, task.name))
+        if has_labels and meaning_changed is None:
+            raise Refused(_("This task has labels. Say whether its meaning has changed (--meaning)."))
+        tasks.save(project, task.name, question=question)
+        if has_labels and meaning_changed:
+            tasks.add_guideline(project, task, task.guideline)
+            guidelines.send_back(project, named(project, name))

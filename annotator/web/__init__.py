@@ -16,6 +16,7 @@ from annotator.labelling import passage_search
 from annotator.store import Project, settings
 from annotator.web import (
     access,
+    asking,
     blindness,
     calibration,
     cases,
@@ -39,6 +40,7 @@ _ASSETS = _PACKAGE if (_PACKAGE / "templates").is_dir() else _PACKAGE.parent
 
 _PAGES = (
     access,
+    asking,
     blindness,
     labelling,
     cases,

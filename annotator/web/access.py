@@ -1,9 +1,10 @@
 """Who is asking, in which language, and what they may see. A view is for leads unless it says otherwise."""
 
+import secrets
 from collections.abc import Callable
 from typing import Any, TypeVar
 
-from flask import Blueprint, Flask, abort, current_app, g, redirect, request, session, url_for
+from flask import Blueprint, Flask, abort, current_app, flash, g, redirect, request, session, url_for
 from flask.sessions import SecureCookieSessionInterface
 from werkzeug import Response
 
@@ -62,7 +63,7 @@ def _admit() -> None:
     if request.endpoint == "static":
         return
     language.set(session.get("language") or _browser_language())
-    g.person = raters.by_link(project(), session.get("link", ""))
+    g.person = raters.by_link(project(), session.get("link", ""), _session_id())
     view = current_app.view_functions.get(request.endpoint or "")
     audience = getattr(view, "audience", "leads") if view else "anyone"  # no view: a 404 follows
     if audience != "anyone" and g.person is None:
@@ -71,6 +72,11 @@ def _admit() -> None:
         )
     if audience == "leads" and not g.person.lead:
         abort(403, _("This page is for the project's leads."))
+
+
+def _session_id() -> str:
+    """A cookie from release 0.1.0 has no id of its own."""
+    return str(session.get("id") or session.get("link", ""))
 
 
 def _browser_language() -> str:
@@ -91,15 +97,18 @@ def sign_in(token: str) -> Response:
     link = people.link_hash(token)
     if raters.by_link(project(), link):
         # The same link gives the same CSRF token, so pages left open can save again after signing in.
-        session.update(link=link, csrf_token=people.link_hash(f"csrf {token}"))
-    else:
-        session.pop("link", None)
+        session.update(link=link, id=secrets.token_urlsafe(12), csrf_token=people.link_hash(f"csrf {token}"))
+    elif g.person:
+        flash(
+            _("That link no longer works. You are still signed in as %(name)s.", name=g.person.name), "error"
+        )
     return redirect(url_for("cases.home"))
 
 
 @blueprint.post("/out")
 @for_annotators
 def sign_out() -> Response:
+    raters.sign_out(project(), _session_id())
     session.pop("link")
     return redirect(url_for("cases.home"), 303)
 

@@ -8,16 +8,17 @@ from wtforms import SelectField, StringField, TextAreaField
 from wtforms.validators import DataRequired, Length
 
 from annotator import formats, importing
-from annotator.cases import listing
+from annotator.cases import listing, overview, retiring, writing
 from annotator.errors import Refused
 from annotator.labelling.questionnaire import Questionnaire
-from annotator.language import N_, _, translate
+from annotator.language import N_, _, ngettext, translate
 from annotator.model.gold import final_gold
-from annotator.model.records import Dossier
+from annotator.model.records import Dossier, Turn
 from annotator.store import cases, raters, tasks
-from annotator.web.access import dossier_or_404, for_annotators, person, project
+from annotator.web.access import back_to, dossier_or_404, for_annotators, person, project
 from annotator.web.blindness import reveal
 from annotator.web.forms import Form
+from annotator.web.paging import asked_part, page_of
 from annotator.web.responses import wants_fragment
 
 blueprint = Blueprint("cases", __name__)
@@ -32,21 +33,37 @@ SOURCES = {
 
 class SlicesForm(Form):
     slices = StringField(
-        N_("Slices"),
+        N_("New slices"),
         [Length(max=2000)],
         default="",
         description=N_("The kinds of question that this is, with commas between them."),
     )
 
+    def chosen(self) -> list[str]:
+        """The ticked slices come whole, since one may have a comma in its name."""
+        return [*request.form.getlist("slice"), *writing.split_slices(self.data["slices"])]
 
-class CaseForm(SlicesForm):
+
+class WordingForm(Form):
     question = TextAreaField(
         N_("The question, as someone would ask it"), [DataRequired(), Length(max=20_000)]
     )
+    asker = StringField(N_("The asker's role, if it matters"), [Length(max=200)], default="")
+
+    def wording(self) -> writing.Wording:
+        turns = zip(request.form.getlist("role"), map(_typed, request.form.getlist("turn")), strict=False)
+        history = [Turn("user" if role == "user" else "assistant", text) for role, text in turns if text]
+        return writing.Wording(_typed(self.data["question"]), self.data["asker"].strip() or None, history)
+
+
+class CaseForm(SlicesForm, WordingForm):
     source = SelectField(
         N_("Where it comes from"), choices=lambda: [(name, translate(text)) for name, text in SOURCES.items()]
     )
-    asker = StringField(N_("The asker's role, if it matters"), [Length(max=200)], default="")
+
+
+def _typed(text: str) -> str:
+    return text.replace("\r\n", "\n").strip()
 
 
 class TraceForm(Form):
@@ -60,27 +77,36 @@ def home() -> ResponseReturnValue:
     return redirect(url_for("cases.overview" if person().lead else "labelling.next_step"))
 
 
-@blueprint.get("/overview")
+@blueprint.get("/overview", endpoint="overview")
 @for_annotators
-def overview() -> str:
+def show_overview() -> str:
     return render_template(
         "cases/overview.html",
-        overview=listing.overview(project(), person()),
-        listing=listing,
+        overview=overview.overview(project(), person()),
+        states=listing.states_for(person()),
         sources=SOURCES,
+        goal=overview.GOAL,
+        thin=overview.THIN,
+        dismissed=overview.dismissed_slices(project()),
     )
+
+
+@blueprint.post("/overview/dismiss")
+def dismiss_slice() -> ResponseReturnValue:
+    overview.dismiss_slice(project(), request.form.get("name"))
+    return redirect(url_for(".overview"), 303)
 
 
 @blueprint.get("/cases")
 @for_annotators
 def index() -> str:
     filters = {name: request.args.get(name, "") for name in ("text", "slice", "state")}
-    who, start = request.args.get("person", type=int), min(max(request.args.get("start", 0, int), 0), 10**9)
-    rows = list(islice(listing.listed(project(), person(), person=who, **filters), start, start + PAGE + 1))
+    who = request.args.get("person", type=int)
+    # One more than the page holds tells whether another follows, without reading every case.
+    rows = list(islice(listing.listed(project(), person(), person=who, **filters), asked_part(PAGE).stop + 1))
     return render_template(
         "cases/_table.html" if wants_fragment() else "cases/index.html",
-        rows=rows[:PAGE],
-        more=len(rows) > PAGE and url_for(".index", **filters, person=who, start=start + PAGE),  # type: ignore[arg-type]
+        page=page_of(rows, PAGE),
         filtered=who or any(filters.values()),
         slices=cases.slices(project()),
         raters=raters.load(project()),
@@ -88,34 +114,79 @@ def index() -> str:
     )
 
 
+@blueprint.post("/cases/retire")
+def retire() -> ResponseReturnValue:
+    count = retiring.retire(project(), request.form.getlist("case", int))
+    flash(
+        ngettext(
+            "%(num)d case is retired. Its labels are kept.",
+            "%(num)d cases are retired. Their labels are kept.",
+            count,
+        )
+    )
+    return back_to(request.form.get("page", ""))
+
+
+@blueprint.post("/cases/restore")
+def restore() -> ResponseReturnValue:
+    keys = request.form.getlist("case", int)
+    retiring.restore(project(), keys)
+    flash(ngettext("%(num)d case is in use.", "%(num)d cases are in use.", len(keys)))
+    return back_to(request.form.get("page", ""))
+
+
 @blueprint.route("/cases/new", methods=["GET", "POST"])
 @for_annotators
 def new() -> ResponseReturnValue:
     form = CaseForm()
     if form.validate_on_submit():
-        typed = form.data
         try:
-            key = listing.write(
-                project(), typed["question"], typed["slices"], typed["source"], typed["asker"]
-            )
+            key = writing.write(project(), form.wording(), form.chosen(), form.data["source"])
         except Refused as refusal:
             flash(str(refusal), "error")
         else:
             return redirect(url_for("labelling.step", case=key), 303)
-    return render_template("cases/new.html", form=form, slices=_slices_to_offer())
+    history = form.wording().history if request.method == "POST" else []
+    return render_template("cases/new.html", form=form, history=history, slices=_slices_to_offer())
 
 
 def _slices_to_offer() -> list[str]:
-    return cases.slices(project()) or list(map(translate, listing.USUAL_SLICES))
+    return cases.slices(project()) or list(map(translate, overview.USUAL_SLICES))
+
+
+@blueprint.route("/cases/<int:case>/edit", methods=["GET", "POST"])
+def edit(case: int) -> ResponseReturnValue:
+    dossier = dossier_or_404(case)
+    form = WordingForm(obj=dossier.case)
+    if form.validate_on_submit():
+        changed = {"changed": True, "same": False}.get(request.form.get("meaning", ""))
+        try:
+            key = writing.reword(project(), case, request.form["revision"], form.wording(), changed)
+        except Refused as refusal:
+            flash(str(refusal), "error")
+        else:
+            again = _("The case is saved, and will be asked again. Its old labels stay with a retired copy.")
+            flash(_("The case is saved.") if key == case else again)
+            return redirect(url_for(".show", case=key), 303)
+    return render_template(
+        "cases/edit.html",
+        form=form,
+        case=dossier.case,
+        history=form.wording().history if request.method == "POST" else dossier.case.history,
+        revision=writing.revision(dossier.case),
+        has_labels=writing.has_labels(dossier),
+    )
 
 
 @blueprint.route("/cases/<int:case>", methods=["GET", "POST"])
 @for_annotators
 def show(case: int) -> ResponseReturnValue:
-    dossier = dossier_or_404(case)
-    form = SlicesForm(slices=", ".join(dossier.case.slices))
+    dossier, form = dossier_or_404(case), SlicesForm()
     if form.validate_on_submit():
-        listing.save_slices(project(), dossier.case, form.data["slices"])
+        unseen = [
+            name for name in dossier.case.slices if name not in listing.as_seen_by(dossier, person()).slices
+        ]
+        writing.save_slices(project(), case, [*unseen, *form.chosen()])
         flash(_("The slices are saved."))
         return redirect(url_for(".show", case=case), 303)
     return _case_page(dossier, form, TraceForm(formdata=None))
@@ -125,11 +196,11 @@ def _case_page(dossier: Dossier, form: SlicesForm, trace_form: TraceForm) -> str
     known_tasks = tasks.load(project())
     return render_template(
         "cases/show.html",
-        dossier=dossier,
-        sheets=[Questionnaire(dossier, step, known_tasks, person().key) for step in dossier.steps()],
+        case=listing.as_seen_by(dossier, person()),
+        steps=[Questionnaire(dossier, step, known_tasks, person().key) for step in dossier.steps()],
         form=form,
         trace_form=trace_form,
-        slices=_slices_to_offer(),
+        slices=list(dict.fromkeys([*_slices_to_offer(), *listing.as_seen_by(dossier, person()).slices])),
     )
 
 
@@ -147,7 +218,7 @@ def add_trace(case: int) -> ResponseReturnValue:
             flash(str(refusal), "error")
         else:
             return redirect(url_for(".show", case=case), 303)
-    return _case_page(dossier, SlicesForm(formdata=None, slices=", ".join(dossier.case.slices)), form)
+    return _case_page(dossier, SlicesForm(formdata=None), form)
 
 
 @blueprint.get("/cases/<int:case>/gold")

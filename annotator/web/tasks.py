@@ -1,14 +1,16 @@
 """The lead's pages for tasks: which are asked, the project's own, and their guidelines."""
 
+from collections import Counter
+
 from flask import Blueprint, flash, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 from wtforms import SelectField, StringField, TextAreaField
 from wtforms.validators import DataRequired, Length
 
 from annotator.errors import Refused
-from annotator.language import N_, _, translate
+from annotator.language import N_, _, ngettext, translate
 from annotator.store import labels, tasks
-from annotator.team import task_setup
+from annotator.team import guidelines, task_setup
 from annotator.web.access import project
 from annotator.web.forms import Form
 
@@ -50,6 +52,13 @@ def index() -> ResponseReturnValue:
     if form.validate_on_submit():
         typed = {name: form.data[name] for name in ("name", "level", "scale", "pass_from", "question")}
         try:
+            if typed["name"].strip().casefold() in tasks.load(project()):
+                raise Refused(
+                    _(
+                        "There is already a task called “%(name)s”. Open its guideline to change its question.",
+                        name=typed["name"],
+                    )
+                )
             task_setup.add_task(project(), **typed)
         except Refused as refusal:
             flash(str(refusal), "error")
@@ -71,22 +80,46 @@ def guideline(name: str) -> ResponseReturnValue:
     task = task_setup.named(project(), name)
     form = GuidelineForm(text=translate(task.guideline))
     if form.validate_on_submit():
-        task_setup.edit(project(), name, form.data["text"])
-        flash(_("The guideline is saved."))
+        is_new = guidelines.edit(project(), task, form.data["text"])
+        flash(
+            _("The guideline is saved.") if is_new else _("Nothing has changed, so no new version was made.")
+        )
         return redirect(url_for(".guideline", name=name), 303)
+    labelled = Counter[int]()
+    for (version, _rater), count in labels.count_by_guideline(project(), task.name).items():
+        labelled[version] += count
+    older, not_asked = guidelines.older_labels(project(), task)
     return render_template(
         "tasks/guideline.html",
         task=task,
         form=form,
         versions=tasks.guidelines(project(), task),
-        labelled=labels.count_by_guideline(project(), task.name),
+        labelled=labelled,
+        older=older,
+        not_asked=not_asked,
     )
+
+
+@blueprint.post("/<name>/question")
+def reword(name: str) -> ResponseReturnValue:
+    changed = {"changed": True, "same": False}.get(request.form.get("meaning", ""))
+    task_setup.reword(project(), name, request.form["question"][:300], changed)
+    flash(_("The question is saved."))
+    return redirect(url_for(".guideline", name=name), 303)
 
 
 @blueprint.post("/<name>/send-back")
 def send_back(name: str) -> ResponseReturnValue:
-    task_setup.send_back(project(), name)
+    task = task_setup.named(project(), name)
+    older, not_asked = guidelines.older_labels(project(), task)
+    if not (asked := older - sum(not_asked.values())):
+        raise Refused(" ".join([_("No label can be asked again."), *not_asked]))
+    guidelines.send_back(project(), task)
     flash(
-        _("The older labels have gone back to the people who gave them. They count until they are replaced.")
+        ngettext(
+            "%(num)d label has gone back to the person who gave it. It counts until it is replaced.",
+            "%(num)d labels have gone back to the people who gave them. They count until they are replaced.",
+            asked,
+        )
     )
     return redirect(url_for(".guideline", name=name), 303)

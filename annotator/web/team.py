@@ -1,13 +1,15 @@
 """The lead's page for people: inviting, revoking, specialists, and how many label each case."""
 
-from flask import Blueprint, abort, flash, redirect, render_template, request, url_for
+from flask import Blueprint, abort, current_app, flash, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 from wtforms import BooleanField, IntegerField, StringField
 from wtforms.validators import DataRequired, InputRequired, Length, NumberRange
 
+from annotator.errors import Refused
+from annotator.labelling import workload
 from annotator.language import N_, _
 from annotator.model.records import Rater
-from annotator.store import assignments, cases, raters, settings
+from annotator.store import cases, dossiers, raters, settings
 from annotator.team import people
 from annotator.web.access import person, project
 from annotator.web.forms import Form
@@ -33,12 +35,11 @@ class SettingsForm(Form):
 
 
 def _page(settings_form: SettingsForm | None = None, **invited: str) -> str:
-    people = [rater for rater in raters.load(project()).values() if rater.kind == "person"]
+    shares = workload.shares(project(), {dossier.case.key: dossier for dossier in dossiers.load(project())})
     return render_template(
         "team/index.html",
-        people=people,
+        shares=shares,
         with_links=raters.with_links(project()),
-        finished={rater.key: assignments.finished_count(project(), rater.key) for rater in people},
         specialties=raters.specialties(project()),
         slices=cases.slices(project()),
         invite_form=InviteForm(formdata=None),
@@ -47,17 +48,42 @@ def _page(settings_form: SettingsForm | None = None, **invited: str) -> str:
     )
 
 
+def _links_to_show() -> dict[int, dict[str, str]]:
+    """By lead. A new link waits in memory until its page has shown it once, and is stored nowhere else."""
+    waiting: dict[int, dict[str, str]] = current_app.extensions.setdefault("links_to_show", {})
+    return waiting
+
+
+def _show_once(name: str, token: str) -> ResponseReturnValue:
+    """A redirect, so that reloading the page makes no further link."""
+    _links_to_show()[person().key] = {
+        "invitee": name,
+        "link": url_for("access.sign_in", token=token, _external=True),
+    }
+    return redirect(url_for(".index"), 303)
+
+
 @blueprint.get("/")
 def index() -> str:
-    return _page()
+    return _page(None, **_links_to_show().pop(person().key, {}))
 
 
 @blueprint.post("/links")
-def invite() -> str:
-    """The link is shown in this reply alone: it is stored nowhere, not even in a cookie."""
+def invite() -> ResponseReturnValue:
     typed = InviteForm().data
-    token = people.invite(project(), typed["invitee"] or "", lead=typed["lead"])
-    return _page(invitee=typed["invitee"], link=url_for("access.sign_in", token=token, _external=True))
+    try:
+        return _show_once(
+            typed["invitee"], people.invite_newcomer(project(), typed["invitee"] or "", lead=typed["lead"])
+        )
+    except Refused as refusal:
+        flash(str(refusal), "error")
+        return redirect(url_for(".index"), 303)
+
+
+@blueprint.post("/<int:key>/links")
+def new_link(key: int) -> ResponseReturnValue:
+    name = _person_or_404(key).name
+    return _show_once(name, people.invite(project(), name))
 
 
 def _person_or_404(key: int) -> Rater:

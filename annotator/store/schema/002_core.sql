@@ -3,8 +3,6 @@ drop index decisions_by_case;
 create index rulings_by_case on rulings (case_key);
 drop trigger decisions_are_not_changed;
 drop trigger decisions_are_not_deleted;
-create trigger rulings_are_not_changed before update on rulings
-begin select raise(abort, 'rulings are append-only'); end;
 create trigger rulings_are_not_deleted before delete on rulings
 begin select raise(abort, 'rulings are append-only'); end;
 
@@ -69,3 +67,21 @@ insert into check_cases
 select substr(name, 8), drawn.key, drawn.value
 from settings, json_each(settings.value, '$[0]') as drawn where name like 'sample %';
 delete from settings where name like 'sample %';
+
+-- An expert said that this is no usable question. It is handed to nobody until the lead has decided.
+create table unusable (
+    case_key integer not null references cases,
+    rater integer not null references raters,
+    reason text not null,
+    primary key (case_key, rater)
+) without rowid;
+
+-- Browser sessions that were ended by signing out, so that a copy of their cookie is worthless.
+create table signed_out (session text primary key) without rowid;
+
+-- The version of the task's guideline that the ruling was made under.
+alter table rulings add column guideline integer not null default 1;
+update rulings set guideline = coalesce(
+    (select max(version) from guidelines where task = rulings.task and at <= rulings.at), 1);
+create trigger rulings_are_not_changed before update on rulings
+begin select raise(abort, 'rulings are append-only'); end;
