@@ -4,7 +4,7 @@ import json
 import os
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import TYPE_CHECKING, Any, Literal, Self
 
 from annotator import exporting, formats, importing
 from annotator.errors import Refused
@@ -15,7 +15,10 @@ from annotator.formats.read import cells
 from annotator.importing import ImportOptions, Summary, thresholds
 from annotator.store import Project
 
-__all__ = ["Annotator", "Refused", "Rows", "Summary", "open"]
+if TYPE_CHECKING:
+    from annotator.portable.applying import PortableJudge
+
+__all__ = ["Annotator", "Refused", "Rows", "Summary", "load_judge", "open"]
 
 StrPath = str | os.PathLike[str]
 Rows = Iterable[Mapping[str, Any]] | StrPath  # dicts with the fields of a file, or the file itself
@@ -25,6 +28,13 @@ Columns = Mapping[str, str] | None
 def open(path: StrPath | None = None, *, create: bool = False) -> "Annotator":
     """The project at `path`, else at $ANNOTATOR_DB, else annotator.db."""
     return Annotator(Project(Path(path or os.environ.get("ANNOTATOR_DB") or "annotator.db"), create=create))
+
+
+def load_judge(path: StrPath) -> "PortableJudge":
+    """The judge in a file that `annotator export judge` wrote. It needs no project."""
+    from annotator.portable.applying import PortableJudge
+
+    return PortableJudge(path)
 
 
 class Annotator:

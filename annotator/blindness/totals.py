@@ -19,10 +19,10 @@ def with_judges(project: Project, loaded: Iterable[Dossier]) -> list[Dossier]:
         return [reader.finished(judge_labels.added_to(project, dossier)) for dossier in loaded]
 
 
-def for_verdicts(project: Project) -> list[Dossier]:
-    """The dossiers that judges' verdicts rest on.
+def for_verdicts(project: Project, until: int | None = None) -> list[Dossier]:
+    """The dossiers that judges' verdicts rest on. `until` leaves out judges' labels with a later key.
 
-    Nothing that was done after a judge was seen takes its errors away, so a retired case or run is still here.
+    Nothing that was done after a judge was seen takes its errors away, so retired cases and runs count.
     Items that a judge's label chose for people are no fair sample, and lose their gold.
     """
     reader, found = _Reader(project), []
@@ -31,6 +31,8 @@ def for_verdicts(project: Project) -> list[Dossier]:
         keys -= set(cases.retired(project)) - exposures.cases_with_judge_seen(project)
         for dossier in dossiers.load(project, keys, runs=exposures.retired_runs_with_judge_seen(project)):
             dossier = judge_labels.added_to(project, _without_chosen(as_judges_were_seen(dossier)))
+            if until is not None:
+                dossier.judged = [label for label in dossier.judged if label.key <= until]
             seen = _as_seen(dossier)
             # Asking again with other key points must not replace a label that was seen.
             dossier.judged = [

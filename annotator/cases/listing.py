@@ -33,7 +33,7 @@ class CaseProgress(NamedTuple):
 
 
 def states_for(viewer: Rater) -> dict[str, str]:
-    """An expert who knew that a case is disputed could change labels until it is not, and seem to agree blind."""
+    """An expert who saw “Disputed” could change labels until it went away, and seem to agree blind."""
     return {name: text for name, text in STATES.items() if viewer.lead or name not in ("disputed", "retired")}
 
 

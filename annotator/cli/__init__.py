@@ -27,6 +27,8 @@ _COMMANDS = {
     "calibrate": "calibrate:calibrate",
     "export": "exporting:export",
     "judge": "judge:judge",
+    "panel": "calibrate:panel",
+    "apply": "apply:apply",
     "score": "score:score",
     "check": "score:check",
     "backup": "project:backup",

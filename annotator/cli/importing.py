@@ -4,7 +4,7 @@ import gc
 import sys
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 import click
 
@@ -128,7 +128,10 @@ def _fields(shown: ShownCase) -> Iterator[tuple[str, str]]:
     yield from ((task, ", ".join(names)) for task, names in shown.grades.items())
     for number, source in enumerate(shown.passages[:_PASSAGES_SHOWN], 1):
         name = shown.name(source)
-        yield f"passage {number} of {len(shown.passages)}", (name and f"{name}: ") + (shown.text(source) or "(no text)")
+        yield (
+            f"passage {number} of {len(shown.passages)}",
+            (name and f"{name}: ") + (shown.text(source) or "(no text)"),
+        )
     if shown.answer:
         yield "answer", shown.answer.text or ""
         for number, claim in enumerate(shown.answer.claims, 1):
@@ -162,7 +165,9 @@ def corpus(project: Project, **options: Any) -> None:
 
 @import_group.command()
 @_file_options
-@click.option("--name", "run", metavar="NAME", help="What to call this system version, unless a column `run` says.")
+@click.option(
+    "--name", "run", metavar="NAME", help="What to call this system version, unless a column `run` says."
+)
 @click.option("--case", metavar="ID", help="The case of a trace that names none.")
 @click.option(
     "--citation-pattern",

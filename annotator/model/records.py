@@ -10,6 +10,8 @@ from typing import Any, Literal, NamedTuple
 from msgspec import Struct
 from msgspec.json import decode
 
+from annotator.text.markers import Marker
+
 # What can be retrieved, graded or cited: a chunk by its key, or a whole doc by its id.
 Source = int | str
 # Where in its case an item is: the answer, claim, source and key point.
@@ -112,6 +114,7 @@ class Answer(Record, frozen=True):
     claims: list[Claim]  # today's, in reading order
     trace: dict[str, Any]  # all else: rewritten_query, prompt, model, latency_ms, metadata, ...
     replaced_claims: list[Claim] = []
+    markers: list[Marker] | None = None  # as the import tied them; None if release 0.1.0 imported it
 
     @property
     def numbered(self) -> list[Source]:

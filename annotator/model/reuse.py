@@ -8,7 +8,8 @@ from collections.abc import Hashable, Iterator, Mapping
 from annotator.model.key_points import working_list
 from annotator.model.records import Answer, Claim, Dossier, Item, Source
 from annotator.model.tasks import EVIDENCE_LEVELS, NOT_FACTUAL, Task
-from annotator.text.claims import MARKER
+from annotator.text.claims import lead_in
+from annotator.text.markers import without_markers
 
 
 def can_reuse(dossier: Dossier) -> bool:
@@ -85,7 +86,8 @@ def _items(
 def _claim_items(
     dossier: Dossier, answer: Answer, claim: Claim, task: Task, context: frozenset[Hashable]
 ) -> Iterator[tuple[Item, list[Hashable]]]:
-    case, said = dossier.case.key, (task.name, "".join(MARKER.sub("", claim.text).split()))
+    words = without_markers(f"{lead_in(answer.text or '', claim.start)} {claim.text}")
+    case, said = dossier.case.key, (task.name, "".join(words.split()))
     if task.level == "citation":
         for source in claim.citations:
             cited = _text(dossier, source) if task.name == "citation" else _place(dossier, source)

@@ -1,4 +1,4 @@
-"""Retiring cases and runs, experts' word that a question is unusable, and copying a case without its labels."""
+"""Retiring cases and runs, questions that experts call unusable, and copying a case."""
 
 from collections.abc import Iterable
 

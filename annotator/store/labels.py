@@ -93,7 +93,7 @@ def parts_belong(project: Project, item: Item) -> bool:
 
 
 def count_by_guideline(project: Project, task: str) -> dict[tuple[int, int], int]:
-    """By guideline version and person, how many of people's latest labels under this task were made under it."""
+    """How many of people's latest labels this task has, by guideline version and person."""
     latest = (
         "select max(key), guideline, rater, value from labels"
         f" where task = ? and origin in ('page', 'filled', 'imported') group by rater, {ITEM_COLUMNS}"

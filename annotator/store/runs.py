@@ -13,6 +13,7 @@ from annotator.model.records import Answer, Claim, Hit, Run, Source
 from annotator.store import Project, assignments
 from annotator.store.json_columns import to_json
 from annotator.store.project import now
+from annotator.text.markers import Marker
 
 ANSWER_COLUMNS = "key, run, text, stages, trace"
 CLAIM_COLUMNS = "claims.key, claims.text, start, end, citations, position, invented"
@@ -23,6 +24,7 @@ class _Stages(Struct):
     reranked: list[Hit] | None
     context: list[Source]
     citations: list[Source]
+    markers: list[Marker] | None = None
 
 
 _STAGES = Decoder(_Stages)
@@ -70,8 +72,10 @@ def of_answers(project: Project, answers: Iterable[int]) -> list[int]:
 
 def answer_from_row(row: tuple[Any, ...], runs: dict[int, Run]) -> Answer:
     key, run, text, stages, trace = row
-    retrieved, reranked, context, citations = astuple(_STAGES.decode(stages))
-    return Answer(key, runs[run], text, retrieved, reranked, context, citations, [], decode(trace))
+    retrieved, reranked, context, citations, markers = astuple(_STAGES.decode(stages))
+    return Answer(
+        key, runs[run], text, retrieved, reranked, context, citations, [], decode(trace), markers=markers
+    )
 
 
 def claim_from_row(row: tuple[Any, ...]) -> Claim:
@@ -93,7 +97,7 @@ def add_answers(project: Project, answers: list[tuple[int, Answer]]) -> None:
                 a.key,
                 a.run.key,
                 a.text,
-                to_json(_Stages(a.retrieved, a.reranked, a.context, a.citations)),
+                to_json(_Stages(a.retrieved, a.reranked, a.context, a.citations, a.markers)),
                 to_json(a.trace),
             )
             for case, a in answers

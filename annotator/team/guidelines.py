@@ -23,7 +23,7 @@ def send_back(project: Project, task: Task) -> None:
 
 
 def older_labels(project: Project, task: Task) -> tuple[int, dict[str, int]]:
-    """How many labels are under an older version, and how many of them cannot be asked again, by the reason."""
+    """How many labels are under an older version, and by reason how many cannot be asked again."""
     counts, active = labels.count_by_guideline(project, task.name), raters.with_links(project)
     older = [(rater, count) for (version, rater), count in counts.items() if version < task.guideline_version]
     total = sum(count for _rater, count in older)

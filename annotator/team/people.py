@@ -36,7 +36,7 @@ def invite_newcomer(project: Project, name: str, *, lead: bool) -> str:
         if known := named(project, name):
             raise Refused(
                 _(
-                    "“%(name)s” is in the project already. Choose another name, or press “New link” beside theirs.",
+                    "“%(name)s” is in the project already. Choose another name, or press “New link”.",
                     name=known.name,
                 )
             )

@@ -55,7 +55,7 @@ def index() -> ResponseReturnValue:
             if typed["name"].strip().casefold() in tasks.load(project()):
                 raise Refused(
                     _(
-                        "There is already a task called “%(name)s”. Open its guideline to change its question.",
+                        "The task “%(name)s” exists. Open its guideline to change its question.",
                         name=typed["name"],
                     )
                 )

@@ -179,7 +179,12 @@ def test_results_join_a_run_by_question_and_skip_key_points_that_it_lacks(annota
     assert said_by(project, "ragas/faithfulness", "faithfulness") == ["fail", "pass", "fail", None]
     done = annotator("import", "labels", SAMPLES / "ragchecker/checking_outputs.json")
     assert "3 labels were left out" in done.stderr  # on key points; the claims differ only by a full stop
-    assert said_by(project, "ragchecker", "support") == ["supported", "unsupported", "supported", "contradicted"]
+    assert said_by(project, "ragchecker", "support") == [
+        "supported",
+        "unsupported",
+        "supported",
+        "contradicted",
+    ]
 
 
 def test_any_column_of_a_tool_can_be_made_a_judge(annotator, project):
