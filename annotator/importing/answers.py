@@ -1,43 +1,46 @@
 """Importing a run: each answer with its whole trace, cut into claims that are tied to what they cite."""
 
+from collections.abc import Iterator
+
 from msgspec.structs import replace
 
 from annotator.errors import Refused
 from annotator.formats.parsed import AnswerRecord, ClaimRecord, SourceRecord
 from annotator.formats.read.lines import at
 from annotator.formats.read.options import counted
-from annotator.importing.batch import Batch
+from annotator.importing import citations
+from annotator.importing.batch import Batch, ImportOptions
+from annotator.importing.citations import GivenClaim, Untied
 from annotator.language import _
 from annotator.model.items import passages_to_grade
-from annotator.model.records import Answer, Ask, Claim, Dossier, Hit, Run, Source, Step
+from annotator.model.records import Answer, Ask, Dossier, Hit, Run, Source, Step
 from annotator.store import asks, runs
-from annotator.text.claims import cited_by, sentences
+from annotator.text.claims import Cut, cut
 
 
-def split(records: list[AnswerRecord]) -> list[list[ClaimRecord]]:
-    """Each answer's claims: its own with their offsets, or else its sentences."""
-    return [_claims_of(record.text or "", record.claims) for record in records]
+def split(records: list[AnswerRecord], options: ImportOptions | None = None) -> list[Cut]:
+    """Cut each answer. This needs no project, so it is done before the import's transaction."""
+    pattern = citations.pattern_of(options) if options else None
+    return [cut(record.text or "", pattern) for record in records]
 
 
-def _claims_of(text: str, given: list[ClaimRecord] | None) -> list[ClaimRecord]:
-    if given is None:
-        return [ClaimRecord(text[start:end], None, start, end) for start, end in sentences(text)]
-    placed, end = [], 0
+def _placed(text: str, given: list[ClaimRecord]) -> Iterator[ClaimRecord]:
+    """A run's own claims, with their offsets where they quote the answer."""
+    end = 0
     for claim in given:
         start = text.find(claim.text, end)
         if claim.start is None and start >= 0:
             end = start + len(claim.text)
             claim = replace(claim, start=start, end=end)
-        placed.append(claim)
-    return placed
+        yield claim
 
 
-def add(batch: Batch, records: list[AnswerRecord], claims: list[list[ClaimRecord]]) -> None:
+def add(batch: Batch, records: list[AnswerRecord], cuts: list[Cut]) -> None:
     known_runs = {run.name: run for run in runs.load(batch.project).values()}
     first_key = runs.next_answer_key(batch.project)
-    added: list[tuple[int, Answer]] = []
-    first: list[Ask] = []
-    for record, its_claims in zip(counted(records, batch.options.progress), claims, strict=True):
+    first_place = _first_place(records, batch.options)
+    added: list[Untied] = []
+    for record, its_cut in zip(counted(records, batch.options.progress), cuts, strict=True):
         with at(record.where):
             name = record.run or batch.options.run
             if not name:
@@ -45,12 +48,15 @@ def add(batch: Batch, records: list[AnswerRecord], claims: list[list[ClaimRecord
             if name not in known_runs:
                 known_runs[name] = runs.add(batch.project, name, batch.corpus)
             dossier = batch.dossier(record.case)
-            answer = _answer(batch, dossier, known_runs[name], record, its_claims, first_key + len(added))
+            key = first_key + len(added)
+            untied = _answer(batch, dossier, known_runs[name], record, its_cut, key, first_place)
+            answer = untied.answer
             earlier = next((other for other in dossier.answers if other.run == answer.run), None)
-            if earlier and _gist(earlier) != _gist(answer):
+            if earlier and not _is_same(earlier, answer):
                 if earlier.key >= first_key:
                     message = _(
-                        "The file answers the case “%(id)s” twice. A run has one answer for each case.",
+                        "The file answers the case “%(id)s” twice. A run has one answer for each case. "
+                        "If it holds several systems, name their column (--column run=COLUMN).",
                         id=dossier.case.id,
                     )
                     raise Refused(message)
@@ -62,31 +68,40 @@ def add(batch: Batch, records: list[AnswerRecord], claims: list[list[ClaimRecord
                 )
                 raise Refused(message)
         if not earlier:
-            # People are asked about a case's first answer. A later run costs them nothing until it is asked.
-            if not dossier.answers and not dossier.case.log:
-                _pool(batch, dossier, answer)
-                first.append(Ask(Step(dossier.case.key, answer.key)))
             dossier.answers.append(answer)
-            added.append((dossier.case.key, answer))
+            added.append(untied)
+    batch.summary.notes += citations.tie(added, batch.options)
+    # People are asked about a case's first answer. A later run costs them nothing until it is asked.
+    first = [new for new in added if new.dossier.answers[0] is new.answer and not new.dossier.case.log]
+    for new in first:
+        for source in passages_to_grade(new.answer):
+            batch.sources.ask(new.dossier, source)
     batch.sources.flush()
-    runs.add_answers(batch.project, added)
-    asks.add(batch.project, first)
+    runs.add_answers(batch.project, [(new.dossier.case.key, new.answer) for new in added])
+    asks.add(batch.project, [Ask(Step(new.dossier.case.key, new.answer.key)) for new in first])
     batch.summary.added["answers"] += len(added)
 
 
-def _gist(answer: Answer) -> tuple[object, ...]:
-    stages = ([hit.source for hit in hits] for hits in (answer.retrieved, answer.reranked or []))
-    return (answer.text, *stages, answer.context, answer.citations)
+def _first_place(records: list[AnswerRecord], options: ImportOptions) -> int:
+    """Whether a run that lists its citations as numbers counts the passages from 0 or from 1."""
+    if options.citation_numbers:
+        return 0 if options.citation_numbers.endswith("-from-0") else 1
+    citing = (part for record in records for part in (record, *(record.claims or ())))
+    return 0 if any("0" in (part.citations or ()) for part in citing) else 1
 
 
-def _pool(batch: Batch, dossier: Dossier, answer: Answer) -> None:
-    for source in passages_to_grade(answer):
-        batch.sources.ask(dossier, source)
+def _is_same(stored: Answer, given: Answer) -> bool:
+    def gist(answer: Answer) -> tuple[object, ...]:
+        stages = ([hit.source for hit in hits] for hits in (answer.retrieved, answer.reranked or []))
+        return (answer.text, *stages, answer.context)
+
+    # Where the run lists no citations, the stored ones come from the answer's own list of sources.
+    return gist(stored) == gist(given) and given.citations in ([], stored.citations)
 
 
 def _answer(
-    batch: Batch, dossier: Dossier, run: Run, record: AnswerRecord, claims: list[ClaimRecord], key: int
-) -> Answer:
+    batch: Batch, dossier: Dossier, run: Run, record: AnswerRecord, its_cut: Cut, key: int, first_place: int
+) -> Untied:
     seen: dict[Source, None] = {}
 
     def resolve(given: str | SourceRecord) -> Source:
@@ -104,13 +119,31 @@ def _answer(
         context = [hit.source for hit in (retrieved if reranked is None else reranked)]
     else:
         context = list(map(resolve, record.context))
-    citations = list(map(resolve, record.citations))
-    answer = Answer(key, run, record.text, retrieved, reranked, context, citations, [], record.trace)
 
-    def cited(claim: ClaimRecord) -> list[Source]:
-        if claim.citations is None:
-            return cited_by(claim.text, answer.numbered)
-        return list(dict.fromkeys(map(resolve, claim.citations)))
+    def place(given: str | SourceRecord) -> int | None:
+        """In `citations: [2]`, 2 is the second passage, unless the passages have numbers for ids."""
+        if not (isinstance(given, str) and given.isdecimal() and len(given) < 4):
+            return None
+        ids = (source if isinstance(source, str) else dossier.chunks[source].id for source in seen)
+        is_id = any(map(str.isdecimal, ids)) and "context" not in (batch.options.citation_numbers or "")
+        return None if is_id or not 0 <= int(given) - first_place < len(context) else int(given) - first_place
 
-    tied = [Claim(0, c.text, c.start, c.end, cited(c), position) for position, c in enumerate(claims, 1)]
-    return replace(answer, claims=tied)
+    def cited(given: list[str | SourceRecord]) -> list[Source]:
+        return [resolve(each) if (found := place(each)) is None else context[found] for each in given]
+
+    listed = cited(record.citations)
+    answer = Answer(key, run, record.text, retrieved, reranked, context, listed, [], record.trace, markers=[])
+    text = record.text or ""
+    if record.claims is None:
+        claims = [GivenClaim(text[start:end], start, end, None) for start, end in its_cut.claims]
+    else:
+        claims = [
+            GivenClaim(
+                c.text,
+                c.start,
+                c.end,
+                None if c.citations is None else list(dict.fromkeys(cited(c.citations))),
+            )
+            for c in _placed(text, record.claims)
+        ]
+    return Untied(dossier, answer, its_cut, claims, all(place(each) is None for each in record.citations))

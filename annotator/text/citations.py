@@ -8,17 +8,20 @@ from functools import cached_property
 from typing import NamedTuple
 from urllib.parse import unquote
 
+from msgspec import Struct
+
 from annotator.text.blocks import Span
 from annotator.text.claims import Cut, Part
 from annotator.text.markers import FILE_OR_ADDRESS, LOCATOR, Brackets, Marker, Reference
 
 # What a number may mean. Of those that fit a file equally well, the first is taken.
-_TRIED = ("ids", "citations", "context", "citations-from-0", "context-from-0")
-NUMBERINGS = (*_TRIED, "retrieved", "retrieved-from-0")
+TRIED = ("ids", "citations", "context", "citations-from-0", "context-from-0")
+NUMBERINGS = (*TRIED, "retrieved", "retrieved-from-0")
+Meanings = tuple[int | str | None, ...]  # in the order of TRIED
 _ENTRY_NUMBER = re.compile(r"(\d{1,3})[.)、]\s*$")
 
 
-class Citable(NamedTuple):
+class Citable(Struct, frozen=True, gc=False):
     """A chunk or a doc that an answer may cite, with all that it may be called."""
 
     source: int | str
@@ -33,43 +36,51 @@ class Reading:
     """One answer's markers beside its sources. `lists` holds its citations, context and retrieved sources."""
 
     def __init__(
-        self, text: str, cut: Cut, lists: Mapping[str, Sequence[int | str]], known: Iterable[Citable]
+        self, text: str, cut: Cut, lists: Mapping[str, Sequence[int | str]], known: list[Citable]
     ) -> None:
-        self.text, self.cut, self.lists = text, cut, lists
-        self._known = known
+        self.text, self.cut = text, cut
+        self._sources = known
+        self._counted = {name: dict(enumerate(lists[name] or lists["context"], 1)) for name in lists}
+        self._by_id: dict[int | None, int | str] = {
+            int(id): each.source for each in known if (id := each.id or each.doc_id or "").isdecimal()
+        }
         self._entries = [(part.start, part.end) for part in cut.parts if part.role == "sources"]
 
-    def numbers(self, brackets: Brackets) -> Iterator[int]:
-        """Its numbers whose meaning depends on the numbering."""
-        for reference in brackets.references:
-            if reference.number is not None and reference.certain and not self._named(reference):
-                yield reference.number
+    def meanings(self, number: int) -> Meanings:
+        """The number's source under each numbering that is tried."""
+        listed, context, by_id = self._counted["citations"], self._counted["context"], self._by_id
+        after = number + 1
+        return (
+            by_id.get(number),
+            listed.get(number),
+            context.get(number),
+            listed.get(after),
+            context.get(after),
+        )
+
+    def resolve(self, brackets: Brackets) -> list[tuple[Reference, int | str | None]] | None:
+        """What each reference names, where no numbering is needed. None if the brackets are ordinary text."""
+        references = brackets.references
+        has_comma_in_name = len(references) > 1 and not brackets.certain and brackets.style != "round"
+        if has_comma_in_name and (whole := self._called(brackets.content)):
+            return [(Reference(brackets.content, (), None, True), source) for source in whole]
+        found: list[tuple[Reference, int | str | None]] = []
+        for reference in references:
+            if (reference.names or self._entries) and (sources := self._named(reference)):
+                found += [(reference._replace(number=None), source) for source in sources]
+            elif reference.certain and (reference.number is not None or self._has_names):
+                found.append((reference, None))
+            elif reference.number in self._by_id:
+                found.append((reference._replace(number=None), self._by_id[reference.number]))
+            else:
+                return None
+        return found
 
     def counted(self, number: int, numbering: str) -> int | str | None:
         if numbering == "ids":
-            return self._by_id.get(str(number))
+            return self._by_id.get(number)
         name = numbering.removesuffix("-from-0")
-        sources, place = self.lists[name] or self.lists["context"], number - (name == numbering)
-        return sources[place] if 0 <= place < len(sources) else None
-
-    def tie(self, brackets: Brackets, numbering: str) -> list[Marker]:
-        """The markers that these brackets hold: none if they are ordinary text."""
-        start, end = brackets.start, brackets.end
-        has_comma_in_name = len(brackets.references) > 1 and not brackets.certain
-        if has_comma_in_name and brackets.style != "round" and (whole := self._called(brackets.content)):
-            return [Marker(start, end, brackets.content, source) for source in whole]
-        found = []
-        for reference in brackets.references:
-            sources: Sequence[int | str | None] = self._named(reference)
-            if not sources and reference.number is not None:
-                source = self.counted(reference.number, numbering if reference.certain else "ids")
-                sources = [source] if source is not None or reference.certain else []
-            elif not sources and reference.certain and self._has_names:
-                sources = [None]
-            if not sources:
-                return []
-            found += [Marker(start, end, reference.written, source) for source in sources]
-        return found
+        return self._counted[name].get(number + (name != numbering))
 
     def listed(self) -> list[int | str]:
         """The sources that the answer's own list of sources names in words."""
@@ -120,14 +131,6 @@ class Reading:
         return defined
 
     @cached_property
-    def _sources(self) -> list[Citable]:
-        return list(self._known)
-
-    @cached_property
-    def _by_id(self) -> dict[str | None, int | str]:
-        return {each.id or each.doc_id: each.source for each in self._sources}
-
-    @cached_property
     def _by_name(self) -> dict[str, list[Citable]]:
         """An id outranks a doc's id, a title or an address, and these outrank a file's bare name."""
         names: dict[str, list[Citable]] = {}
@@ -168,30 +171,16 @@ class Numbering(NamedTuple):
     rivals: list[str]  # others that fit as well, and would tie some marker to another source
 
 
-def choose_numberings(
-    numbers: Iterable[tuple[Reading, str, int, Sequence[int | str]]],
-) -> dict[str, Numbering]:
-    """For each style of marker, the numbering under which the fewest numbers of a file name nothing.
-
-    Each number comes with its answer, its style, and the sources that the run says it cites, if it says.
-    """
-    misses: dict[str, Counter[str]] = defaultdict(Counter)
-    meanings: dict[str, dict[str, list[int | str | None]]] = defaultdict(lambda: defaultdict(list))
-    for reading, style, number, expected in numbers:
-        for name in _TRIED:
-            source = reading.counted(number, name)
-            misses[style][name] += source is None or bool(expected and source not in expected)
-            meanings[style][name].append(source)
-    return {style: _best(misses[style], meanings[style]) for style in misses}
-
-
-def _best(misses: Counter[str], meanings: Mapping[str, list[int | str | None]]) -> Numbering:
-    fitting = [name for name in _TRIED if misses[name] == min(misses.values())]
+def best_numbering(meanings: Sequence[Meanings], contradicted: Counter[str]) -> Numbering:
+    """The numbering under which the fewest of a file's numbers name nothing, or are `contradicted`."""
+    tied = dict(zip(TRIED, zip(*meanings, strict=True), strict=True))
+    misses = {name: tied[name].count(None) + contradicted[name] for name in TRIED}
+    fitting = [name for name in TRIED if misses[name] == min(misses.values())]
     # Ids that only count the passages say no more than their places do.
-    are_places = meanings["ids"] in (meanings["context"], meanings["context-from-0"])
+    are_places = tied["ids"] in (tied["context"], tied["context-from-0"])
     if len(fitting) > 1 and fitting[0] == "ids" and (misses["ids"] or are_places):
         del fitting[0]
-    distinct = {tuple(meanings[name]): name for name in reversed(fitting)}
+    distinct = {tied[name]: name for name in reversed(fitting)}
     return Numbering(fitting[0], [name for name in fitting[1:] if name in distinct.values()])
 
 
@@ -218,5 +207,5 @@ def sources_of(markers: Iterable[Marker]) -> list[int | str]:
     return list(dict.fromkeys(marker.source for marker in markers if marker.source is not None))
 
 
-def invented_of(markers: Iterable[Marker]) -> list[str]:
-    return list(dict.fromkeys(marker.name for marker in markers if marker.source is None))
+def invented_of(markers: Iterable[Marker]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(marker.name for marker in markers if marker.source is None))

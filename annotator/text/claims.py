@@ -10,16 +10,17 @@ from functools import lru_cache
 from itertools import pairwise
 from typing import Literal, NamedTuple
 
+from msgspec import Struct
+
 from annotator.text import blocks, markers, old_cut
 from annotator.text.blocks import Block, Span, trimmed
 from annotator.text.markers import Brackets
 
 Role = Literal["claim", "lead-in", "sources"]
 
-_NUMBER = r"\^?\d{1,4}(?:\s*[-–]\s*\d{1,4})?"
-MARKER = re.compile(rf"[\[【［]\s*({_NUMBER}(?:\s*[,，、;；]\s*{_NUMBER})*)\s*[\]】］]")
 _HIDDEN = "\ue000"  # stands in for each character of a marker
 _WORD = re.compile(r"[^\W_]")
+_PLAIN_PROSE = re.compile(r"[^\W\d_]{2}(?!、)[^\r\n<]*")
 _TAG = re.compile(r"</?[a-z]+ ?/?>")
 _MAY_END_EARLY = re.compile(r"[.!?。！？…][^\w]*\w")
 # "vitamin C [1]. It" ends a sentence, though the splitter takes "C." for an abbreviation.
@@ -45,7 +46,7 @@ _SOURCES_TITLE = re.compile(
 _LONGEST_TITLE = 60  # in bytes, so that a Chinese character counts as three letters
 
 
-class Part(NamedTuple):
+class Part(Struct, frozen=True, gc=False):
     """A sentence or a block of an answer, and what it is there for."""
 
     role: Role
@@ -65,6 +66,10 @@ class Cut(NamedTuple):
 
 def cut(text: str, pattern: re.Pattern[str] | None = None) -> Cut:
     """`pattern` is the user's own for citation markers."""
+    if _PLAIN_PROSE.fullmatch(text):  # as most answers are, and this is twice as fast
+        brackets = markers.find(text, pattern)
+        spans = _sentences(_masked(text, brackets), 0, len(text))
+        return Cut([Part("claim", *span) for span in spans], brackets)
     found = blocks.read(text)
     code = [(block.start, block.end) for block in found if block.kind == "code"]
     prose = blocks.blanked(blocks.blanked(text, blocks.reasoning(text)), code)
@@ -119,9 +124,10 @@ def _masked(text: str, brackets: list[Brackets]) -> str:
         # A title or an id in square brackets is known by its place: between two sentences.
         before, after = text[max(found.start - 2, 0) : found.start].strip(), text[found.end : found.end + 2]
         follows_stop = before.endswith((".", "。", "!", "！", "?", "？", "]", "】"))
-        return found.certain or (found.style != "round" and follows_stop and not after.strip()[:1].islower())
+        return found.style != "round" and follows_stop and not after.strip()[:1].islower()
 
-    return blocks.blanked(text, [(found.start, found.end) for found in brackets if is_marker(found)], _HIDDEN)
+    spans = [(found.start, found.end) for found in brackets if found.certain or is_marker(found)]
+    return blocks.blanked(text, spans, _HIDDEN)
 
 
 def _list_of_sources(text: str, masked: str, found: list[Block]) -> set[Block]:
@@ -235,9 +241,3 @@ def _stops(line: str) -> list[int]:
     ends = (sentence["end_index"] for sentence in get_sentence_boundaries("en", plain)[:-1])
     stops = {len(plain[:end].rstrip()) for end in ends}
     return sorted(stops.union(cited.end() for cited in _CITED_END.finditer(line)))
-
-
-def cited_by(text: str, numbered: list[int | str]) -> list[int | str]:
-    """The sources that the text's markers name: `[2]` is the second."""
-    numbers = (reference.number or 0 for found in markers.find(text) for reference in found.references)
-    return list(dict.fromkeys(numbered[number - 1] for number in numbers if 0 < number <= len(numbered)))

@@ -6,6 +6,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 LINK = (
     r"\[(?P<words>(?:[^\[\]\n]|\[[^\[\]\n]{0,40}\]){0,200})\]"
@@ -20,7 +21,7 @@ WRAPPED = re.compile(
     r"|<(?P<tag>sup|cite|ref|source)>(?P<tagged>[^<\n]{1,200})</(?P=tag)>"
     rf"|(?<!!){LINK}"
     r"|\[\[(?P<doubled>[^\[\]\n]{1,200})\]\]"
-    r"|[\[【［〔](?P<square>[^\[\]【】［］〔〕\n]{1,300})[\]】］〕]"
+    r"|[\[【［〔](?P<square>[^\[\]【】［］〔〕\n]{1,600})[\]】］〕]"
     r"|[(（](?P<round>[^()（）\[\]【】`\n]{1,200})[)）]"
     r"|##(?P<hashed>\d{1,3})\$\$)"
 )
@@ -66,7 +67,7 @@ class Reference(NamedTuple):
     certain: bool  # it can only be a citation, so it is invented if it names no source
 
 
-class Brackets(NamedTuple):
+class Brackets(Struct, frozen=True, gc=False):
     """Wrapped text that may be a marker."""
 
     start: int
@@ -74,10 +75,7 @@ class Brackets(NamedTuple):
     content: str
     style: str  # its wrapping and word. Markers of one style are numbered in one way.
     references: tuple[Reference, ...]
-
-    @property
-    def certain(self) -> bool:
-        return all(reference.certain for reference in self.references)
+    certain: bool  # all of them are
 
 
 def find(text: str, pattern: re.Pattern[str] | None = None) -> list[Brackets]:
@@ -107,13 +105,15 @@ def _wrapped(text: str) -> Iterator[Brackets]:
             first = found.references[0]
             # A link in a sentence is a citation only if it leads to a source.
             names = (address, *first.names) if first.certain else (address,)
-            yield found._replace(references=(first._replace(names=names),))
+            yield replace(found, references=(first._replace(names=names),))
         elif not _is_mathematics(text, found):
             yield found
 
 
 def _is_mathematics(text: str, found: Brackets) -> bool:
-    """Whether it is an interval, as in "x ∈ [1, 3]", or a power, as in "5 m<sup>2</sup>"."""
+    """Whether it is a formula in LaTeX, a power, as in "5 m<sup>2</sup>", or an interval: "x ∈ [1, 3]"."""
+    if text.startswith("\\[ ", found.start - 1):
+        return True
     before = max(found.start - 20, 0), found.start
     if text.startswith("<sup>", found.start) and text[found.start + 5].isdecimal():
         return bool(_BEFORE_POWER.search(text, *before))
@@ -125,11 +125,12 @@ def _brackets(match: re.Match[str], wrapping: str, content: str) -> Brackets:
 
 
 @lru_cache(maxsize=4096)
-def _read(wrapping: str, content: str) -> tuple[str, str, tuple[Reference, ...]]:
+def _read(wrapping: str, content: str) -> tuple[str, str, tuple[Reference, ...], bool]:
     content = content.strip("[]【】 *\\")
     if dagger := _DAGGER.fullmatch(content):
-        return content, "†", (Reference(content, (dagger[2],), int(dagger[1]), True),)
-    word, references = "", []
+        return content, "†", (Reference(content, (dagger[2],), int(dagger[1]), True),), True
+    word = ""
+    references: list[Reference] = []
     prefixed = bool(_PREFIX.match(content)) or wrapping == "pattern"
     for part in map(str.strip, _SEPARATOR.split(content)):
         if LOCATOR.fullmatch(part) and references and not part.startswith("#"):
@@ -145,7 +146,8 @@ def _read(wrapping: str, content: str) -> tuple[str, str, tuple[Reference, ...]]
             is_aside = wrapping == "round" and not (prefixed or re.search(r"\w[._/#-]\w|\d|《", name))
             references.append(Reference(name, () if is_aside else (name,), None, certain or prefixed))
     style = "round" if wrapping == "round" and not word else f"{wrapping} {word}"
-    return content, style, tuple(references) or (Reference(content, (), None, False),)
+    references = references or [Reference(content, (), None, False)]
+    return content, style, tuple(references), all(reference.certain for reference in references)
 
 
 def _numbered(part: str, numbers: re.Match[str], wrapping: str, has_word: bool) -> list[Reference]:

@@ -7,11 +7,13 @@ from typing import TYPE_CHECKING, Any
 from flask import Flask
 from markupsafe import Markup, escape
 
-from annotator.labelling import passage_search
+from annotator.labelling import claim_edits, passage_search
 from annotator.language import LANGUAGES, language, translate, translate_plural
 from annotator.model.key_points import working_list
 from annotator.store import settings
+from annotator.text.claims import lead_in
 from annotator.text.quotes import letters
+from annotator.web import marked_answer
 from annotator.web.access import project, project_tag, this_page
 
 if TYPE_CHECKING:
@@ -34,8 +36,11 @@ def install(app: Flask) -> None:
         LANGUAGES=LANGUAGES,
         best_in_doc=lambda *asked: passage_search.best_in_doc(project(), *asked),
         language=language.get,
+        lead_in=lead_in,
         project_settings=lambda: settings.load(project()),
         project_tag=project_tag(app.config["SECRET_KEY"]),
+        render_answer=marked_answer.render,
+        source_numbers=claim_edits.numbers,
         this_page=this_page,
         working_list=working_list,
         zip=zip,
