@@ -56,6 +56,8 @@ def percent(share: float) -> str:
 def conclusion(report: Report, judge: Rater) -> list[str]:
     rows = report.asked_rows(judge)
     rules = [report.alone(judge, row.task) for row in rows]
+    if brought := [row for row in rows if row.brought]:
+        return [ground(brought[0])]
     if taken := sum(each.taken for each in rules):
         share = percent(taken / sum(each.items for each in rules))
         return [_("It can take %(share)s of this work alone.", share=share), *_exception(rules)]
@@ -178,6 +180,8 @@ def _score_words(alone: Alone, cut: float, passing: bool) -> str:
 def ground(row: JudgeRow) -> str:
     """Why the row has its verdict."""
     found = row.assessment
+    if row.brought:
+        return _("It was measured in another project on %(day)s.", day=row.brought.measured)
     if found.verdict == "trusted":
         return _("With 95%% confidence, both kinds of error stay within the limit.")
     if found.too_lenient and row.leans_lenient:
@@ -205,7 +209,7 @@ def _is_borderline(row: JudgeRow) -> bool:
 def next_steps(row: JudgeRow) -> list[str]:
     """The gold that would settle a verdict that lacks data, where a team could label that much."""
     needs = row.assessment.needs
-    if needs is None or row.mixed:
+    if needs is None or row.mixed or row.brought:
         return []
     examples = max(needs.failing_examples, needs.passing_examples)
     if examples > MANY_CASES:

@@ -14,6 +14,7 @@ from annotator.model.tasks import FAIL, PASS, Task
 from annotator.stats.agreement import AC1, ALPHA, KAPPA, WEIGHTED_KAPPA, Coefficient
 from annotator.stats.intervals import Array, Estimate, Rate, rate
 from annotator.stats.verdict import FAILS, OPEN, PASSES, Assessment, Verdict, assess
+from annotator.store.judge_files import Calibration
 
 NOT_JUDGED = ""  # the judge was never asked, which is not the same as giving no label
 
@@ -88,6 +89,7 @@ class JudgeRow:
     limit: float
     tally: Tally
     mixed: bool = False  # several models answered under one name
+    brought: Calibration | None = None  # measured in another project; it stands in where data is lacking
 
     @cached_property
     def outcomes(self) -> Array:
@@ -105,7 +107,15 @@ class JudgeRow:
 
     @property
     def verdict(self) -> Verdict:
-        return self.assessment.verdict
+        if self.brought is None:
+            return self.assessment.verdict
+        if self.slice is None:
+            return self.brought.figures.verdict
+        return self.brought.slices.get(self.slice, "not_enough_data")
+
+    @property
+    def is_brought(self) -> bool:
+        return self.brought is not None
 
     @property
     def false_pass(self) -> Rate:

@@ -10,6 +10,7 @@ from annotator.calibration.reporting import Basis, Report
 from annotator.calibration.score_thresholds import latest_labels
 from annotator.calibration.values import CaseValues
 from annotator.language import N_
+from annotator.model.gold import blind_gold, reviewed_gold
 from annotator.model.items import wholes
 from annotator.model.records import Item, Label, Rater
 from annotator.model.tasks import FAIL, PASS, Task
@@ -81,6 +82,13 @@ class ListedItem(NamedTuple):
     def by_people(self) -> dict[int, str]:
         people = self.case.people
         return {person: values[self.item] for person, values in people.items() if self.item in values}
+
+    @property
+    def is_disputed(self) -> bool:
+        """Whether the item or one of its parts is in dispute, whatever labels the filters leave out."""
+        dossier, tasks = self.case.whole, self.case.tasks
+        disputed = {*blind_gold(dossier, tasks).disputed, *reviewed_gold(dossier, tasks).disputed}
+        return not disputed.isdisjoint([self.item, *wholes(dossier).get(self.item, [])])
 
     @property
     def share(self) -> float | None:

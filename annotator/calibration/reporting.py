@@ -18,22 +18,24 @@ from annotator.calibration.second_expert import SecondExpert
 from annotator.calibration.values import CaseValues, Scope
 from annotator.formats.parsed import SHARE_TASKS
 from annotator.judging import BASELINE
-from annotator.judging.progress import mixed_judges, model_changes
+from annotator.judging.progress import brought, mixed_judges, model_changes
 from annotator.model.panels import combine
 from annotator.model.records import Rater, Threshold
 from annotator.model.rules import NOTHING, Rule
 from annotator.model.tasks import Task
 from annotator.stats.intervals import MIN_CASES, Estimate, Rate
 from annotator.store import Project, judges, panels, raters, tasks
+from annotator.store.judge_files import Calibration
 
 # What a judge is held against. Only `blind` gives a verdict: the other two flatter it.
 Basis = Literal["blind", "reviewed", "tuned"]
 
 
-def report(project: Project, scope: Scope | None = None) -> "Report":
+def report(project: Project, scope: Scope | None = None, until: int | None = None) -> "Report":
+    """`until` is a label's key. It gives the figures as they were before judges' later labels."""
     with project.reading():
         known, cuts, scope = tasks.load(project), raters.thresholds(project), scope or Scope()
-        cases = [CaseValues(each, known, cuts, scope) for each in totals.for_verdicts(project)]
+        cases = [CaseValues(each, known, cuts, scope) for each in totals.for_verdicts(project, until)]
         known_panels, mixed = panels.load(project), mixed_judges(project)
         for key, members in known_panels.items():
             mixed |= {(key, task) for judge, task in mixed if judge in {member.key for member in members}}
@@ -49,6 +51,7 @@ def report(project: Project, scope: Scope | None = None) -> "Report":
             exclusions_by_judge(project),
             model_changes(project),
             mixed,
+            brought(project),
         )
 
 
@@ -65,6 +68,7 @@ class Report:
     exclusions_by_judge: Mapping[tuple[int, str], Exclusions]
     model_changes: Mapping[tuple[int, str], str]  # a warning where a judge's server changed its model
     mixed_judges: set[tuple[int, str]]
+    brought: Mapping[tuple[int, str], Calibration]  # what imported judges earned in other projects
     _tallies: dict[tuple[int, bool], dict[str, Tally]] = field(default_factory=dict)
     _alone: dict[tuple[int, str], Alone] = field(default_factory=dict)
     _by_slice: dict[tuple[int, str], dict[str, JudgeRow]] = field(default_factory=dict)
@@ -81,6 +85,8 @@ class Report:
     def judged_tasks(self) -> dict[Rater, list[Task]]:
         """Each judge that has said anything, oldest first, with the tasks that it spoke to."""
         names: dict[int, set[str]] = defaultdict(set)
+        for judge, name in self.brought:
+            names[judge].add(name)
         for case in self.cases:
             for judge, values in case.judges.items():
                 names[judge] |= {item.task for item in values}.difference(SHARE_TASKS)
@@ -96,7 +102,12 @@ class Report:
 
     @cached_property
     def _asked(self) -> set[tuple[int, str]]:
-        return {(label.rater, label.item.task) for case in self.cases for label in case.whole.judged}
+        labelled = {(label.rater, label.item.task) for case in self.cases for label in case.whole.judged}
+        return (
+            labelled
+            | (self.brought.keys() & self.versions.keys())
+            | {key for key in self.brought if key[0] in self.panels}
+        )
 
     def exclusions_for(self, task: Task, *judges: Rater) -> Exclusions:
         """The cases that shaped any of these judges."""
@@ -117,11 +128,20 @@ class Report:
     def row(self, judge: Rater, task: Task, slice: str | None = None, basis: Basis = "blind") -> JudgeRow:
         key = judge.key, basis == "reviewed" and self.was_reviewed
         if key not in self._tallies:
-            spoken = {task.name: task for task in self.judged_tasks[judge]}
-            self._tallies[key] = tally(self.cases, judge.key, spoken, reviewed=key[1])
+            self._tallies[key] = tally(self.cases, judge.key, self.tasks, reviewed=key[1])
         counted = self._tallies[key][task.name].within(self._keys_for(task, slice, basis, judge))
         limit = limits.limit_for(self.limits, task.name, slice)
-        return JudgeRow(judge, task, slice, limit, counted, (judge.key, task.name) in self.mixed_judges)
+        row = JudgeRow(judge, task, slice, limit, counted, (judge.key, task.name) in self.mixed_judges)
+        if basis == "blind":
+            row.brought = self._brought_for(row)
+        return row
+
+    def _brought_for(self, row: JudgeRow) -> Calibration | None:
+        """What the judge earned elsewhere holds until gold here says otherwise or a limit is stricter."""
+        found = self.brought.get((row.judge.key, row.task.name))
+        if not found or row.mixed or row.limit < found.limit or row.assessment.verdict != "not_enough_data":
+            return None
+        return None if row.slice and not self.row(row.judge, row.task).brought else found
 
     def asked_rows(self, judge: Rater) -> list[JudgeRow]:
         return [self.row(judge, task) for task in self.asked_tasks(judge)]
@@ -133,14 +153,32 @@ class Report:
 
     def alone(self, judge: Rater, task: Task) -> Alone:
         """What the judge may do alone on the task."""
-        key, is_panel = (judge.key, task.name), judge.key in self.panels
-        if key not in self._alone:
-            labels = alone.labels_on_gold(self.cases_for(task, None, "blind", judge), task, judge)
-            threshold = self.thresholds.get(key)
-            lower_is_better = threshold.lower_is_better if threshold else False if is_panel else None
-            rule = NOTHING if key in self.mixed_judges else self._rule(task, labels, lower_is_better)
-            self._alone[key] = alone.measure(task, rule, labels, is_panel=is_panel)
-        return self._alone[key]
+        if (judge.key, task.name) not in self._alone:
+            self._alone[judge.key, task.name] = self._find_alone(self.row(judge, task))
+        return self._alone[judge.key, task.name]
+
+    def _find_alone(self, row: JudgeRow) -> Alone:
+        judge, task, is_panel = row.judge, row.task, row.judge.key in self.panels
+        labels = alone.labels_on_gold(self.cases_for(task, None, "blind", judge), task, judge)
+        if row.brought:
+            stricter = [
+                name
+                for name, own in limits.slice_limits(self.limits, task.name).items()
+                if own < row.brought.limit
+            ]
+            alarms = [
+                name
+                for name, each in self.slice_rows(judge, task).items()
+                if each.assessment.verdict == "needs_review"
+            ]
+            rule = alone.without_slices(row.brought.alone, [*stricter, *alarms, *self._kept(task)])
+        elif row.mixed:
+            rule = NOTHING
+        elif threshold := self.thresholds.get((judge.key, task.name)):
+            rule = self._rule(task, labels, threshold.lower_is_better)
+        else:
+            rule = self._rule(task, labels, False if is_panel else None)
+        return alone.measure(task, rule, labels, is_panel=is_panel)
 
     def as_panel(self, members: Sequence[Rater], task: Task) -> Alone:
         """What these judges could do alone if they were a panel."""
@@ -157,7 +195,10 @@ class Report:
         )
         rule = alone.find_rule(task, labels, limit, own_limits, lower_is_better)
         # The lead's choice comes last, so that it cannot flatter the judge.
-        return alone.without_slices(rule, [name for of, name in self.kept_slices if of in (task.name, None)])
+        return alone.without_slices(rule, self._kept(task))
+
+    def _kept(self, task: Task) -> list[str]:
+        return [each.slice for each in self.kept_slices if each.task in (task.name, None)]
 
     def second_expert(self, row: JudgeRow) -> SecondExpert | None:
         cases = self.cases_for(row.task, row.slice, "blind", row.judge)
@@ -325,6 +366,7 @@ class Report:
             "task": row.task.name,
             "slice": row.slice,
             "verdict": row.verdict,
+            "measured_elsewhere": row.brought and row.brought.measured,
             "limit": row.limit,
             "alone": None if row.slice else self.alone(row.judge, row.task).as_json(),
             **row.figures(),

@@ -4,7 +4,7 @@ from annotator.judging import versions
 from annotator.model.records import Item, Label
 from annotator.review import rulings
 from annotator.store import labels, raters, tasks
-from annotator.team import task_setup
+from annotator.team import guidelines
 
 TASK_PAGE = "/calibration/?task=correctness"
 UNDEFINED = {"value": None, "low": None, "high": None}
@@ -201,7 +201,7 @@ def test_filters_keep_to_a_run_or_a_guideline_version(study, project):
         study.answers(6, run)
         study.say("judge", "CCCCCC", run=run)
     study.say("ann", "WWWWWW")
-    task_setup.edit(project, "correctness", "Be kind.")
+    guidelines.edit(project, tasks.load(project)["correctness"], "Be kind.")
     study.say("ann", "CCCC", run="v2")
     for rater in ("ann", "judge"):
         study.rows(rater, [{"case_id": "c0", "chunk_id": "v2-0-0", "label": "complete"}])

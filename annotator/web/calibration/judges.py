@@ -27,12 +27,13 @@ def index() -> str:
     if task := arguments.named_task(report.judged_tasks.get(judge, [])):
         row = report.row(judge, task, arguments.named_slice(report))
         return render_template("calibration/task.html", report=report, row=row)
+    rows = report.asked_rows(judge)
     return render_template(
         "calibration/index.html",
         report=report,
         judge=judge,
         scope=arguments.scope(),
-        rows=report.asked_rows(judge),
+        rows=rows,
         steps=next_steps.for_judge(report, judge),
         scored=scored_tasks(report).get(judge, []),
     )
