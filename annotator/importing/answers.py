@@ -10,6 +10,7 @@ from annotator.formats.read.lines import at
 from annotator.formats.read.options import counted
 from annotator.importing import citations
 from annotator.importing.batch import Batch, ImportOptions
+from annotator.importing.case_ids import called
 from annotator.importing.citations import GivenClaim, Untied
 from annotator.language import _
 from annotator.model.items import passages_to_grade
@@ -57,14 +58,14 @@ def add(batch: Batch, records: list[AnswerRecord], cuts: list[Cut]) -> None:
                     message = _(
                         "The file answers the case “%(id)s” twice. A run has one answer for each case. "
                         "If it holds several systems, name their column (--column run=COLUMN).",
-                        id=dossier.case.id,
+                        id=called(dossier.case),
                     )
                     raise Refused(message)
                 message = _(
                     "The run “%(run)s” already has another answer or trace for the case “%(id)s”. An answer "
                     "never changes: import this one under a new run name.",
                     run=name,
-                    id=dossier.case.id,
+                    id=called(dossier.case),
                 )
                 raise Refused(message)
         if not earlier:

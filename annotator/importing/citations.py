@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from annotator.errors import Refused
 from annotator.importing.batch import ImportOptions
+from annotator.importing.case_ids import called
 from annotator.language import N_, _, ngettext, translate
 from annotator.model.records import Answer, Claim, Dossier, Source
 from annotator.text import markers
@@ -184,7 +185,7 @@ class _Tying:
             if isinstance(source, int):
                 chunk = untied.dossier.chunks[source]
                 source = f"{(chunk.text or '')[:40]}…" if chunk.id == f"text-{chunk.hash}" else chunk.id
-            case = untied.dossier.case.id
+            case = called(untied.dossier.case)
             self._examples[kind] = {"marker": written[:80], "case": case, "source": " ".join(source.split())}
 
     def notes(self) -> list[str]:

@@ -20,6 +20,7 @@ _OPENS = re.compile(rf"(?<!`)<{_TAG}>|<details[^>]{{0,300}}>\s*<summary>\s*(?:Th
 _CLOSES = re.compile(rf"(?<!`)</{_TAG}>", re.I)
 _CLOSES_DETAILS = re.compile("</details>")
 _LINE = re.compile(r"([^\r\n]*)(?:\r\n?|\n|$)")
+_INDENT = re.compile(r"^[ \t]+", re.MULTILINE)
 _NEEDS_PARSER = re.compile(r"```|~~~|-:?[ \t]*\||\|[ \t]*:?-")
 _PREFIX = re.compile(
     r"(?P<indent>[\s>]*)(?:(?P<heading>#{1,6})(?:\s+|$|(?=[一-鿿]))|(?P<bullet>[-*+]\s|[•·●▪]"
@@ -132,7 +133,8 @@ def _lines(text: str) -> Iterator[tuple[Kind, int, int]]:
     """Each line with what the parser takes it for. A block of code comes as one."""
     lines = [line.span(1) for line in _LINE.finditer(text)]
     done = 0
-    for token in _parser().parse(text) if _NEEDS_PARSER.search(text) else ():
+    # Without indents, a table or a fence is found however deep a list has put it.
+    for token in _parser().parse(_INDENT.sub("", text)) if _NEEDS_PARSER.search(text) else ():
         if token.map and token.type in ("fence", "table_open"):
             first, after = token.map
             yield from (("text", *line) for line in lines[done:first])
@@ -151,5 +153,4 @@ def _lines(text: str) -> Iterator[tuple[Kind, int, int]]:
 def _parser() -> "MarkdownIt":
     from markdown_it import MarkdownIt
 
-    # Without the rule for indented code, a table or a fence is found however deep a list has put it.
     return MarkdownIt("zero").enable(["table", "fence", "blockquote", "heading"]).disable("inline")

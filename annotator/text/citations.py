@@ -18,6 +18,7 @@ from annotator.text.markers import FILE_OR_ADDRESS, LOCATOR, Brackets, Marker, R
 TRIED = ("ids", "citations", "context", "citations-from-0", "context-from-0")
 NUMBERINGS = (*TRIED, "retrieved", "retrieved-from-0")
 Meanings = tuple[int | str | None, ...]  # in the order of TRIED
+_PAGE = re.compile(r"(?:\b(?:page[ =]?|p\. ?)(\d+)|第\s*(\d+)\s*页)$", re.I)
 _ENTRY_NUMBER = re.compile(r"(\d{1,3})[.)、]\s*$")
 
 
@@ -94,11 +95,11 @@ class Reading:
 
     def _called(self, name: str) -> list[int | str]:
         found = self._by_name.get(_plain(name), [])
-        place = ""
         if not found and (locator := LOCATOR.search(name)):
-            found, place = self._by_name.get(_plain(name[: locator.start()]), []), locator[0]
-        if len(found) > 1 and (digits := re.findall(r"\d+", place)):
-            found = [each for each in found if re.findall(r"\d+", each.location or "") == digits] or found
+            found = self._by_name.get(_plain(name[: locator.start()]), [])
+        pages = [_page(each.location, each.id, each.title, each.url) for each in found]
+        if (page := _page(name)) and all(pages):
+            return [each.source for each, its_page in zip(found, pages, strict=True) if its_page == page]
         doc_id = found[0].doc_id if len(found) > 1 else None
         if doc_id and all(each.doc_id == doc_id for each in found):
             return [doc_id]  # it does not say which of the doc's passages it means
@@ -154,6 +155,11 @@ class Reading:
 def _plain(name: str) -> str:
     name = unquote(name).casefold().strip(" \"'“”《》*`/")
     return name.removeprefix("https://").removeprefix("http://").removeprefix("www.")
+
+
+def _page(*names: str | None) -> str | None:
+    """The page that ends one of these names, as in "leave.pdf#page=2" and "p. 2"."""
+    return next((match[1] or match[2] for name in names if name and (match := _PAGE.search(name))), None)
 
 
 def _file_names(citable: Citable) -> Iterator[str]:

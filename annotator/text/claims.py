@@ -29,6 +29,7 @@ _TRAILING = re.compile(rf"(?:\*\*(?![^\W_]))?(?:[ ,]*{_HIDDEN}+)*[.。]?")
 # Full stops that the splitter takes for ends: after an abbreviation, and before a small letter.
 _NO_END = re.compile(
     r"\.(?:(?<=\bMs\.)|(?<=\b(?i:vs|cf)\.)|(?<=\b(?i:approx)\.)|(?<=\b(?:incl|excl|Prof)\.)| +[a-z]+\b"
+    r"|(?<=\b[A-Z]\.)[A-Z]\."
     r"|(?<=\b(?i:art|sec|fig|max|min|est|ext|tel|vol|jan|feb|aug|sep|oct|nov|dec)\.) [\d$€£]"
     r"|(?<=\b(?i:no|ca|pp)\.) \d)"
 )

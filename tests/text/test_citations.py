@@ -122,8 +122,8 @@ def test_without_any_sources_no_marker_is_called_invented(read):
 
 def test_a_file_with_several_passages_is_cited_whole_unless_a_page_says_which(read):
     pages = [{"id": f"p{n}", "doc_id": "x.pdf", "location": f"page {n}", "text": f"{n}."} for n in (1, 2)]
-    found, _output = read({"answer": "One [x.pdf]. Two [x.pdf, p. 2].", "retrieved": pages})
-    assert found == [[["x.pdf"], ["p2"]]]
+    found, _output = read({"answer": "One [x.pdf]. Two [x.pdf, p. 2]. Nine [x.pdf#page=9].", "retrieved": pages})
+    assert found == [[["x.pdf"], ["p2"], ["?x.pdf#page=9"]]]
 
 
 def test_what_only_the_list_of_sources_names_is_cited_by_the_whole_answer(read, project):

@@ -79,6 +79,7 @@ def test_rows_and_code_are_claims_and_their_scaffolding_is_not():
         ("[1] It is five.\n[2] It lapses.", ["[1] It is five.", "[2] It lapses."]),
         ("It is five.\n\n**Sources:** a.pdf, b.pdf\n\nAsk HR.", ["It is five.", "Ask HR."]),
         ("Reference: AB-12", ["Reference: AB-12"]),
+        ("1. Run:\n    ```\n    a[0]\n    b\n    ```\n2. Non-U.S. staff wait.", ["a[0]\n    b", "Non-U.S. staff wait."]),
         ("# 25 days", ["25 days"]),
     ],
 )
