@@ -161,15 +161,16 @@ class _Tying:
         return found
 
     def markers(self, untied: Untied, reading: Reading, found: list[_Found]) -> list[Marker]:
-        tied = []
+        tied, counted = [], None
         for brackets, text, reference, source in found:
             kind = "name", ""
             if reference.number is not None:
                 kind = "number", brackets.style
                 source = reading.counted(reference.number, self._numbering(brackets.style).name)
             tied.append(Marker(brackets.start, brackets.end, reference.written, source))
-            written = text[brackets.start : brackets.end]
-            self._count(("invented", "") if source is None else kind, untied, written, source or "")
+            if counted != (brackets.start, reference.written):  # a page with two passages is one citation
+                counted, written = (brackets.start, reference.written), text[brackets.start : brackets.end]
+                self._count(("invented", "") if source is None else kind, untied, written, source or "")
         return tied
 
     def _numbering(self, style: str) -> Numbering:
