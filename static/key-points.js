@@ -67,11 +67,10 @@ function sentencesIn(block) {
     .map(({ segment, index }) => [...position(index, 0), ...position(index + segment.trimEnd().length, 1)]);
 }
 
-// Selecting without a mouse: the passage's first sentence, then each next one.
-export function selectNextSentence(passage) {
+// Selecting without a mouse: the first sentence in these blocks, then each next one.
+export function selectNextSentence(blocks) {
   const selection = getSelection();
-  const blocks = [...passage.querySelectorAll("p, header, tr, pre, li:not(:has(p, li))")].filter((block) => !block.closest(".asking"));
-  const sentences = blocks.flatMap(sentencesIn);
+  const sentences = [...blocks].flatMap(sentencesIn);
   const place = sentences.findIndex(([node, start]) => !selection.isCollapsed && node === selection.anchorNode && start === selection.anchorOffset);
   if (sentences.length) selection.setBaseAndExtent(...sentences[(place + 1) % sentences.length]);
 }
@@ -91,7 +90,7 @@ export function selectedIn(passages) {
   before.setEnd(range.startContainer, range.startOffset);
   const wordsOf = (part) => {
     const copy = part.cloneContents();
-    for (const ours of copy.querySelectorAll(".asking, sup, summary")) ours.remove();
+    for (const ours of copy.querySelectorAll(".at-claim, .cite, details")) ours.remove();
     return copy.textContent.trim();
   };
   const text = wordsOf(range);

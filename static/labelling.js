@@ -46,7 +46,7 @@ function showBeside({ row, card, task }) {
   const side = find(".beside");
   if (!side) return;
   const wanted = (row.parentElement.dataset.source || card.dataset.cites || "").split(" ");
-  const shared = highlightShared("shared", card.querySelector(".passage")?.textContent ?? "", side.querySelectorAll(".passage"));
+  const shared = highlightShared("shared", card.dataset.words ?? "", side.querySelectorAll(".passage, .answer"));
   // What is cited comes first or, without a citation, the likeliest passage; then the guideline; then the rest.
   const likeness = (source) => (source.dataset.shown === "whole" ? -1 : shared(source.querySelector(".passage")));
   const sources = [...side.querySelectorAll("[data-shown]")].sort((one, other) => likeness(other) - likeness(one));
@@ -105,7 +105,7 @@ async function goTo(request) {
   return refused ? "refused" : "failed";
 }
 
-const act = (address, body) => goTo(() => post(address, { digest: state.step.digest, ...body }));
+const act = (address, body) => goTo(() => post(address, { ...state.step, ...body }));
 
 function complain(html) {
   (dialog.open ? document.querySelector("#dialog-problem") : find("#problem")).innerHTML = html;
@@ -172,14 +172,15 @@ async function quoteSelection(place = null) {
 
 function claimSelection() {
   if (!find("#answer")) return;
-  const { text, start } = selectedIn("#answer > .passage") ?? {};
+  const { text, start } = selectedIn("#answer .answer") ?? {};
   if (text) act(find("#answer").dataset.claims, { text, start });
   else say("unselected");
 }
 
 function selectSentence() {
-  const passage = (focusedHit() ?? find("[data-passage].current, #answer"))?.querySelector(".passage");
-  if (passage) selectNextSentence(passage);
+  // In an answer, it goes through what is no claim yet.
+  const card = focusedHit() ?? find("[data-passage].current, #answer");
+  selectNextSentence(card?.querySelectorAll(".passage :is(p, header, tr), .unclaimed") ?? []);
 }
 
 function goToDocument() {
@@ -267,17 +268,19 @@ document.addEventListener("keydown", (event) => {
 document.addEventListener("click", ({ target }) => {
   const button = target.closest("button");
   if (!questions || busy) return;
-  if (button?.dataset.value) questions.answer(questions.at(button), button.dataset.value, { clicked: true });
-  else if (button?.dataset.open) open(button);
+  if (button?.dataset.value) return questions.answer(questions.at(button), button.dataset.value, { clicked: true });
+  questions.notice(target);
+  if (button?.dataset.open) open(button);
   else if (button?.dataset.post) act(button.dataset.post);
   else if (button?.dataset.key) KEYS[button.dataset.key]();
   else if (button?.matches(".strike")) questions.strike(button.closest(".card"));
   else if (button?.matches("#submit")) submit();
-  else questions.notice(target);
 });
 root.addEventListener("focusin", ({ target }) => {
+  // Only by keyboard: under a mouse button that is still down, the page must not move.
+  if (!target.matches(":focus-visible")) return;
   questions?.notice(target);
-  if (target.matches(":focus-visible")) target.closest("#hits .card")?.scrollIntoView({ block: "nearest" });
+  target.closest("#hits .card")?.scrollIntoView({ block: "nearest" });
 });
 
 // Pressing a button must not drop the selection that it is about to use.

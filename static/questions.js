@@ -14,21 +14,9 @@ function follows(rules, parts) {
   return rules.find(holds)?.[0] ?? null;
 }
 
-// Moves a claim's questions to just below its words, and gives the elements that hold those.
-// A claim that is no quote of the answer has none, and stays a card of its own.
-function placeInAnswer(card) {
-  const words = [...document.querySelectorAll(`#answer [data-claim="${card.dataset.asks}"]`)];
-  const block = words.at(-1)?.closest("tr, li, p, pre, header");
-  if (!block) return [];
-  card.classList.add("asking");
-  if (block.matches("tr")) {
-    const row = block.parentElement.insertRow(block.sectionRowIndex + 1);
-    row.className = "asking";
-    Object.assign(row.insertCell(), { colSpan: block.cells.length }).append(card);
-  } else if (block.matches("li")) block.insertBefore(card, block.querySelector(":scope > :is(ul, ol)"));
-  else block.after(card);
-  return words;
-}
+// A claim's questions stand in a slot after its words in the answer.
+const slotOf = (card) => card.closest(".at-claim");
+const wordsOf = (card) => [...document.querySelectorAll(`#answer [data-claim="${slotOf(card)?.dataset.claim}"]:not(.at-claim)`)];
 
 export class Questions {
   current = null;
@@ -39,7 +27,7 @@ export class Questions {
       const question = questions[row.dataset.place];
       return Object.assign(question, { row, task: question.item[0], card: row.closest(".card") });
     });
-    this.claims = new Map([...root.querySelectorAll(".claim")].map((card) => [card, placeInAnswer(card)]));
+    this.claims = new Map([...root.querySelectorAll(".claim")].map((card) => [card, wordsOf(card)]));
     for (const { item, digest, ...change } of leftOver.filter((change) => change.item)) {
       const question = this.all.find((other) => keyOf(other.item) === keyOf(item) && other.digest === digest);
       if (question) Object.assign(question, change);
@@ -54,13 +42,13 @@ export class Questions {
 
   // A click or the Tab key has gone there, so the digits must follow.
   notice(element) {
-    const isAbout = (question) => [question.card, ...this.wordsOf(question)].some((part) => part.contains(element));
+    const isAbout = (question) => [question.card, ...this.claimWords(question)].some((part) => part.contains(element));
     const candidates = [this.current, ...this.all.filter((question) => question.visible || this.isStruck(question))];
     const question = this.at(element) ?? candidates.find((one) => one && isAbout(one));
     if (question && question !== this.current && !element.closest("summary, input")) this.focus(question, { scroll: false });
   }
 
-  wordsOf({ card }) {
+  claimWords({ card }) {
     return this.claims.get(card) ?? [];
   }
 
@@ -94,8 +82,8 @@ export class Questions {
       const rows = this.all.filter((question) => question.card === card && question.visible);
       const passes = ({ row }) => row.querySelector(".passes[aria-pressed=true]");
       const open = rows.some(({ asked, shown }) => asked && shown === null);
-      const state = struck.has(card) ? "struck" : open ? "open" : rows.every(passes) ? "passes" : "fails";
-      for (const element of words) element.dataset.state = state;
+      const state = struck.has(card) ? "struck" : open ? null : rows.every(passes) ? "good" : "bad";
+      for (const name of ["struck", "good", "bad"]) for (const element of words) element.classList.toggle(name, name === state);
     }
     const asked = this.all.filter(({ asked, visible }) => asked && visible).length;
     const progress = this.root.querySelector("#progress");
@@ -107,17 +95,21 @@ export class Questions {
     this.current = this.resumeAt = question ?? null;
     this.justAnswered = null;
     for (const element of this.root.querySelectorAll(".current")) element.classList.remove("current");
+    for (const [card, words] of this.claims) {
+      slotOf(card).hidden = card !== question?.card;
+      for (const element of words) element.classList.toggle("focus", card === question?.card);
+    }
     if (!question) return this.root.querySelector("#submit").focus({ preventScroll: true });
     const { row, card } = question;
     card.open = true;
-    for (const element of [row, card, ...this.wordsOf(question)]) element.classList.add("current");
+    for (const element of [row, card]) element.classList.add("current");
     this.onFocus(question);
     if (!scroll) return;
     row.focus({ preventScroll: true });
     // A passage taller than the window is shown from its start; a claim's question must be in view.
     const tall = card.offsetHeight > innerHeight - 170;
     card.scrollIntoView({ block: tall ? "start" : "nearest" });
-    this.wordsOf(question)[0]?.scrollIntoView({ block: "nearest" });
+    this.claimWords(question)[0]?.scrollIntoView({ block: "nearest" });
     if (!card.dataset.passage) row.scrollIntoView({ block: "nearest" });
   }
 

@@ -7,6 +7,7 @@ from flask.typing import ResponseReturnValue
 from msgspec import UNSET, Struct, UnsetType, convert, field, to_builtins
 
 from annotator.blindness import exposures
+from annotator.cases import retiring
 from annotator.labelling import claim_edits, handout, passage_search, pool, saving
 from annotator.labelling.questionnaire import Question, Questionnaire
 from annotator.labelling.saving import Change, Choice, Note, Points, Submission
@@ -64,6 +65,7 @@ class _PageChange(Struct):
 class _Action(Struct):
     """What the page sends with an action. A form's fields come as lists."""
 
+    answer: int | None = None  # with `digest`, of the step that the page shows
     digest: str | None = None
     lines: list[str] = []
     cites: list[int] = []
@@ -72,9 +74,9 @@ class _Action(Struct):
     start: int = 0
 
 
-def _action(step: Step) -> _Action:
+def _action(case: int) -> _Action:
     action = outbox.sent(_Action)
-    saving.check_unchanged(project(), step, action.digest)
+    saving.check_unchanged(project(), Step(case, action.answer), action.digest)
     return action
 
 
@@ -153,7 +155,7 @@ def step(case: int, answer: int | None = None) -> str:
 @for_annotators
 def submit(case: int, answer: int | None = None) -> str:
     step = Step(case, answer)
-    _action(step)
+    _action(case)
     try:
         saving.submit(project(), person(), step)
     except saving.Unfinished as unfinished:
@@ -168,6 +170,20 @@ def changes() -> ResponseReturnValue:
         return saving.save(project(), person(), {id: change.parsed() for id, change in sent.items()})
 
     return outbox.receive(_PageChange, save)
+
+
+@blueprint.get("/<int:case>/unusable")
+@for_annotators
+def unusable_form(case: int) -> str:
+    return render_template("labelling/_unusable.html", case=case, longest=retiring.LONGEST_REASON)
+
+
+@blueprint.post("/<int:case>/unusable")
+@for_annotators
+def flag_unusable(case: int) -> str:
+    reason = "\n".join(_action(case).reason)
+    retiring.flag_unusable(project(), person(), dossier_or_404(case).case.key, reason)
+    return _show(handout.next_step_for(project(), person()))
 
 
 @blueprint.get("/<int:case>/search")
@@ -201,7 +217,7 @@ def document(case: int, chunk: int) -> str:
 @blueprint.post("/<int:case>/passages/<int:chunk>")
 @for_annotators
 def add_passage(case: int, chunk: int) -> str:
-    _action(Step(case))
+    _action(case)
     added = pool.add(project(), person(), dossier_or_404(case), chunk)
     return _show(_open(Step(case)), source=added)
 
@@ -209,9 +225,17 @@ def add_passage(case: int, chunk: int) -> str:
 @blueprint.post("/<int:case>/passages/<int:chunk>/remove")
 @for_annotators
 def remove_passage(case: int, chunk: int) -> str:
-    _action(Step(case))
+    _action(case)
     saving.remove_passage(project(), person(), case, chunk)
     return _show(_open(Step(case)))
+
+
+@blueprint.post("/<int:case>/<int:answer>/claims")
+@for_annotators
+def add_claim(case: int, answer: int) -> str:
+    action, before = _action(case), _open(Step(case, answer))
+    claim_edits.add_words(project(), person(), before.step, action.text, action.start)
+    return _show_new_claim(before)
 
 
 @blueprint.get("/<int:case>/<int:answer>/claims/<int:claim>")
@@ -233,7 +257,7 @@ def claim_form(case: int, answer: int, claim: int) -> str:
 @for_annotators
 def edit_claim(case: int, answer: int, claim: int, edit: str) -> str:
     step = Step(case, answer)
-    action, before = _action(step), _open(step)
+    action, before = _action(case), _open(step)
     target = (project(), person(), step, claim)
     if edit == "split":
         claim_edits.split(*target, "\n".join(action.lines))

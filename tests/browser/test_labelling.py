@@ -251,7 +251,7 @@ def test_a_claim_is_split_and_the_cursor_stays_at_it(load, visit, gold_of):
     page.fill("#lines", "It is five days\nand it lapses [1].")
     page.get_by_role("button", name="Split", exact=True).click()
     expect(page.locator(".claim")).to_have_count(4)
-    expect(page.locator(".claim.current .passage")).to_have_text("It is five days")
+    expect(page.locator("#answer .focus")).to_have_text("It is five days")
     press(page, *"33", "4", "3", "3", "3")
     submit(page)
     assert gold_of("citation") == ["full", "partial", "full", "full"]
@@ -419,3 +419,50 @@ def test_a_reused_label_is_filled_in_and_can_be_changed(project, load, expert, v
         (item.answer, item.claim, value) for item, value in gold.items() if item.task == "citation"
     )
     assert [value for *_place, value in cited] == ["full", "partial", "full"]
+
+
+MARKDOWN = """<think>Look it up.</think>
+## Leave is paid
+
+It depends on service:
+
+| Service | Days |
+|---|---|
+| Under 3 years | 12 [1] |
+| Over 3 years | 18 [2] |
+
+Unused days lapse [7]."""
+
+
+def test_the_answer_is_shown_whole_with_the_questions_at_the_claim_in_focus(load, visit, gold_of):
+    history = [{"role": "user", "content": "How much leave do I get?"}]
+    load("run", [trace(answer=MARKDOWN, history=history)], "--name", "v1")
+    page = visit("a", viewport={"width": 390, "height": 780})
+    expect(page.locator(".conversation")).to_contain_text("How much leave do I get?")
+    press(page, "4", "4")
+    submit(page)
+    expect(page.locator("#answer .invented")).to_have_text("7 · no such source")
+    press(page, "3")
+    expect(page.locator("#answer tr.good")).to_contain_text("Under 3 years")
+    expect(page.locator("#answer tr.focus + tr .question.current")).to_be_in_viewport(ratio=1)
+    expect(page.locator(".claim:visible")).to_have_count(1)
+    expect(page.locator(".wanted .passage", has_text="2 days")).to_be_in_viewport()
+
+    page.locator("[data-value=correct]").click(delay=50)  # though this closes the claim above it
+    expect(page.locator("[data-value=correct]")).to_have_attribute("aria-pressed", "true")
+    page.locator("#answer").get_by_text("Unused days").click()
+    press(page, "2", "s", "c")
+    expect(page.locator("#answer .focus")).to_have_text("Leave is paid")
+    press(page, "1", "3")
+    submit(page)
+    assert gold_of("support") == ["supported", "supported", "unsupported", "contradicted"]
+
+
+def test_an_unusable_question_is_passed_to_the_lead(load, visit, expert):
+    load("run", [trace(question="asdf"), trace("c2")], "--name", "v1")
+    page = visit("a")
+    page.get_by_role("button", name="Not a usable question").click()
+    page.get_by_label("Why can this question not be used?").fill("It is no question.")
+    submit(page)
+    expect(page.locator("h1")).to_contain_text("c2")
+    assert "asdf" not in expert("b").html

@@ -77,7 +77,7 @@ def test_a_doc_that_a_bare_trace_names_is_shown_at_its_likeliest_passage(load, e
     assert (
         "Park in lot B" not in a.label("doc_relevance", "complete").label("answerable", "yes").submit().html
     )
-    assert a.html.count("Parental leave is long") == 3  # the answer, twice, and the passage
+    assert '<p class="plain">Parental leave is long' in a.html  # the passage, and not only the answer
 
 
 def test_a_wrongly_added_passage_is_removed_with_its_grade_and_quotes(project, load, expert, gold_of):
