@@ -9,19 +9,21 @@ from collections.abc import Iterator
 from functools import cache
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from annotator.blindness import totals
 from annotator.calibration import limits
 from annotator.calibration.judges import JudgeRow, tally
 from annotator.calibration.reporting import Report, report
 from annotator.calibration.values import CaseValues, Scope
-from annotator.judging.drift import has_clearly_risen
+from annotator.judging import drift
+from annotator.judging.drift import CaseChanges
 from annotator.language import _
 from annotator.model.records import Item, Rater
-from annotator.model.rules import NOTHING
 from annotator.model.tasks import Task
 from annotator.stats.intervals import Rate
 from annotator.store import Project, checks, dossiers, jobs, raters, rechecks, runs
-from annotator.store.rechecks import ErrorCount, Failure, JudgeFigures, Recheck, RecheckResult
+from annotator.store.rechecks import ErrorCount, JudgeFigures, Recheck, RecheckResult
 
 
 class Measurement(NamedTuple):
@@ -40,7 +42,7 @@ def scored(project: Project) -> list[Recheck]:
     for recheck in known:
         if recheck.is_done and recheck.result is None:
             own = [each for each in known if (each.rater, each.task) == (recheck.rater, recheck.task)]
-            confirmed = max((each.key for each in own if each.passed), default=0)
+            confirmed = max((each.key for each in own if each.confirmed), default=0)
             first = next(each for each in own if each.key > confirmed)
             rechecks.save_result(
                 project, recheck, _score(project, recheck, as_of(first.last_label), as_of(None))
@@ -50,42 +52,37 @@ def scored(project: Project) -> list[Recheck]:
 
 def _score(project: Project, recheck: Recheck, before: Report, after: Report) -> RecheckResult:
     judge, task = after.raters[recheck.rater], after.tasks[recheck.task]
-    failures: list[Failure] = []
-    if after.alone(judge, task).rule == NOTHING != before.alone(judge, task).rule:
-        failures.append("lost_rule")
-    lenient, strict = _new_errors(before, after, judge, task) or _new_passes(project, recheck, task)
-    if has_clearly_risen(lenient):
-        failures.append("more_lenient")
-    if has_clearly_risen(strict):
-        failures.append("stricter")
-    return RecheckResult(figures(before, judge, task), figures(after, judge, task), failures)
+    result = RecheckResult(figures(before, judge, task), figures(after, judge, task), [])
+    changes = _against_gold(before, after, judge, task) or _against_itself(project, recheck, task)
+    return replace(result, failures=drift.failures(changes, lost_rule=result.lost_rule))
 
 
-_Changes = tuple[list[int], list[int]]
-
-
-def _new_errors(before: Report, after: Report, judge: Rater, task: Task) -> _Changes | None:
-    """Each case's change in false passes and in false fails, or None if no gold was judged both times."""
+def _against_gold(before: Report, after: Report, judge: Rater, task: Task) -> CaseChanges | None:
+    """None if the judge had no label on gold before."""
     earlier: dict[Item, str | None] = {}
     for case in before.cases:
         earlier |= case.judges.get(judge.key, {})
-    changes = {False: Counter[int](), True: Counter[int]()}  # by whether gold passes
+    lenient, strict, silent = Counter[int](), Counter[int](), Counter[int]()
     for case in after.cases:
         for item, now in case.judges.get(judge.key, {}).items():
-            gold, then = case.blind.get(item), earlier.get(item)
-            if item.task == task.name and gold and now and then:
-                changes[task.passes(gold)][case.key] += task.passes(now) - task.passes(then)
-    on_bad, on_good = changes[False].values(), changes[True].values()
-    return (list(on_bad), [-change for change in on_good]) if on_bad or on_good else None
+            if item.task == task.name and item in earlier and (gold := case.blind.get(item)):
+                then = earlier[item]
+                silent[case.key] += (now is None) - (then is None)
+                moved = task.passes(now) - task.passes(then) if now and then else 0
+                if task.passes(gold):
+                    strict[case.key] -= moved
+                else:
+                    lenient[case.key] += moved
+    return CaseChanges(*(list(each.values()) for each in (lenient, strict, silent))) if silent else None
 
 
-def _new_passes(project: Project, recheck: Recheck, task: Task) -> _Changes:
-    """Without gold, a judge that moves one way against its own labels has still changed."""
-    changes = Counter[int]()
+def _against_itself(project: Project, recheck: Recheck, task: Task) -> CaseChanges:
+    """Without gold, a judge that moves one way from its own labels has still changed."""
+    moved = Counter[int]()
     for outcome in jobs.outcomes(project, recheck.job):
         if outcome.value and outcome.earlier:
-            changes[outcome.item.case] += task.passes(outcome.value) - task.passes(outcome.earlier)
-    return list(changes.values()), [-change for change in changes.values()]
+            moved[outcome.item.case] += task.passes(outcome.value) - task.passes(outcome.earlier)
+    return CaseChanges(list(moved.values()), [-change for change in moved.values()])
 
 
 def figures(found: Report, judge: Rater, task: Task) -> JudgeFigures:
@@ -108,6 +105,10 @@ def describe(result: RecheckResult) -> list[str]:
     }
     if result.failures:
         lines = [" ".join(failures[failure] for failure in result.failures)]
+    elif result.lost_rule:
+        lines = [
+            _("It was at the edge of its limit, and now has no rule. That may be chance: label more cases.")
+        ]
     elif before.cases:
         lines = [_("Confirmed: it is not clearly worse than before.")]
     else:

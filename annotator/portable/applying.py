@@ -173,8 +173,13 @@ class Application:
         return {"label": label.value, "alone": alone, **numbers, "reason": reason, "rater": self._file.name}
 
     def _is_alone(self, judge: TaskJudge, dossier: Dossier, label: JudgeLabel, said: list[Answered]) -> bool:
-        calibration, task, slices = judge.calibration.get(judge.task), judge.definition, dossier.case.slices
-        if calibration is None or not calibration.alone.decides(task, label, slices):
+        calibration, task = judge.calibration.get(judge.task), judge.definition
+        if calibration is None:
+            return False
+        sides = filter(None, (calibration.alone.passes, calibration.alone.fails))
+        spelling = {name.casefold(): name for side in sides for name in side.except_slices}
+        slices = [spelling.get(name.casefold(), name) for name in dossier.case.slices]
+        if not calibration.alone.decides(task, label, slices):
             return False
         if other := next((each.model for each in said if not calibration.holds_for(each.model)), None):
             doubt = _(

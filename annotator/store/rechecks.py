@@ -14,6 +14,10 @@ class ErrorCount(Struct, frozen=True):
     errors: int
     of: int
 
+    @property
+    def rate(self) -> float:
+        return self.errors / self.of if self.of else 0.0
+
 
 class JudgeFigures(Struct, frozen=True):
     """How a judge did on one task at one time."""
@@ -26,13 +30,17 @@ class JudgeFigures(Struct, frozen=True):
     without_label: int
 
 
-Failure = Literal["lost_rule", "more_lenient", "stricter"]
+RecheckFailure = Literal["lost_rule", "more_lenient", "stricter"]
 
 
 class RecheckResult(Struct, frozen=True):
     before: JudgeFigures
     after: JudgeFigures
-    failures: list[Failure]
+    failures: list[RecheckFailure]
+
+    @property
+    def lost_rule(self) -> bool:
+        return self.before.share > 0 and self.after.share == 0
 
 
 class Recheck(NamedTuple):
@@ -48,6 +56,11 @@ class Recheck(NamedTuple):
     @property
     def passed(self) -> bool:
         return self.result is not None and not self.result.failures
+
+    @property
+    def confirmed(self) -> bool:
+        """A judge that lost its rule by what may be chance has passed, but is not confirmed."""
+        return self.result is not None and self.passed and not self.result.lost_rule
 
 
 def load(project: Project) -> list[Recheck]:

@@ -39,6 +39,11 @@ def test_run_read_the_mistakes_edit_and_compare(visit, answers, server):
     expect(page.locator("#plan")).to_contain_text("24 requests")
     page.get_by_role("button", name="Start").click()
     expect(page.locator("main")).to_contain_text("0 of 24 items")
+    page.route("**/judges/jobs/*", lambda route: route.abort())
+    expect(page.get_by_role("alert")).to_contain_text("does not answer")
+    expect(page.get_by_text("the job goes on")).to_be_hidden()
+    page.unroute("**/judges/jobs/*")
+    expect(page.get_by_text("the job goes on")).to_be_visible()
     server.release.set()
 
     page.get_by_role("link", name="Read its labels").click()
@@ -59,3 +64,14 @@ def test_run_read_the_mistakes_edit_and_compare(visit, answers, server):
     expect(page.locator("ins")).to_have_text("+Check every number.")
     expect(page.locator("main")).to_contain_text("its figures on 10 cases are marked as tuned")
     assert_accessible(page)
+
+    server.script = lambda request: says("supported")
+    page.get_by_role("link", name="Recheck…").click()
+    page.get_by_role("button", name="Start").click()
+    expect(page.get_by_role("status")).to_contain_text("It has clearly turned more lenient.")
+    page.get_by_role("link", name="house v2").click()
+    expect(page.get_by_role("img", name="Error rates over time")).to_be_visible()
+    assert_accessible(page)
+    with page.expect_download() as download:
+        page.get_by_role("link", name="Take this judge with you").click()
+    assert download.value.suggested_filename == "house-v2.judge.json"

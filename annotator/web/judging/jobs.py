@@ -7,12 +7,13 @@ from flask import Blueprint, abort, make_response, redirect, render_template, re
 from werkzeug import Response
 
 from annotator.blindness.judge_labels import hand_out
+from annotator.calibration import rechecks
 from annotator.errors import Refused
 from annotator.judging import planning, progress, prompts, running
 from annotator.judging.progress import JobProgress
 from annotator.language import _
 from annotator.model.records import Item
-from annotator.store import jobs, judges, runs, tasks
+from annotator.store import jobs, judges, raters, runs, tasks
 from annotator.store.jobs import JobScope
 from annotator.store.judges import Example, Version
 from annotator.web.access import project
@@ -74,6 +75,12 @@ def show(key: int) -> Response:
         interrupted=wants_fragment() and now.job.state == "running" and not running.is_attended(project()),
         queued=any(job.key < key for job in jobs.under_way(project())),
         warnings=progress.warnings(project(), now),
+        rechecks=[
+            (each, raters.load(project())[each.rater])
+            for each in rechecks.scored(project())
+            if each.job == key
+        ],
+        describe=rechecks.describe,
         contradiction=now.job.scope.repeat and progress.self_contradiction(project(), now),
     )
     return make_response(page)

@@ -4,7 +4,8 @@ import json
 from collections.abc import Iterable
 from typing import Any
 
-from flask import Blueprint, flash, redirect, render_template, request, url_for
+from flask import Blueprint, abort, flash, redirect, render_template, request, url_for
+from flask.typing import ResponseReturnValue
 from msgspec.structs import astuple
 from werkzeug import Response
 from wtforms import FloatField, StringField, TextAreaField
@@ -13,27 +14,31 @@ from wtforms.validators import InputRequired
 from annotator import calibration
 from annotator.blindness.test_split import hidden_cases, is_decided
 from annotator.blindness.tuning import exclusions_by_judge
-from annotator.calibration import advice
+from annotator.calibration import advice, rechecks
 from annotator.calibration.judges import JudgeRow
 from annotator.errors import Refused
 from annotator.judging import BASELINE, baseline, planning, progress, prompts, running, versions
 from annotator.language import N_, _
 from annotator.model import material
 from annotator.model.tasks import Task
-from annotator.store import jobs, judges, tasks
+from annotator.portable import packing
+from annotator.store import jobs, judges, panels, raters, tasks
 from annotator.store.jobs import JobScope
 from annotator.store.judges import Example, Rubric, Version
 from annotator.team import task_setup
 from annotator.web.access import project
+from annotator.web.data import exports
 from annotator.web.forms import Form
 from annotator.web.judging import jobs as job_pages
 from annotator.web.judging.jobs import reveal_examples, version_or_404
+from annotator.web.paging import page_of
 
 blueprint = Blueprint("judging", __name__, url_prefix="/judges")
 blueprint.register_blueprint(job_pages.blueprint)
 blueprint.add_url_rule("/exchanges/<int:key>", view_func=job_pages.exchange)
 
 GOLD_SET = JobScope(gold_only=True)
+JOBS_ON_A_PAGE = 5
 
 
 class RubricForm(Form):
@@ -54,7 +59,7 @@ class RubricForm(Form):
 def index() -> str:
     report, made_here = calibration.report(project()), list(judges.load(project()).values())
     made_here.sort(key=lambda version: (version.name == BASELINE, -version.key))
-    ours = {version.rater for version in made_here}
+    ours = {*(version.rater for version in made_here), *panels.load(project())}
     return render_template(
         "judging/index.html",
         report=report,
@@ -71,7 +76,7 @@ def _row(report: calibration.Report, version: Version) -> JudgeRow | None:
     if task not in report.judged_tasks.get(judge, []):
         return None
     rows = [report.row(judge, task, basis=basis) for basis in ("blind", "tuned")]
-    return rows[0] if any(row.items or row.no_verdict for row in rows) else None
+    return rows[0] if any(row.items or row.no_verdict or row.is_brought for row in rows) else None
 
 
 @blueprint.get("/<int:key>")
@@ -79,28 +84,42 @@ def show(key: int) -> str:
     version = version_or_404(key)
     before, report = versions.before(project(), version), calibration.report(project())
     reveal_examples([*version.rubric.examples, *(before.rubric.examples if before else [])])
-    newest_first = reversed(jobs.load(project()).values())
-    own_jobs = [progress.of(project(), job.key) for job in newest_first if job.version == key]
-    repeats = (progress.self_contradiction(project(), each) for each in own_jobs if each.job.scope.repeat)
+    own_jobs = [job for job in jobs.load(project()).values() if job.version == key]
+    shown_jobs, row = page_of(own_jobs[::-1], JOBS_ON_A_PAGE), _row(report, version)
     warnings = progress.model_change(project(), version), progress.outdated_guideline(project(), version)
     return render_template(
         "judging/show.html",
         version=version,
         task=report.tasks[version.task],
         report=report,
-        row=_row(report, version),
+        row=row,
         advice=advice,
         exclusions=exclusions_by_judge(project())[version.rater, version.task],
         hidden=len(hidden_cases(project())),
         warnings=filter(None, warnings),
-        contradiction=next(filter(None, repeats), ""),
+        rechecks=[
+            r for r in rechecks.scored(project()) if (r.rater, r.task) == (version.rater, version.task)
+        ],
+        describe=rechecks.describe,
+        measurements=row and rechecks.over_time(project(), report, row.judge, row.task, version.at),
         instructions=prompts.instructions(version.rubric),
         FIELDS=material.FIELDS,
         history=versions.history(project(), version.name, version.task),
         before=before,
         diff=before and versions.diff(before, version),
-        jobs=own_jobs,
+        jobs=shown_jobs,
+        job_progress=[progress.of(project(), job.key) for job in shown_jobs.entries],
     )
+
+
+@blueprint.get("/files/<int:judge>")
+def download(judge: int) -> ResponseReturnValue:
+    """The file of a panel, or of the very version that has this rater."""
+    rater = raters.load(project()).get(judge) or abort(404)
+    own = (f"{v.name} v{v.number}" for v in judges.load(project()).values() if v.rater == judge)
+    name = next(own, rater.name)
+    reveal_examples(each for version in versions.called(project(), name) for each in version.rubric.examples)
+    return exports.download(*packing.export(project(), name).as_download())
 
 
 @blueprint.post("/baseline")
