@@ -1,6 +1,8 @@
-"""Every metric's name, words and grounds. `measuring` works them out for a case."""
+"""Every metric's name, words and grounds. `formulas` works them out for a case."""
 
+import math
 import re
+from collections.abc import Callable, Iterable
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
@@ -19,7 +21,7 @@ ROUNDING = 1e-9  # values that differ by less are the same
 STAGES = ("retrieved", "context")  # beside the final ranking, as in `retrieved/recall@10`
 _NAME = re.compile(rf"(?:({'|'.join(STAGES)})/)?([a-z_]+)(?:@([1-9]\d{{0,5}}))?")
 _EVIDENCE = ("relevance", "doc_relevance")
-_CLAIMS = ("support", "correctness")
+_CLAIMS = ("support", "claim_truth")
 
 
 class Metric(NamedTuple):
@@ -38,6 +40,8 @@ METRICS = {
     "map": Metric("retrieval", N_("MAP"), _EVIDENCE),
     "ndcg": Metric("retrieval", N_("nDCG"), _EVIDENCE),
     "key_point_recall": Metric("retrieval", N_("Key-point recall")),
+    "context_precision": Metric("retrieval", N_("Context precision"), _EVIDENCE),
+    "context_recall": Metric("retrieval", N_("Context recall"), _EVIDENCE),
     "judged": Metric("retrieval", N_("Judged share"), _EVIDENCE),
     "correctness": Metric("answer", N_("Right answers"), ("correctness",), yes_no=True),
     "key_point_coverage": Metric("answer", N_("Key-point coverage"), ("coverage",)),
@@ -45,8 +49,6 @@ METRICS = {
     "answer_relevance": Metric("answer", N_("Answer relevance"), ("answer_relevance",), yes_no=True),
     "faithfulness": Metric("answer", N_("Faithfulness"), ("support",)),
     "faithful_answers": Metric("answer", N_("Wholly faithful answers"), ("faithfulness",), yes_no=True),
-    "context_precision": Metric("answer", N_("Context precision"), _EVIDENCE),
-    "context_recall": Metric("answer", N_("Context recall"), _EVIDENCE),
     "right_refusals": Metric("answer", N_("Right refusals"), ("answerable", "answered"), yes_no=True),
     "wrong_refusals": Metric("answer", N_("Wrong refusals"), ("answerable", "answered"), True, True),
     "empty_answer": Metric("answer", N_("Empty answers"), (), True, True),
@@ -76,11 +78,23 @@ METRICS = {
 AT_K = (*Ranking._fields, "key_point_recall")
 # What a page shows before it is asked for more.
 _MAIN = {
-    *("hit", "recall", "mrr", "key_point_recall", "judged"),
+    *("hit", "recall", "mrr", "ndcg", "key_point_recall", "judged"),
     *("correctness", "key_point_coverage", "answer_relevance", "faithfulness", "context_recall"),
     *("citation_precision", "citation_support", "forbidden_retrieved", "outdated_cited"),
     *("latency_ms", "tokens", "calls", "thumbs_down"),
 }
+# These describe a run. A change in one makes it neither better nor worse.
+_DESCRIPTIVE = {"judged", "context_utilisation", "noise_sensitivity", "hallucination", "self_knowledge"}
+# The few metrics that a comparison's conclusion and the chart of runs rest on. Of each group of
+# alternatives, the one that is measured on the most cases is used.
+_HEADLINES = (
+    ("ndcg@{k}", "key_point_recall@{k}"),
+    ("context_recall",),
+    ("correctness", "key_point_coverage", "answer_relevance", "required_terms"),
+    ("faithfulness", "faithful_answers"),
+    ("citation_support", "citation_precision"),
+    ("forbidden_retrieved",),
+)
 _ORDER = {base: place for place, base in enumerate(METRICS)}
 
 
@@ -107,11 +121,15 @@ class Name(NamedTuple):
     @property
     def is_quality(self) -> bool:
         """Whether a change in it makes a run better or worse, rather than better known or cheaper."""
-        return not self.is_of_trace and not self.stage and self.base != "judged"
+        return not self.is_of_trace and not self.stage and self.base not in _DESCRIPTIVE
 
     @property
     def is_main(self) -> bool:
         return self.base in _MAIN
+
+    @property
+    def limits(self) -> tuple[float, float]:
+        return 0, math.inf if self.metric.group == "cost" else 1
 
     def gain(self, difference: float) -> float:
         return -difference if self.metric.lower_is_better else difference
@@ -134,5 +152,11 @@ def parse(name: str) -> Name:
     return Name(stage or None, base, int(k) if k else None)
 
 
-def in_order(names: set[str]) -> list[str]:
+def in_order(names: Iterable[str]) -> list[str]:
     return sorted(names, key=lambda name: ("/" in name, _ORDER[parse(name).base], name))
+
+
+def headlines(k: int, cases_measured: Callable[[str], int]) -> list[str]:
+    """The headline metrics that are measured on any case."""
+    best = (max((name.format(k=k) for name in names), key=cases_measured) for names in _HEADLINES)
+    return [name for name in best if cases_measured(name)]

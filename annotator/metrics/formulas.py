@@ -1,118 +1,200 @@
-"""The quality metrics of one answer. A metric that its labels leave undefined is absent, never 0."""
+"""The quality metrics of one answer. A metric that does not apply is absent, and none is 0 by default."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterator
+from functools import cache, partial
 
+from annotator.metrics.gaps import UNKNOWN, Gap, Measurement, Outcome, Reason, share
 from annotator.metrics.graded_answer import RELEVANT, GradedAnswer, Granularity
+from annotator.model.items import items_of, sources_seen
 from annotator.model.key_points import working_list
 from annotator.model.records import Source
-from annotator.rechunking.exact_match import has_term
 from annotator.stats import ranking
+from annotator.text.terms import has_term
 
-_Values = Iterator[tuple[str, float | None]]
-
-
-def measure(attempt: GradedAnswer, k: int, level: Granularity) -> dict[str, float]:
-    values = [*_retrieval(attempt, k, level), *_context(attempt), *_sources(attempt)]
-    if attempt.answer.text is not None:
-        values += [*_answer(attempt), *_claims(attempt), *_citations(attempt)]
-    return {name: float(value) for name, value in values if value is not None}
+_Measurements = Iterator[tuple[str, Measurement]]
+_OF_CLAIMS_AND_CITATIONS = ("faithfulness", "faithful_answers", "citation_precision", "citation_support")
 
 
-def _share(outcomes: Iterable[bool]) -> float | None:
-    counted = list(outcomes)
-    return sum(counted) / len(counted) if counted else None
+def measure(graded: GradedAnswer, k: int, level: Granularity) -> dict[str, float | Gap]:
+    found = dict([*_ranking(graded, k, level), *_context(graded), *_marked_docs(graded)])
+    if graded.logged.answers:
+        found.update([*_answer(graded), *_claims(graded), *_citations(graded)])
+    if graded.is_blank:  # or a run could raise these by leaving its hard answers blank
+        found |= dict.fromkeys((*_OF_CLAIMS_AND_CITATIONS, "citation_sufficiency"), UNKNOWN[Reason.BLANK])
+    return {name: value for name, value in found.items() if value is not None}
 
 
-def _retrieval(attempt: GradedAnswer, k: int, level: Granularity) -> _Values:
-    stages = {"": attempt.ranked, "retrieved/": attempt.retrieved, "context/": attempt.answer.context}
-    for stage, sources in stages.items():
-        ranked = attempt.at(level, sources)
-        if found := ranking.at_k(ranked, attempt.grades[level], RELEVANT, k):
-            if level == "chunk" and attempt.point_needs:
-                found = found._replace(recall=_recall(attempt, ranked[:k]))
-            yield from ((f"{stage}{name}@{k}", value) for name, value in found._asdict().items())
-        met = (attempt.meets(need, ranked[:k], level) for need in attempt.point_needs)
-        yield f"{stage}key_point_recall@{k}", _share(met)
+def _one(outcome: Outcome | None) -> Measurement:
+    if isinstance(outcome, Reason):
+        return UNKNOWN[outcome]
+    return None if outcome is None else float(outcome)
 
 
-def _recall(attempt: GradedAnswer, top: list[Source]) -> float:
-    """Chunks that hold the same quotes count once. Where none share a quote, this is trec_eval's recall."""
-    found = frozenset[object]().union(*(attempt.evidence.get(source, ()) for source in top))
-    return _share(evidence <= found for evidence in set(attempt.evidence.values())) or 0
+@cache
+def _ranking_names(k: int) -> list[str]:
+    return [f"{name}@{k}" for name in ranking.Ranking._fields]
 
 
-def _context_precision(attempt: GradedAnswer) -> float | None:
-    return _share(source in attempt.relevant[attempt.level] for source in attempt.context)
+def _ranking(graded: GradedAnswer, k: int, level: Granularity) -> _Measurements:
+    """A gap is given once, under the final ranking's name, and holds for every stage."""
+    stages = {"": graded.ranked, "retrieved/": graded.retrieved, "context/": graded.answer.context}
+    if reason := _why_unranked(graded, level):
+        yield from dict.fromkeys(_ranking_names(k), UNKNOWN[reason]).items()
+    elif graded.relevant[level]:
+        for stage, sources in stages.items():
+            found = ranking.at_k(graded.at(level, sources), graded.grades[level], RELEVANT, k) or ()
+            yield from zip((stage + name for name in _ranking_names(k)), found, strict=True)
+    if graded.evidence_gap and graded.required:
+        yield f"key_point_recall@{k}", UNKNOWN[graded.evidence_gap]
+    elif graded.point_needs or graded.lost_points:
+        for stage, sources in stages.items():
+            yield (
+                f"{stage}key_point_recall@{k}",
+                _key_point_recall(graded, graded.at(level, sources)[:k], level),
+            )
 
 
-def _context_recall(attempt: GradedAnswer) -> float | None:
-    if attempt.point_needs:
-        return _share(attempt.meets(need, attempt.answer.context) for need in attempt.point_needs)
-    return _share(source in attempt.context for source in attempt.relevant[attempt.level])
+def _key_point_recall(graded: GradedAnswer, sources: list[Source], level: Granularity) -> Measurement:
+    met = (graded.meets(need, sources, level) for need in graded.point_needs)
+    return share([*met, *(Reason.QUOTE_NOT_FOUND for _point in graded.lost_points)])
 
 
-def _faithfulness(attempt: GradedAnswer) -> float | None:
-    return _share(attempt.passes("support"))
+def _why_unranked(graded: GradedAnswer, level: Granularity) -> Reason | None:
+    if graded.evidence_gap:
+        return graded.evidence_gap
+    if level == "doc" and not all(map(graded.dossier.doc_of, graded.relevant["chunk"])):
+        return Reason.NO_DOC
+    if graded.relevant[level]:
+        return None
+    return Reason.BY_DOC if graded.relevant["doc"] else graded.why_nothing_is_relevant
+
+
+def _context_precision(graded: GradedAnswer) -> Measurement:
+    return share(source in graded.relevant[graded.level] for source in graded.context)
+
+
+def _context_recall(graded: GradedAnswer) -> Measurement:
+    if graded.point_needs or graded.lost_points:
+        return _key_point_recall(graded, graded.answer.context, "chunk")
+    return share(source in graded.context for source in graded.relevant[graded.level])
+
+
+def _faithfulness(graded: GradedAnswer) -> Measurement:
+    return _needs_text(graded, share(graded.outcome("support", claim=c.key) for c in graded.factual_claims))
+
+
+def _needs_text(graded: GradedAnswer, found: Measurement) -> Measurement:
+    """Nobody is asked about support where the context has no text."""
+    if found == UNKNOWN[Reason.UNLABELLED] and not sources_seen(graded.dossier, graded.answer):
+        return UNKNOWN[Reason.NO_TEXT]
+    return found
+
+
+def _if_measured(formula: Callable[[GradedAnswer], Measurement], graded: GradedAnswer) -> float | None:
+    return found if isinstance(found := formula(graded), float) else None
 
 
 # Evaluation libraries give these as scores, and calibration holds theirs against ours.
 SHARES = {
-    "faithfulness": _faithfulness,
-    "context_precision": _context_precision,
-    "context_recall": _context_recall,
+    "faithfulness": partial(_if_measured, _faithfulness),
+    "context_precision": partial(_if_measured, _context_precision),
+    "context_recall": partial(_if_measured, _context_recall),
 }
 
 
-def _context(attempt: GradedAnswer) -> _Values:
-    if attempt.relevant[attempt.level]:
-        yield "context_precision", _context_precision(attempt) or 0
-    yield "context_recall", _context_recall(attempt)
+def _context(graded: GradedAnswer) -> _Measurements:
+    gap = _one(_why_unranked(graded, graded.level))
+    if gap is None and graded.relevant[graded.level]:
+        yield "context_precision", _context_precision(graded) or 0.0
+    else:
+        yield "context_precision", gap
+    by_quotes = (graded.point_needs or graded.lost_points) and not graded.evidence_gap
+    yield "context_recall", _context_recall(graded) if by_quotes or gap is None else gap
 
 
-def _sources(attempt: GradedAnswer) -> _Values:
+def _marked_docs(graded: GradedAnswer) -> _Measurements:
     for mark in ("forbidden", "outdated"):
-        if attempt.marked(mark):
-            yield f"{mark}_retrieved", bool(attempt.from_docs(mark, attempt.fetched))
-            if attempt.answer.text is not None:
-                yield f"{mark}_cited", bool(attempt.from_docs(mark, attempt.answer.cited))
+        retrieved = graded.any_marked(mark, graded.fetched)
+        yield f"{mark}_retrieved", _one(retrieved)
+        if retrieved is not None and graded.logged.answers:
+            cited = Reason.BLANK if graded.is_blank else graded.any_marked(mark, graded.answer.cited)
+            yield f"{mark}_cited", _one(cited)
 
 
-def _answer(attempt: GradedAnswer) -> _Values:
-    yield "correctness", attempt.verdict("correctness")
-    yield "answer_relevance", attempt.verdict("answer_relevance")
-    yield "faithful_answers", attempt.verdict("faithfulness")
-    if attempt.answerable is not None:
-        yield "wrong_refusals" if attempt.answerable else "right_refusals", attempt.refused
+def _answer(graded: GradedAnswer) -> _Measurements:
+    def unless_blank(outcome: Outcome) -> Outcome:
+        return graded.correct if graded.is_blank and isinstance(outcome, Reason) else outcome
 
-    coverage = attempt.tasks["coverage"]
-    covered = {item.point: coverage.passes(value) for item, value in attempt.values["coverage"].items()}
-    yield "key_point_coverage", _share(covered[point.id] for point in attempt.required if point.id in covered)
-    seen = [n.point.id for n in attempt.point_needs if n.point and attempt.meets(n, attempt.answer.context)]
-    yield "context_utilisation", _share(covered[point] for point in seen if point in covered)
+    yield "correctness", _one(graded.correct)
+    yield "answer_relevance", _one(unless_blank(graded.outcome("answer_relevance")))
+    if isinstance(graded.answerable, Reason):
+        yield from dict.fromkeys(("right_refusals", "wrong_refusals"), UNKNOWN[graded.answerable]).items()
+    elif graded.answerable:
+        yield "wrong_refusals", _one(graded.is_blank or graded.refused)
+    else:
+        yield "right_refusals", _one(unless_blank(graded.refused))
 
-    terms = {*working_list(attempt.dossier).must_terms, *(t for p in attempt.required for t in p.terms)}
-    yield "required_terms", _share(has_term(attempt.answer.text or "", term) for term in terms)
+    covered = {p.id: unless_blank(graded.outcome("coverage", point=p.id)) for p in graded.required}
+    yield "key_point_coverage", share(covered.values())
+    seen = [n.point.id for n in graded.point_needs if n.point and graded.meets(n, graded.answer.context)]
+    yield "context_utilisation", share(covered[point] for point in seen)
 
-
-def _claims(attempt: GradedAnswer) -> _Values:
-    supported = _faithfulness(attempt)
-    yield "faithfulness", supported
-    # RAGChecker asks of each claim whether it is true. Only a wholly right or wrong answer tells that.
-    correctness = next(iter(attempt.values["correctness"].values()), None)
-    if supported is not None and correctness in ("correct", "wrong"):
-        wrong = correctness == "wrong"
-        yield "noise_sensitivity", supported * wrong
-        yield "hallucination", (1 - supported) * wrong
-        yield "self_knowledge", (1 - supported) * (not wrong)
+    terms = {*working_list(graded.dossier).must_terms, *(t for p in graded.required for t in p.terms)}
+    yield "required_terms", share(has_term(graded.text, term) for term in terms)
 
 
-def _citations(attempt: GradedAnswer) -> _Values:
-    cited = attempt.answer.cited
-    if any(attempt.grades.values()):
-        outdated = attempt.from_docs("outdated", cited)
-        yield "citation_precision", _share(attempt.is_relevant(s) and s not in outdated for s in cited)
-    yield "citation_support", _share(attempt.passes("citation"))
-    yield "citation_sufficiency", _share(attempt.passes("sufficiency"))
-    yield "citation_location", _share(attempt.passes("location"))
-    docs = set(map(attempt.dossier.doc_of, cited))
-    yield "must_cite", _share(doc in docs for doc in attempt.marked("must_cite"))
+def _claims(graded: GradedAnswer) -> _Measurements:
+    yield "faithfulness", _faithfulness(graded)
+    if graded.factual_claims or graded.values["faithfulness"]:
+        yield "faithful_answers", _needs_text(graded, _one(graded.outcome("faithfulness")))
+    if graded.values["claim_truth"] or "claim_truth" in graded.judged:
+        yield from _ragchecker(graded)
+
+
+def _ragchecker(graded: GradedAnswer) -> _Measurements:
+    """The shares of claims that RAGChecker defines (Ru and others, 2024). They need each claim's truth."""
+    claims = [
+        (graded.outcome("claim_truth", claim=claim.key), graded.outcome("support", claim=claim.key))
+        for claim in graded.factual_claims
+    ]
+
+    def share_of(*, true: bool, supported: bool) -> Measurement:
+        return share(
+            next((each for each in claim if isinstance(each, Reason)), claim == (true, supported))
+            for claim in claims
+        )
+
+    yield "noise_sensitivity", share_of(true=False, supported=True)
+    yield "hallucination", share_of(true=False, supported=False)
+    yield "self_knowledge", share_of(true=True, supported=False)
+
+
+def _citations(graded: GradedAnswer) -> _Measurements:
+    answer = graded.answer
+    invented = [False for claim in answer.claims for _marker in claim.invented]
+    yield "citation_precision", share([*(_is_good_source(graded, s) for s in answer.cited), *invented])
+    yield "citation_support", share([*_outcomes(graded, "citation"), *invented])
+    yield "citation_sufficiency", share(_outcomes(graded, "sufficiency"))
+    if graded.tasks["location"].enabled or graded.values["location"]:
+        yield "citation_location", share(_outcomes(graded, "location"))
+    docs = set(map(graded.dossier.doc_of, answer.cited))
+    uncited: Outcome = Reason.NO_DOC if None in docs else False
+    yield "must_cite", share(doc in docs or uncited for doc in graded.marked("must_cite"))
+
+
+def _is_good_source(graded: GradedAnswer, source: Source) -> Outcome:
+    if graded.evidence_gap or not any(graded.grades.values()):
+        return graded.evidence_gap or Reason.UNLABELLED
+    if not graded.is_relevant(source):
+        return False
+    outdated = graded.any_marked("outdated", [source])
+    return outdated if isinstance(outdated, Reason) else not outdated
+
+
+def _outcomes(graded: GradedAnswer, task: str) -> list[Outcome]:
+    items = items_of(graded.dossier, graded.tasks[task]) if graded.answer.cited else []
+    return [
+        graded.outcome(task, item.source, item.claim)
+        for item in dict.fromkeys([*items, *graded.values[task]])
+        if item.answer == graded.answer.key and item.claim not in graded.not_factual
+    ]

@@ -7,12 +7,14 @@ from functools import cached_property
 from typing import Literal, NamedTuple
 
 from annotator.metrics.catalog import Name
+from annotator.metrics.gaps import Outcome, Reason
 from annotator.model.gold import Gold
 from annotator.model.items import wholes
 from annotator.model.key_points import working_list
-from annotator.model.records import Answer, Dossier, Item, KeyPoint, Quote, Source
-from annotator.model.tasks import EVIDENCE_LEVELS, FAIL, PASS, Task
-from annotator.rechunking.exact_match import has_term
+from annotator.model.records import Answer, Claim, Dossier, Item, KeyPoint, Quote, Source
+from annotator.model.tasks import EVIDENCE_LEVELS, FAIL, NOT_FACTUAL, PASS, Task
+from annotator.text.blocks import without_reasoning
+from annotator.text.terms import has_term
 
 Granularity = Literal["chunk", "doc"]
 GAINS = {"irrelevant": 0, "topical": 1, "partial": 2, "complete": 3, FAIL: 0, PASS: 2}
@@ -26,6 +28,13 @@ class Need(NamedTuple):
     holders: list[Source]
 
 
+class Logged(NamedTuple):
+    """What any trace of a run holds. An empty stage is a failure only in a run that logs that stage."""
+
+    answers: bool = True
+    sources: bool = True
+
+
 @dataclass
 class GradedAnswer:
     dossier: Dossier
@@ -33,42 +42,58 @@ class GradedAnswer:
     tasks: Mapping[str, Task]
     gold: Gold  # of the corpus version that the run used
     former_quotes: Mapping[str, list[Quote]]  # by key point, where that version has been replaced
-    values: dict[str, dict[Item, str]] = field(default_factory=lambda: defaultdict(dict))  # by task
-    judged: set[str] = field(default_factory=set)  # the tasks in which a judge filled something in
+    logged: Logged = field(default_factory=Logged)
+    by_judge: Mapping[Item, str | None] = field(default_factory=dict)  # None: asked, and gave no label
+    judge_only: Collection[str] = ()  # the tasks in which people's labels are set aside
 
     def __post_init__(self) -> None:
+        self.values: dict[str, dict[Item, str]] = defaultdict(dict)  # by task
+        self.unsettled: dict[Item, Reason] = {}
+        self.not_factual = set() if "support" in self.judge_only else set(self.gold.not_factual)
+        self.judged: set[str] = set()  # the tasks in which a judge filled something in
         for item, value in self.gold.values.items():
-            if self._is_ours(item):
+            if item.task not in self.judge_only and self._is_ours(item):
                 self.values[item.task][item] = value
+        for item in (*self.gold.disputed, *self.gold.undecided):
+            if item.task not in self.judge_only and self._is_ours(item):
+                self.unsettled[item] = Reason.DISPUTED
+        if self.by_judge:
+            self._fill_in()
 
-    def fillable(self, said: Mapping[Item, str | None]) -> dict[Item, str]:
-        """A judge's values on this answer and its evidence, where people have said nothing."""
-        people = {*self.gold.values, *self.gold.disputed, *self.gold.undecided}
-        # A judge's view of a whole would bring back its view of the parts that people overruled.
-        people |= {whole for whole, parts in wholes(self.dossier).items() if not people.isdisjoint(parts)}
-        return {
-            item: value
-            for item, value in said.items()
-            if value and item not in people and item.claim not in self.gold.not_factual
-            if self._is_ours(item)
-        }
-
-    def fill(self, values: Iterable[tuple[Item, str]]) -> None:
-        for item, value in values:
-            self.values[item.task][item] = value
+    def _fill_in(self) -> None:
+        """Add the judge's labels where people have said nothing."""
+        people = {*self.unsettled, *(item for values in self.values.values() for item in values)}
+        if people:
+            # A judge's view of a whole would bring back its view of the parts that people overruled.
+            people |= {whole for whole, parts in wholes(self.dossier).items() if not people.isdisjoint(parts)}
+        ours = {i: value for i, value in self.by_judge.items() if i not in people and self._is_ours(i)}
+        self.not_factual |= {i.claim for i, value in ours.items() if value == NOT_FACTUAL and i.claim}
+        for item, value in ours.items():
+            if item.claim in self.not_factual:
+                continue
             self.judged.add(item.task)
+            if value:
+                self.values[item.task][item] = value
+            else:
+                self.unsettled[item] = Reason.INCOMPLETE
 
     def judged_behind(self, name: Name, level: Granularity) -> set[str]:
         """The tasks in which this metric, scored at this level, reads a judge's labels."""
+        if not self.judged:
+            return self.judged
         unread = {"doc_relevance" if (level if name.k else self.level) == "chunk" else "relevance"}
         if name.base == "citation_precision" and any(isinstance(s, str) for s in self.answer.cited):
             unread = set()
         return self.judged.intersection(name.metric.tasks) - unread
 
+    @cached_property
+    def text(self) -> str:
+        return without_reasoning(self.answer.text or "").strip()
+
     @property
-    def is_labelled(self) -> bool:
-        """Whether the answer itself has any label, beside its evidence."""
-        return any(item.answer for values in self.values.values() for item in values)
+    def is_blank(self) -> bool:
+        """Whether it gave nothing, in a run that gives answers."""
+        return self.logged.answers and not self.text
 
     def _is_ours(self, item: Item) -> bool:
         return item.answer == self.answer.key if item.answer else self._in_corpus(item.source)
@@ -76,21 +101,42 @@ class GradedAnswer:
     def _in_corpus(self, source: Source | None) -> bool:
         return not isinstance(source, int) or self.dossier.chunks[source].corpus == self.answer.run.corpus
 
+    def _item(
+        self, task: str, source: Source | None = None, claim: int | None = None, point: str | None = None
+    ) -> Item:
+        answer = None if self.tasks[task].level in EVIDENCE_LEVELS else self.answer.key
+        return Item(task, self.dossier.case.key, answer, claim, source, point)
+
     def value(
         self, task: str, source: Source | None = None, claim: int | None = None, point: str | None = None
     ) -> tuple[str, bool] | None:
         """One item's grade, and whether it is a judge's."""
-        answer = None if self.tasks[task].level in EVIDENCE_LEVELS else self.answer.key
-        item = Item(task, self.dossier.case.key, answer, claim, source, point)
+        item = self._item(task, source, claim, point)
         value = self.values[task].get(item)
-        return (value, item not in self.gold.values) if value else None
+        return (value, task in self.judge_only or item not in self.gold.values) if value else None
 
-    def passes(self, task: str) -> list[bool]:
-        return [value in self.tasks[task].passing for value in self.values[task].values()]
+    def outcome(
+        self, task: str, source: Source | None = None, claim: int | None = None, point: str | None = None
+    ) -> Outcome:
+        """Whether one item passes, or why that is not known."""
+        labelled = self.values[task]
+        if not labelled and not self.unsettled:
+            return Reason.UNLABELLED
+        item = self._item(task, source, claim, point)
+        if item in labelled:
+            return self.tasks[task].passes(labelled[item])
+        return self.unsettled.get(item, Reason.INCOMPLETE if labelled else Reason.UNLABELLED)
 
-    def verdict(self, task: str) -> bool | None:
-        """For a task with one item to a case or an answer."""
-        return next(iter(self.passes(task)), None)
+    def passes(self, task: str) -> bool | None:
+        """For a task with one item to a case or an answer. None where it is not known."""
+        outcome = self.outcome(task)
+        return outcome if isinstance(outcome, bool) else None
+
+    @cached_property
+    def factual_claims(self) -> list[Claim]:
+        if self.passes("answered") is False and not self.values["support"]:
+            return []
+        return [claim for claim in self.answer.claims if claim.key not in self.not_factual]
 
     def failing(self, task: str) -> list[Item]:
         return [item for item, value in self.values[task].items() if value not in self.tasks[task].passing]
@@ -103,14 +149,29 @@ class GradedAnswer:
         docs = self.marked(task)
         return [s for s in dict.fromkeys(sources) if self.dossier.doc_of(s) in docs] if docs else []
 
+    def any_marked(self, task: str, sources: Collection[Source]) -> Outcome | None:
+        """Whether any of the sources is from a doc with this mark. None where the case marks no doc."""
+        unsettled = {item.source: reason for item, reason in self.unsettled.items() if item.task == task}
+        if not unsettled and not self.marked(task):
+            return None
+        if self.from_docs(task, sources):
+            return True
+        if not self.logged.sources:
+            return Reason.NOT_LOGGED
+        docs = list(map(self.dossier.doc_of, sources))
+        if not all(docs):
+            return Reason.NO_DOC
+        return next((unsettled[doc] for doc in docs if doc in unsettled), False)
+
     @cached_property
     def retrieved(self) -> list[Source]:
         return [hit.source for hit in self.answer.retrieved] or self.ranked or self.answer.context
 
     @cached_property
     def ranked(self) -> list[Source]:
-        hits = self.answer.reranked or self.answer.retrieved
-        return [hit.source for hit in hits] or self.answer.context
+        if self.answer.reranked is not None:
+            return [hit.source for hit in self.answer.reranked]
+        return [hit.source for hit in self.answer.retrieved] or self.answer.context
 
     @cached_property
     def fetched(self) -> list[Source]:
@@ -166,11 +227,10 @@ class GradedAnswer:
             return source in self.relevant["chunk"]
         return self.dossier.doc_of(source) in self.relevant["doc"]
 
-    @cached_property
-    def unjudged(self) -> set[Source]:
-        """What the run brought and no person has graded."""
+    def unjudged_top(self, k: int | None) -> set[Source]:
+        """The top results that no person has graded or, without `k`, the passages of the context."""
         graded = {item.source for item in (*self.gold.values, *self.gold.disputed) if not item.answer}
-        return set(self.fetched) - graded
+        return set(self.ranked[:k] if k else self.answer.context) - graded
 
     @cached_property
     def required(self) -> list[KeyPoint]:
@@ -184,6 +244,12 @@ class GradedAnswer:
             for point, quotes in self._quotes
         )
         return [need for need in needs if need.holders]
+
+    @cached_property
+    def lost_points(self) -> list[KeyPoint]:
+        """The required key points whose quotes name no passage, and are in none that the case has met."""
+        placed = {need.point for need in self.point_needs}
+        return [p for p, quotes in self._quotes if p not in placed and any(not q.chunk for q in quotes)]
 
     @cached_property
     def _quotes(self) -> list[tuple[KeyPoint, Sequence[Quote]]]:
@@ -206,17 +272,30 @@ class GradedAnswer:
         ]
 
     @cached_property
-    def evidence(self) -> dict[Source, frozenset[Quote | Source]]:
-        """What each relevant chunk offers: the quotes that it holds or, where it holds none, itself."""
-        return {chunk: frozenset(self._quotes_in(chunk) or [chunk]) for chunk in self.relevant["chunk"]}
+    def evidence_gap(self) -> Reason | None:
+        """What keeps the retrieval from being scored, whatever grades the case has."""
+        if self.held:
+            return Reason.WAITING
+        if any(i.task == "relevance" and why is Reason.INCOMPLETE for i, why in self.unsettled.items()):
+            return Reason.INCOMPLETE
+        if not self.logged.sources and (self.point_needs or any(self.relevant.values())):
+            return Reason.NOT_LOGGED
+        return None
 
-    def _quotes_in(self, chunk: Source) -> list[Quote | Source]:
-        return [quote for quote, holders in self._holders.items() if chunk in holders]
+    @cached_property
+    def why_nothing_is_relevant(self) -> Reason | None:
+        """None for an unanswerable case, which needs no evidence."""
+        if self.answerable is False:
+            return None
+        if any(item.task in ("relevance", "doc_relevance", "answerable") for item in self.unsettled):
+            return Reason.DISPUTED
+        is_graded = any(self.grades.values()) or self.passes("answerable")
+        return Reason.NO_EVIDENCE if is_graded else Reason.UNLABELLED
 
     @cached_property
     def needs(self) -> list[Need]:
         """Each key point's evidence or, where none is quoted, any relevant source."""
-        if self.verdict("answerable") is False:
+        if self.passes("answerable") is False or self.evidence_gap:
             return []
         relevant = self.relevant[self.level]
         return self.point_needs or ([Need(None, relevant)] if relevant else [])
@@ -235,17 +314,22 @@ class GradedAnswer:
         )
 
     @cached_property
-    def answerable(self) -> bool | None:
-        said = self.verdict("answerable")
-        if said is None and Item("answerable", self.dossier.case.key) not in self.gold.disputed:
-            return True if self.needs else None
-        return said
+    def answerable(self) -> Outcome:
+        said = self.outcome("answerable")
+        return True if said is Reason.UNLABELLED and (self.required or any(self.relevant.values())) else said
 
     @cached_property
-    def refused(self) -> bool | None:
-        answered = self.verdict("answered")
-        if answered is not None:
+    def refused(self) -> Outcome:
+        answered = self.outcome("answered")
+        if isinstance(answered, bool):
             return not answered
-        if self.answer.text is not None and not self.answer.text.strip():
-            return True
-        return False if self.values["support"] else None  # a refusal makes no factual claim
+        # A refusal makes no factual claim.
+        return False if answered is Reason.UNLABELLED and self.values["support"] else answered
+
+    @cached_property
+    def correct(self) -> Outcome:
+        """A blank answer is wrong, unless it is labelled otherwise or as a right refusal."""
+        said = self.outcome("correctness")
+        if self.is_blank and not isinstance(said, bool):
+            return self.refused is True and self.answerable is False
+        return said

@@ -1,56 +1,259 @@
-"""Two runs on the same cases: paired differences, the cases that got worse, and what was changed."""
+"""Two runs on the same cases: paired differences, the cases that got worse, and what was changed.
 
-from dataclasses import dataclass
+A metric is compared by the same rater on both sides, or not at all.
+"""
+
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
 from annotator.language import _, translate
 from annotator.metrics import catalog
-from annotator.metrics.graded_answer import Granularity
-from annotator.model.records import Run
+from annotator.metrics.gaps import Gap, Measurement, Reason
+from annotator.scoring import figures
+from annotator.scoring.case_score import CaseScore
 from annotator.scoring.diagnosis import Finding
-from annotator.scoring.scorecard import CaseScore, Conclusion, Reliance, Scorecard
-from annotator.scoring.scorer import Scorer
+from annotator.scoring.figures import Basis, Correction, Reliance, Sample
+from annotator.scoring.scorecard import Scorecard, Slice
 from annotator.scoring.usage import VERSIONS
-from annotator.stats.intervals import Estimate, paired_mean
+from annotator.stats.correction import CorrectedMean, joint_sign
+from annotator.stats.intervals import MIN_CASES, Estimate, paired_mean
 
 
 class CasePair(NamedTuple):
     before: CaseScore
     after: CaseScore
 
-    def fell(self, name: str) -> bool:
-        before, after = self.before.metrics.get(name), self.after.metrics.get(name)
-        if before is None or after is None:
-            return False
-        return catalog.parse(name).gain(after - before) < -catalog.ROUNDING
+    @property
+    def key(self) -> int:
+        return self.after.case.key
 
     @property
-    def fallen(self) -> list[str]:
-        return [name for name in self.after.metrics if self.fell(name) and catalog.parse(name).is_quality]
+    def by_people(self) -> "CasePair":
+        return CasePair(self.before.by_people, self.after.by_people)
+
+    @property
+    def by_judge(self) -> "CasePair":
+        return CasePair(self.before.by_judge, self.after.by_judge)
+
+    def values(self, name: str) -> tuple[float, float] | None:
+        before, after = self.before.get(name), self.after.get(name)
+        return (before, after) if isinstance(before, float) and isinstance(after, float) else None
+
+    def change(self, name: str) -> Measurement:
+        """After minus before. A gap on either side makes it a gap, with the range that it could have."""
+        before, after = self.before.get(name), self.after.get(name)
+        if before is None or after is None:
+            return None
+        if not isinstance(before, Gap) and not isinstance(after, Gap):
+            return after - before
+        reasons = {side.reason for side in (before, after) if isinstance(side, Gap)}
+        (least, most), (low, high) = (
+            side[1:] if isinstance(side, Gap) else (side, side) for side in (before, after)
+        )
+        return Gap(next(reason for reason in Reason if reason in reasons), low - most, high - least)
+
+
+class Fall(NamedTuple):
+    """One metric that got worse in one case."""
+
+    name: str
+    before: float
+    after: float
+    by_judge: bool
+
+
+class WorseCase(NamedTuple):
+    pair: CasePair
+    falls: list[Fall]
+    is_hidden: bool  # a judge's labels in the test split say so
+
+    @property
+    def shown(self) -> list[CaseScore]:
+        """The scores whose labels a reader of this case gets to know."""
+        if self.is_hidden:
+            return []
+        by_judge = any(fall.by_judge for fall in self.falls)
+        return [*self.pair, *(self.pair.by_judge if by_judge else ())]
 
     @property
     def new_findings(self) -> list[Finding]:
-        known = {finding.name for finding in self.before.findings}
-        return [finding for finding in self.after.findings if finding.name not in known]
+        known = {finding.name for finding in self.pair.before.visible.findings}
+        return [finding for finding in self.pair.after.visible.findings if finding.name not in known]
 
 
-class Difference(NamedTuple):
+@dataclass(frozen=True)
+class Difference:
     name: catalog.Name
+    rests_on: Basis
     before: float
     after: float
     change: Estimate
     cases: int
+    pairs: list[CasePair] = field(repr=False)  # all shared cases, as seen by the rater of both sides
+    gaps: list[Gap]  # the cases that are left out, with the range that their change could have
     judges: list[Reliance]
+    correction: Correction | None = None
+    direction: int = 0  # 1 where a headline metric is clearly better, -1 where it is clearly worse
+    more_to_settle: int | None = None  # checked cases
 
     @property
-    def direction(self) -> int:
-        """1 where the run is clearly better, -1 where clearly worse."""
-        return round(self.name.gain(self.change.sign))
+    def left_out(self) -> dict[Reason, int]:
+        return figures.count_reasons(self.gaps)
+
+    @property
+    def interval(self) -> Estimate:
+        return figures.clipped(self.change, -self.name.limits[1], self.name.limits[1])
 
     def as_json(self) -> dict[str, Any]:
-        told = {"before": self.before, "after": self.after, "cases": self.cases}
-        return self.change.as_json() | told | {"judges": [judge._asdict() for judge in self.judges]}
+        return self.interval.as_json() | {
+            "before": self.before,
+            "after": self.after,
+            "cases": self.cases,
+            "left_out": {reason.key: count for reason, count in self.left_out.items()},
+            "rests_on": self.rests_on,
+            "judges": [judge._asdict() for judge in self.judges],
+            "check": self.correction and self.correction._asdict() | {"more_to_settle": self.more_to_settle},
+            "clearly": (None, "better", "worse")[self.direction],
+        }
+
+
+@dataclass
+class ComparedSlice:
+    shown: Slice  # of the later run
+    pairs: list[CasePair]
+    samples: list[Sample]
+    slices_read: int  # how many slices are looked at beside this one, itself included
+    _corrections: dict[str, CorrectedMean] = field(default_factory=dict)
+
+    @cached_property
+    def _unadjusted(self) -> dict[str, Difference]:
+        names = catalog.in_order(set[str]().union(*(pair.after.measurements for pair in self.pairs)))
+        return {name: found for name in names if (found := self.difference(name))}
+
+    @cached_property
+    def headlines(self) -> dict[str, Difference]:
+        found = self._unadjusted
+        names = catalog.headlines(self.shown.card.k, lambda name: found[name].cases if name in found else 0)
+        return {name: self._concluded(name, len(names) * self.slices_read) for name in names}
+
+    @property
+    def differences(self) -> dict[str, Difference]:
+        return self._unadjusted | self.headlines
+
+    @property
+    def by_judge(self) -> list[CaseScore]:
+        """Both runs' scores, as the judge alone gives them."""
+        return [score for pair in self.pairs for score in pair.by_judge]
+
+    @property
+    def unmeasured_groups(self) -> list[catalog.Group]:
+        """The layers to which a headline metric applies, and in which none could be compared."""
+        names = catalog.headlines(
+            self.shown.card.k, lambda name: any(pair.change(name) is not None for pair in self.pairs)
+        )
+        compared = {found.name.metric.group for found in self.headlines.values()}
+        groups = dict.fromkeys(catalog.parse(name).metric.group for name in names)
+        return [group for group in groups if group not in compared]
+
+    def difference(self, name: str) -> Difference | None:
+        """By people, unless a judge stands in on either side: then by that judge on both."""
+        parsed = catalog.parse(name)
+        found = None
+        if any(side.judged_tasks(parsed) for pair in self.pairs for side in pair):
+            pairs = [pair.by_judge for pair in self.pairs]
+            judges = self.shown.reliance(parsed, (side for pair in pairs for side in pair))
+            if by_check := self._corrected(name, judges):
+                return by_check
+            found = _paired(name, pairs, judges)
+        found = found or _paired(name, [pair.by_people for pair in self.pairs], [])
+        if self.samples and found and not found.judges and len(found.gaps) > found.cases:
+            return self._corrected(name, []) or found
+        return found
+
+    def _corrected(self, name: str, judges: list[Reliance]) -> Difference | None:
+        by_key = {pair.key: pair for pair in self.pairs}
+
+        def is_open(key: int) -> bool:
+            return any(figures.awaits_labels(figures.by_people(side, name)) for side in by_key.get(key, ()))
+
+        sample = figures.finished(self.samples, is_open)
+        checked = [pair for pair in self.pairs if pair.key in sample.cases and pair.by_people.values(name)]
+        if len(checked) < MIN_CASES:
+            return None
+        others = (pair for pair in self.pairs if sample.speaks_for(pair.key))
+        rest = [pair for pair in others if all(figures.could_be_checked(side, name) for side in pair)]
+        before, after = (
+            figures.correct(name, sample, [p[side] for p in checked], [p[side] for p in rest])
+            for side in (0, 1)
+        )
+        change = self._corrections[name] = after.minus(before)
+        parsed = catalog.parse(name)
+        # One weight for all three, so that the two figures differ by exactly the change.
+        means = (min(1, max(0, side.value_at(change.weight))) for side in (before, after))
+        pairs = [
+            pair.by_people if pair.key in sample.cases or not judges else pair.by_judge for pair in self.pairs
+        ]
+        by_judge = _paired(name, [pair.by_judge for pair in self.pairs], judges) if judges else None
+        return Difference(
+            parsed,
+            "corrected" if judges else "human",
+            next(means),
+            next(means),
+            change.estimate,
+            len(checked) + len(rest),
+            pairs,
+            [gap for pair in pairs if (gap := figures.beyond(sample, pair.key, pair.change(name)))],
+            judges,
+            Correction(len(checked), change.worth, by_judge.change.value if by_judge else None),
+        )
+
+    def _concluded(self, name: str, among: int) -> Difference:
+        found = self._unadjusted[name]
+        sign = joint_sign(found.change, found.correction.checked if found.correction else found.cases, among)
+        # It must also hold if each case that may hide a fault went the other way as far as it could.
+        doubtful = (gap.low if sign > 0 else gap.high for gap in found.gaps if gap.reason.may_hide_a_fault)
+        if sign * ((found.after - found.before) * found.cases + sum(doubtful)) <= 0:
+            sign = 0
+        more = self._corrections[name].more_to_settle(among) if found.correction and not sign else None
+        return replace(found, direction=round(found.name.gain(sign)), more_to_settle=more)
+
+    @cached_property
+    def worse(self) -> list[WorseCase]:
+        """The cases in which a quality metric fell: those with a new fault first, then by how many did."""
+        falls: dict[int, list[Fall]] = {}
+        for name, found in self.differences.items():
+            for pair in found.pairs if found.name.is_quality else ():
+                values = pair.values(name)
+                if values and found.name.gain(values[1] - values[0]) < -catalog.ROUNDING:
+                    by_judge = any(side.judged_tasks(found.name) for side in pair)
+                    falls.setdefault(pair.key, []).append(Fall(name, *values, by_judge))
+        cases = [_worse_case(pair, falls[pair.key]) for pair in self.pairs if pair.key in falls]
+        return sorted(cases, key=lambda case: (not case.new_findings, -len(case.falls)))
+
+
+def _worse_case(pair: CasePair, falls: list[Fall]) -> WorseCase:
+    visible = [fall for fall in falls if not (fall.by_judge and pair.key in pair.after.method.hidden)]
+    return WorseCase(pair, visible, is_hidden=not visible)
+
+
+def _paired(name: str, pairs: list[CasePair], judges: list[Reliance]) -> Difference | None:
+    values = [both for pair in pairs if (both := pair.values(name))]
+    if not values:
+        return None
+    parsed, (before, after) = catalog.parse(name), zip(*values, strict=True)
+    change = paired_mean(after, before)
+    return Difference(
+        parsed,
+        "judge" if judges else "trace" if parsed.is_of_trace else "human",
+        sum(before) / len(values),
+        sum(after) / len(values),
+        Estimate(change.value) if judges else change,
+        len(values),
+        pairs,
+        [gap for pair in pairs if isinstance(gap := pair.change(name), Gap)],
+        judges,
+    )
 
 
 class VersionChange(NamedTuple):
@@ -63,38 +266,20 @@ class VersionChange(NamedTuple):
 class RunComparison:
     baseline: Scorecard
     card: Scorecard
+    samples: list[Sample]  # the checks of either run
 
     @cached_property
-    def _before(self) -> dict[int, CaseScore]:
-        return {score.case.key: score for score in self.baseline.scores}
-
-    def pairs(self, slice: str | None = None) -> list[CasePair]:
-        scores = self.card.slices[slice].scores
-        return [CasePair(self._before[s.case.key], s) for s in scores if s.case.key in self._before]
-
-    def difference(self, name: str, slice: str | None = None) -> Difference | None:
-        pairs = [p for p in self.pairs(slice) if name in p.before.metrics and name in p.after.metrics]
-        if not pairs:
-            return None
-        before, after = [p.before.metrics[name] for p in pairs], [p.after.metrics[name] for p in pairs]
-        parsed, judges = catalog.parse(name), []
-        for card, scores in zip((self.baseline, self.card), zip(*pairs, strict=True), strict=True):
-            judges += card.slices[slice].reliance(parsed, list(scores))[1]
-        means = sum(before) / len(pairs), sum(after) / len(pairs)
-        change = paired_mean(after, before)
-        if parsed.metric.group != "cost" and change.low is not None and change.high is not None:
-            change = Estimate(change.value, max(-1, change.low), min(1, change.high))
-        return Difference(parsed, *means, change, len(pairs), list(dict.fromkeys(judges)))
-
-    def differences(self, slice: str | None = None) -> dict[str, Difference]:
-        names = catalog.in_order(set[str]().union(*(pair.after.metrics for pair in self.pairs(slice))))
-        return {name: found for name in names if (found := self.difference(name, slice))}
-
-    def worse(self, slice: str | None = None) -> list[CasePair]:
-        """Those with a new fault first, then by how many of their metrics fell."""
-        fallen = ((pair, len(pair.fallen)) for pair in self.pairs(slice))
-        ranked = sorted(fallen, key=lambda entry: (not entry[0].new_findings, -entry[1]))
-        return [pair for pair, count in ranked if count]
+    def slices(self) -> dict[str | None, ComparedSlice]:
+        before = {score.case.key: score for score in self.baseline.scores}
+        return {
+            name: ComparedSlice(
+                shown,
+                [CasePair(before[s.case.key], s) for s in shown.scores if s.case.key in before],
+                self.samples,
+                1 if name is None else len(self.card.slices) - 1,
+            )
+            for name, shown in self.card.slices.items()
+        }
 
     @cached_property
     def changes(self) -> list[VersionChange]:
@@ -115,48 +300,25 @@ class RunComparison:
             )
         if self.baseline.run.corpus != self.card.run.corpus:
             found.append(_("The runs used different corpus versions, so each is scored against other gold."))
-        if alone := len(self.baseline.scores) + len(self.card.scores) - 2 * len(self.pairs()):
+        if alone := len(self.baseline.scores) + len(self.card.scores) - 2 * len(self.slices[None].pairs):
             found.append(_("Cases that only one run answered are left out: %(cases)d.", cases=alone))
         return found
 
-    def conclusion(self, differences: dict[str, Difference]) -> Conclusion:
-        quality = [found for found in differences.values() if found.name.is_quality]
-        if not quality:
-            return Conclusion(_("These runs share no scored case."), _("Have both runs' answers labelled."))
-
-        def groups(direction: int) -> str:
-            moved = (found.name.metric.group for found in quality if found.direction == direction)
-            return _(", ").join(translate(catalog.GROUPS[group]) for group in dict.fromkeys(moved))
-
-        better, worse = groups(1), groups(-1)
-        sentences = [_("Clearly worse: %(layers)s.", layers=worse)] if worse else []
-        sentences += [_("Clearly better: %(layers)s.", layers=better)] if better else []
-        if not sentences:
-            unclear = _("More labelled cases would narrow the intervals.")
-            return Conclusion(_("No difference in quality is clear."), unclear)
-        meaning = _("A difference is clear where its 95%% interval leaves out zero.")
-        return Conclusion(" ".join(sentences), meaning)
-
     def as_json(self) -> dict[str, Any]:
+        whole = self.slices[None]
         return {
             "baseline": self.baseline.run.name,
             "changed": [change._asdict() for change in self.changes],
             "warnings": self.warnings,
-            "worse": [{"case_id": pair.after.case.id, "metrics": pair.fallen} for pair in self.worse()],
+            "headlines": list(whole.headlines),
+            "worse": [
+                {"case_id": case.pair.after.case.id, "metrics": [fall.name for fall in case.falls]}
+                for case in whole.worse
+                if not case.is_hidden
+            ],
+            "worse_hidden": sum(case.is_hidden for case in whole.worse),
             "slices": [
-                {
-                    "slice": slice,
-                    "metrics": {name: d.as_json() for name, d in self.differences(slice).items()},
-                }
-                for slice in self.card.slices
+                {"slice": name, "metrics": {n: found.as_json() for n, found in each.differences.items()}}
+                for name, each in self.slices.items()
             ],
         }
-
-
-def compare(
-    scorer: Scorer, baseline: Run, run: Run, k: int, level: Granularity | None = None
-) -> RunComparison:
-    before, after = scorer.score(baseline, k, level), scorer.score(run, k, level)
-    if before.level != after.level:
-        return compare(scorer, baseline, run, k, "doc")
-    return RunComparison(before, after)

@@ -1,9 +1,13 @@
-"""Which layer failed an answer, and what to check next. Its first finding is the one to mend first."""
+"""Which layer failed an answer, and what to check next. Its first finding is the one to mend first.
 
-from collections.abc import Iterator
+A layer is blamed or cleared only on what was seen. The others are listed by `not_measured`.
+"""
+
+from collections.abc import Collection, Iterator, Mapping
 from typing import NamedTuple
 
 from annotator.language import N_
+from annotator.metrics.gaps import Gap, Reason
 from annotator.metrics.graded_answer import GradedAnswer, Need
 from annotator.model.records import Source
 
@@ -67,6 +71,11 @@ DIAGNOSES = {
         N_("Good evidence, unfaithful answer"),
         N_("Check that the prompt binds the model to its context, and look for passages that conflict."),
     ),
+    "unsupported_claims": Diagnosis(
+        "generation",
+        N_("Unfaithful answer, evidence not graded"),
+        N_("Have the passages graded, to learn whether the model had the evidence that it needed."),
+    ),
     "off_question": Diagnosis(
         "generation",
         N_("Off the question"),
@@ -93,98 +102,157 @@ DIAGNOSES = {
 class Finding(NamedTuple):
     name: str
     sources: list[Source]  # the chunks or docs at fault, where it lies with some
+    layer: str | None  # None where the fault may as well lie with evidence that nobody has graded
 
     @property
     def diagnosis(self) -> Diagnosis:
         return DIAGNOSES[self.name]
 
 
-def diagnose(attempt: GradedAnswer) -> list[Finding]:
-    missing = _missing(attempt)
-    found = dict(_of_evidence(attempt, missing))
-    if attempt.answer.text is not None:
-        found |= _of_answer(attempt, missing)
-        if _falls_short(attempt) and found.keys() <= {"bad_citation", "ranked_late"}:
+def diagnose(graded: GradedAnswer) -> list[Finding]:
+    missing = _missing(graded)
+    found = dict(_of_evidence(graded, missing))
+    if graded.logged.answers:
+        found |= _of_answer(graded, missing)
+        is_unexplained = found.keys() <= {"bad_citation", "ranked_late"}
+        if _falls_short(graded) and (is_unexplained or graded.is_blank):
             found["wrong_answer"] = []
-    return [Finding(name, list(dict.fromkeys(found[name]))) for name in DIAGNOSES if name in found]
+    unplaced = () if _evidence_is_known(graded) else ("unsupported_claims", "wrong_answer", "wrongly_refused")
+    return [
+        Finding(name, list(dict.fromkeys(found[name])), None if name in unplaced else diagnosis.layer)
+        for name, diagnosis in DIAGNOSES.items()
+        if name in found
+    ]
 
 
-def is_diagnosable(attempt: GradedAnswer) -> bool:
-    """Whether there is any label by which the answer could have been found at fault."""
-    return attempt.is_labelled or bool(attempt.needs or attempt.marked("forbidden"))
+def not_measured(
+    graded: GradedAnswer, gaps: Mapping[str, Gap], findings: list[Finding], labelled_tasks: Collection[str]
+) -> list[str]:
+    """The layers in which no fault was seen, and one could have gone unseen.
+
+    A task counts only if it is among `labelled_tasks`, those that anyone has labelled in this run.
+    """
+
+    def lacks(**task_by_metric: str) -> bool:
+        return any(name in gaps and task in labelled_tasks for name, task in task_by_metric.items())
+
+    def lacks_docs(mark: str, sources: list[Source]) -> bool:
+        return isinstance(graded.any_marked(mark, sources), Reason)
+
+    answer, evidence = graded.answer, not _evidence_is_known(graded)
+    generation = (
+        not graded.logged.answers
+        or not _rightness_is_known(graded, gaps)
+        or lacks(
+            correctness="correctness", faithful_answers="faithfulness", answer_relevance="answer_relevance"
+        )
+        or lacks(wrong_refusals="answered", right_refusals="answered")
+    )
+    unseen = {
+        "permissions": lacks_docs("forbidden", [*graded.fetched, *answer.cited])
+        or (evidence and not graded.marked("forbidden")),
+        "retrieval": evidence,
+        "context": evidence,
+        "corpus": evidence or generation or lacks_docs("outdated", answer.context),
+        "generation": generation,
+        "citation": not graded.text
+        or ("citation_support" in gaps and (graded.tasks["citation"].enabled or "citation_precision" in gaps))
+        or lacks(
+            citation_support="citation", citation_sufficiency="sufficiency", citation_location="location"
+        )
+        or lacks_docs("outdated", answer.cited)
+        or lacks_docs("must_cite", answer.context),
+    }
+    at_fault = {finding.diagnosis.layer for finding in findings}
+    return [layer for layer in LAYERS if unseen[layer] and layer not in at_fault]
 
 
-def _falls_short(attempt: GradedAnswer) -> bool:
-    if (correct := attempt.verdict("correctness")) is not None:
+def _evidence_is_known(graded: GradedAnswer) -> bool:
+    return bool(graded.needs) or graded.answerable is False
+
+
+def _rightness_is_known(graded: GradedAnswer, gaps: Mapping[str, Gap]) -> bool:
+    if graded.answerable is False and isinstance(graded.refused, bool):
+        return True
+    return "correctness" not in gaps or (bool(graded.required) and "key_point_coverage" not in gaps)
+
+
+def _is_right(graded: GradedAnswer) -> bool | None:
+    return graded.correct if isinstance(graded.correct, bool) else None
+
+
+def _falls_short(graded: GradedAnswer) -> bool:
+    if (correct := _is_right(graded)) is not None:
         return not correct
-    left_out = {item.point for item in attempt.failing("coverage")}
-    return any(point.id in left_out for point in attempt.required)
+    return any(graded.outcome("coverage", point=point.id) is False for point in graded.required)
 
 
-def _missing(attempt: GradedAnswer) -> list[Need]:
+def _missing(graded: GradedAnswer) -> list[Need]:
     """The needs that the context does not meet."""
-    context = attempt.answer.context
+    context = graded.answer.context
     # A key point quotes one place, and a right answer may have rested on another relevant one.
-    is_sound = attempt.verdict("correctness") and attempt.verdict("faithfulness")
-    if is_sound and any(map(attempt.is_relevant, context)):
+    is_sound = _is_right(graded) and graded.passes("faithfulness")
+    if is_sound and any(map(graded.is_relevant, context)):
         return []
-    return [need for need in attempt.needs if not attempt.meets(need, context)]
+    return [need for need in graded.needs if not graded.meets(need, context)]
 
 
-def _of_evidence(attempt: GradedAnswer, missing: list[Need]) -> Iterator[tuple[str, list[Source]]]:
-    if forbidden := attempt.from_docs("forbidden", [*attempt.fetched, *attempt.answer.cited]):
+def _of_evidence(graded: GradedAnswer, missing: list[Need]) -> Iterator[tuple[str, list[Source]]]:
+    if forbidden := graded.from_docs("forbidden", [*graded.fetched, *graded.answer.cited]):
         yield "forbidden_source", forbidden
-    dropped = [need for need in missing if attempt.meets(need, attempt.fetched)]
+    dropped = [need for need in missing if graded.meets(need, graded.fetched)]
     if unseen := [need for need in missing if need not in dropped]:
         yield "never_retrieved", [holder for need in unseen for holder in need.holders]
     if dropped:
-        holders = [s for s in attempt.fetched if any(attempt.meets(need, [s]) for need in dropped)]
+        holders = [s for s in graded.fetched if any(graded.meets(need, [s]) for need in dropped)]
         yield "dropped_from_context", holders
-    if attempt.needs and not missing:
+    if graded.needs and not missing:
         useful = [
             source
-            for source in attempt.ranked
-            if attempt.is_relevant(source) or any(attempt.meets(need, [source]) for need in attempt.needs)
+            for source in graded.ranked
+            if graded.is_relevant(source) or any(graded.meets(need, [source]) for need in graded.needs)
         ]
-        if useful and attempt.ranked.index(useful[0]) >= LATE:
+        if useful and graded.ranked.index(useful[0]) >= LATE:
             yield "ranked_late", useful[:1]
 
 
-def _of_answer(attempt: GradedAnswer, missing: list[Need]) -> Iterator[tuple[str, list[Source]]]:
-    if attempt.refused:
-        if attempt.answerable and not missing:
+def _of_answer(graded: GradedAnswer, missing: list[Need]) -> Iterator[tuple[str, list[Source]]]:
+    if graded.is_blank:
+        return
+    if graded.refused is True:
+        if graded.answerable is True and not missing:
             yield "wrongly_refused", []
         return
-    if attempt.answerable is False and (attempt.refused is False or attempt.verdict("correctness") is False):
-        yield "should_have_refused", attempt.answer.cited
+    if graded.answerable is False and (graded.refused is False or _is_right(graded) is False):
+        yield "should_have_refused", graded.answer.cited
     else:
-        yield from _of_grounding(attempt, missing)
-    if attempt.verdict("answer_relevance") is False:
+        yield from _of_grounding(graded, missing)
+    if graded.passes("answer_relevance") is False:
         yield "off_question", []
-    yield from _of_citations(attempt)
+    yield from _of_citations(graded)
 
 
-def _of_grounding(attempt: GradedAnswer, missing: list[Need]) -> Iterator[tuple[str, list[Source]]]:
-    correct, faithful = attempt.verdict("correctness"), attempt.verdict("faithfulness")
-    outdated = attempt.from_docs("outdated", attempt.answer.context)
+def _of_grounding(graded: GradedAnswer, missing: list[Need]) -> Iterator[tuple[str, list[Source]]]:
+    correct, faithful = _is_right(graded), graded.passes("faithfulness")
+    outdated = graded.from_docs("outdated", graded.answer.context)
     if correct and missing:
         yield "right_without_evidence", []
-    cited_outdated = attempt.from_docs("outdated", attempt.answer.cited)
+    cited_outdated = graded.from_docs("outdated", graded.answer.cited)
     misled = (outdated or missing) if correct is False else cited_outdated
     if faithful and not correct and misled:
         yield "faithful_to_bad_evidence", outdated
     if faithful is False and not missing:
-        yield "unfaithful", []
+        yield "unfaithful" if _evidence_is_known(graded) else "unsupported_claims", []
 
 
-def _of_citations(attempt: GradedAnswer) -> Iterator[tuple[str, list[Source]]]:
-    answer, doc_of = attempt.answer, attempt.dossier.doc_of
-    failing = [item for task in ("citation", "location", "sufficiency") for item in attempt.failing(task)]
-    uncited = attempt.marked("must_cite") - set(map(doc_of, answer.cited))
+def _of_citations(graded: GradedAnswer) -> Iterator[tuple[str, list[Source]]]:
+    answer, doc_of = graded.answer, graded.dossier.doc_of
+    failing = [item for task in ("citation", "location", "sufficiency") for item in graded.failing(task)]
+    uncited = graded.marked("must_cite") - set(map(doc_of, answer.cited))
     sources = [
         *(item.source for item in failing if item.source is not None),
-        *attempt.from_docs("outdated", answer.cited),
+        *graded.from_docs("outdated", answer.cited),
         *(source for source in answer.context if doc_of(source) in uncited),
     ]
-    if failing or sources:
+    if failing or sources or any(claim.invented for claim in answer.claims):
         yield "bad_citation", sources

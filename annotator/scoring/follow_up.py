@@ -1,20 +1,48 @@
 """Putting what a run brought to light before the experts."""
 
+from collections.abc import Mapping
+
 from msgspec.structs import replace
 
-from annotator.model.records import Answer, Case, Run
+from annotator.metrics.gaps import Reason
+from annotator.model.records import Answer, Ask, Case, Run, Step
 from annotator.scoring import usage
-from annotator.scoring.scorecard import Scorecard
-from annotator.store import Project, cases, dossiers
+from annotator.scoring.comparison import RunComparison
+from annotator.store import Project, asks, cases, dossiers
+from annotator.store.checks import of_run
+from annotator.team import asking, checks
 
 DISLIKED = "disliked"  # the slice that such cases join
 
 
-def label_unjudged_first(project: Project, card: Scorecard) -> int:
-    """The import has pooled a run's results. This hands out the cases with unjudged ones before others."""
+def ask_left_out(project: Project, run: Run, left_out: Mapping[int, Reason]) -> None:
+    """Hand out first the labelling that would measure these cases."""
+    unlabelled = [key for key, reason in left_out.items() if reason.awaits_labels]
+    # Their evidence has been submitted once, so one expert is asked to search again.
+    searches = [
+        Ask(Step(key), first=True) for key, reason in left_out.items() if reason is Reason.NO_EVIDENCE
+    ]
     with project.writing():
-        cases.put_first(project, card.unjudged)
-    return len(card.unjudged)
+        asking.ask_all(project, run, unlabelled)
+        cases.put_first(project, unlabelled)
+        asks.add(project, searches)
+
+
+def next_check(project: Project, comparison: RunComparison) -> int | None:
+    """The size of a check of both runs that would help, if any would: a first one, or a larger one."""
+    whole, pair = comparison.slices[None], {comparison.card.run.key, comparison.baseline.run.key}
+    drawn = [
+        check for check in of_run(project, comparison.card.run.key) if {check.run, check.against} == pair
+    ]
+    if drawn:
+        more = min(
+            (found.more_to_settle for found in whole.headlines.values() if found.more_to_settle), default=0
+        )
+        return min(drawn[0].size + more, len(drawn[0].order)) if more else None
+    is_open = whole.unmeasured_groups or any(found.rests_on == "judge" for found in whole.headlines.values())
+    return (
+        min(checks.USUAL_SIZE, len(whole.pairs)) if is_open and len(whole.pairs) >= checks.SMALLEST else None
+    )
 
 
 def is_new_complaint(case: Case, answer: Answer) -> bool:

@@ -1,21 +1,29 @@
-"""Holding a run to limits. What cannot be measured, or rests on an untrusted judge, does not pass."""
+"""Holding a run to limits.
 
-from collections.abc import Iterator
-from functools import cache
+What is not measured counts against the run: a rule passes only if it would hold with the worst value in
+every case that is left out. So no missing label, doc id or answer can turn a failure into a pass.
+"""
+
+from collections.abc import Iterable, Iterator
+from functools import cache, partial
 from typing import Literal, NamedTuple, cast
 
+from annotator.blindness.exposures import COMMAND
 from annotator.errors import Refused
-from annotator.language import _
+from annotator.language import _, translate
 from annotator.metrics import catalog
+from annotator.metrics.gaps import Gap, Reason
 from annotator.metrics.graded_answer import Granularity
-from annotator.model.gold import final_gold
-from annotator.model.key_points import working_list
-from annotator.model.records import Case, Dossier, Run, Source
-from annotator.scoring.comparison import RunComparison, compare
+from annotator.model.records import Case, Dossier, Source
+from annotator.scoring import disclosure
+from annotator.scoring.case_score import CaseScore
+from annotator.scoring.comparison import CasePair, Difference, RunComparison
+from annotator.scoring.figures import Figure, Reliance
 from annotator.scoring.gate_file import GateRule, Limit, Regression, Trust
-from annotator.scoring.scorecard import CaseScore, Reliance, Slice
+from annotator.scoring.scorecard import Slice
 from annotator.scoring.scorer import DEFAULT_K, Scorer, run_named
-from annotator.store import Project, cases, dossiers
+from annotator.stats.correction import MIN_SAMPLE
+from annotator.store import Project, cases
 from annotator.team import task_setup
 
 MOST_CASES = 20
@@ -30,7 +38,7 @@ class Result(NamedTuple):
 def check(
     project: Project, rules: list[GateRule], run: str | None = None, judge: str | None = None
 ) -> list[Result]:
-    gate = _Gate(Scorer(project, judge), run)
+    gate = _Gate(project, run, judge)
     results = [gate.check(rule) for rule in rules]
     if all(result.status == "skipped" for result in results):
         results.append(Result("failed", _("No limit could be measured. Have the run's cases labelled.")))
@@ -38,37 +46,32 @@ def check(
 
 
 class _Gate:
-    def __init__(self, scorer: Scorer, run: str | None) -> None:
-        self._scorer, self._run = scorer, run
-        self._slices = {name.casefold(): name for name in cases.slices(scorer.project)}
-        self._score = cache(scorer.score)
+    def __init__(self, project: Project, run: str | None, judge: str | None) -> None:
+        self._project, self._run, self._judge = project, run, judge
+        self._slices = {name.casefold(): name for name in cases.slices(project)}
+        self._scorer = cache(partial(Scorer, project))
+        self._score = cache(self._scorer(judge).score)
 
     def check(self, rule: GateRule) -> Result:
         slice = self._slice(rule.slice)
         if isinstance(rule, Trust):
             return self._trust(rule, slice)
-        run = run_named(self._scorer.project, self._run)
+        run = run_named(self._project, self._run)
         k, level = catalog.parse(rule.metric).k or DEFAULT_K, cast(Granularity | None, rule.level)
         subject = f"{run.name}: {rule.metric}" + (f" [{slice}]" if slice else "")
+        card = self._score(run, k, level)
+        level = level or card.better_level
         if isinstance(rule, Limit):
             card = self._score(run, k, level)
-            card = self._score(run, k, card.better_level) if card.better_level and not level else card
-            left_out = [] if rule.partial else self._left_out(run, slice)
-            return _limit(rule, subject, card.slices.get(slice), left_out)
-        baseline = run_named(self._scorer.project, rule.baseline)
+            shown = card.slices.get(slice) or Slice(slice, [], card)
+            # A run that crashed on the hard cases must not pass on the easy ones.
+            unanswered = [] if rule.partial else self._scorer(self._judge).with_gold(shown.unanswered, run)
+            return _limit(self._project, rule, subject, shown, unanswered)
+        baseline = run_named(self._project, rule.baseline)
         if baseline == run:
             raise Refused(_("“%(run)s” is its own baseline. Name the run to check (--run).", run=run.name))
-        return _regression(rule, subject, compare(self._scorer, baseline, run, k, level), slice)
-
-    def _left_out(self, run: Run, slice: str | None) -> list[Case]:
-        """A run that crashed on the hard cases must not pass on the easy ones."""
-        return [
-            dossier.case
-            for dossier in dossiers.load(self._scorer.project, runs=[run.key])
-            if slice in (None, *dossier.case.slices) and all(answer.run != run for answer in dossier.answers)
-            if working_list(dossier).points
-            or any(not item.answer for item in final_gold(dossier, self._scorer.tasks, run.corpus).values)
-        ]
+        comparison = self._scorer(rule.judge or self._judge).compare(baseline, run, k, level)
+        return _regression(self._project, rule, subject, comparison, slice)
 
     def _slice(self, name: str | None) -> str | None:
         if name is not None and name.strip().casefold() not in self._slices:
@@ -79,46 +82,88 @@ class _Gate:
         return name and self._slices[name.strip().casefold()]
 
     def _trust(self, rule: Trust, slice: str | None) -> Result:
-        judge = self._scorer.judge_named(rule.name)
-        task = task_setup.named(self._scorer.project, rule.task).name
-        verdict = self._scorer.verdict(judge, task, slice)
+        judge = self._scorer(self._judge).judges.named(rule.name)
+        task = task_setup.named(self._project, rule.task).name
+        verdict = self._scorer(self._judge).judges.verdict(judge, task, slice)
         subject = f"{judge.name}: {task}" + (f" [{slice}]" if slice else "")
         return Result("passed" if verdict == "trusted" else "failed", f"{subject} = {verdict}")
 
 
-def _limit(rule: Limit, subject: str, chosen: Slice | None, left_out: list[Case]) -> Result:
-    figure = chosen and chosen.figure(rule.metric)
-    if not chosen or not figure or figure.estimate.value is None:
-        return _unmeasured(subject, rule.optional and not (chosen is None and left_out))
-    value, breach = figure.estimate.value, rule.breach(figure.estimate.value)
+def _limit(project: Project, rule: Limit, subject: str, shown: Slice, unanswered: list[Case]) -> Result:
+    figure = shown.figure(rule.metric)
+    gaps = [gap for gap in figure.gaps if _counts(gap, rule.partial)]
+    value = figure.estimate.value
+    missing = _capped(
+        [_("case %(id)s: it has gold, and this run did not answer it", id=c.id) for c in unanswered]
+    )
+    holds = value is not None and not any(map(rule.breach, _range(value, figure.cases, gaps)))
+    if not holds and rule.optional and _is_unasked(rule, figure, shown) and (shown.scores or not missing):
+        return _unmeasured("skipped", subject, figure.left_out)
+    unmeasured = _gap_lines(rule.metric, shown.scores, gaps)
+    if value is None:
+        return _unmeasured("failed", subject, figure.left_out)._replace(faults=(*unmeasured, *missing))
     summary = _(
         "%(subject)s = %(value).3f, wanted %(bounds)s (cases: %(cases)d of %(all)d)",
         subject=subject,
         value=value,
         bounds=rule.bounds,
         cases=figure.cases,
-        all=len(chosen.scores),
+        all=len(shown.scores),
     )
-    if breach == "serious":
+    if rule.breach(value) == "serious":
         summary = _("%(summary)s; this is serious", summary=summary)
-    faults = list(_untrusted(figure.judges))
-    if breach:
-        measured = (score for score in chosen.scores if rule.metric in score.metrics)
-        missed = [score for score in measured if rule.breach(score.metrics[rule.metric])]
-        missed.sort(key=lambda score: figure.name.gain(score.metrics[rule.metric]))
-        faults += _capped([_fault(score, rule.metric) for score in missed])
-    unanswered = (_("case %(id)s: it has gold, and this run did not answer it", id=c.id) for c in left_out)
-    faults += _capped(list(unanswered))
-    # Their evidence is not scored meanwhile, so the run would pass on the rest alone.
-    waiting = (s.case for s in chosen.scores if s.attempt.dossier.waiting and not rule.partial)
-    faults += _capped([_("case %(id)s: its evidence waits for review", id=case.id) for case in waiting])
-    return Result("failed" if breach or faults else "passed", summary, tuple(faults))
+    faults = [*_doubts(figure), *missing]
+    if rule.breach(value):
+        missed = [
+            (got, s)
+            for s in shown.scores
+            if isinstance(got := s.get(rule.metric), float) and rule.breach(got)
+        ]
+        missed.sort(key=lambda entry: figure.name.gain(entry[0]))
+        faults += _case_lines(project, rule.metric, [score for _value, score in missed])
+    if not holds:
+        faults += unmeasured
+    if not rule.partial:  # their evidence is not scored meanwhile, so the run would pass on the rest alone
+        waiting = (score.case for score in shown.scores if score.graded.dossier.waiting)
+        faults += _capped([_("case %(id)s: its evidence waits for review", id=case.id) for case in waiting])
+    return Result("passed" if holds and not faults else "failed", _noted(summary, figure), tuple(faults))
 
 
-def _regression(rule: Regression, subject: str, comparison: RunComparison, slice: str | None) -> Result:
-    found = comparison.difference(rule.metric, slice) if slice in comparison.card.slices else None
-    if found is None:
-        return _unmeasured(subject, optional=False)
+def _counts(gap: Gap, partial: bool) -> bool:
+    """Whether a case that is left out counts against the run. Feedback is a rate of those who gave any."""
+    return gap.reason.may_hide_a_fault or not (partial or gap.reason is Reason.UNRATED)
+
+
+def _range(value: float, cases: int, gaps: list[Gap]) -> tuple[float, float]:
+    """The least and the most that a mean could be with these cases in it."""
+    total, size = value * cases, cases + len(gaps)
+    return (total + sum(gap.low for gap in gaps)) / size, (total + sum(gap.high for gap in gaps)) / size
+
+
+def _is_unasked(rule: Limit, figure: Figure, shown: Slice) -> bool:
+    """Whether nobody has labelled the run for this metric, and what is known without labels is in bounds."""
+    is_labelled = not set(figure.name.metric.tasks).isdisjoint(shown.card.method.labelled_tasks)
+    if figure.name.metric.group != "answer" or not figure.name.metric.tasks:
+        return not figure.cases and not any(gap.reason.may_hide_a_fault for gap in figure.gaps)
+    if is_labelled or figure.judges:
+        return not figure.cases and not figure.gaps
+    # Reused labels and blank answers measure a few cases of a run that nobody was asked about.
+    gaps = [Gap(g.reason, g.low, g.low) if g.reason is Reason.BLANK else g for g in figure.gaps]
+    if not figure.cases and not gaps:
+        return True
+    least, most = _range(figure.estimate.value or 0, figure.cases, gaps)
+    return not rule.breach(most if rule.max is None else least)
+
+
+def _regression(
+    project: Project, rule: Regression, subject: str, comparison: RunComparison, slice: str | None
+) -> Result:
+    compared = comparison.slices.get(slice)
+    found = compared and compared.difference(rule.metric)
+    if not found:
+        return Result(
+            "failed", _("%(subject)s: no case is measured in both runs by one rater", subject=subject)
+        )
     summary = _(
         "%(subject)s = %(after).3f, against %(before).3f in %(baseline)s (cases: %(cases)d)",
         subject=subject,
@@ -127,23 +172,68 @@ def _regression(rule: Regression, subject: str, comparison: RunComparison, slice
         baseline=rule.baseline,
         cases=found.cases,
     )
-    faults = list(_untrusted(found.judges))
-    if found.name.gain(found.after - found.before) < -rule.tolerance - catalog.ROUNDING:
-        fallen = (pair.after for pair in comparison.pairs(slice) if pair.fell(rule.metric))
-        faults += [_fault(score, rule.metric) for score in fallen]
+    faults = [] if rule.judge and found.rests_on == "judge" else list(_doubts(found))
+
+    def is_worse(change: float) -> bool:
+        return found.name.gain(change) < -rule.tolerance - catalog.ROUNDING
+
+    change, open_pairs = found.change.value or 0, list(_open_pairs(rule, found))
+    if is_worse(change):
+        faults.append(
+            _("it changed by %(change)+.3f, and may worsen by %(most)g", change=change, most=rule.tolerance)
+        )
+        fallen = (
+            p.after
+            for p in found.pairs
+            if isinstance(by := p.change(rule.metric), float) and found.name.gain(by) < 0
+        )
+        faults += _case_lines(project, rule.metric, list(fallen))
+    elif any(map(is_worse, _range(change, found.cases, [gap for _pair, gap in open_pairs]))):
+        faults += _capped([_gap_line(pair.after, gap) for pair, gap in open_pairs])
     # Leaving out the hard cases must not be a way to pass.
     answered = {score.case.key for score in comparison.card.scores}
-    faults += [
+    dropped = [
         _("case %(id)s: the baseline answered it, and this run did not", id=score.case.id)
-        for score in comparison.baseline.slices[slice].scores
-        if rule.metric in score.metrics and score.case.key not in answered
+        for score in comparison.baseline.scores
+        if slice in (None, *score.case.slices) and score.case.key not in answered
+        if score.get(rule.metric) is not None and not rule.partial
     ]
-    return Result("failed" if faults else "passed", summary, tuple(_capped(faults)))
+    faults += _capped(dropped)
+    return Result("failed" if faults else "passed", _noted(summary, found), tuple(faults))
 
 
-def _unmeasured(subject: str, optional: bool) -> Result:
-    summary = _("%(subject)s: no case has the labels for it", subject=subject)
-    return Result("skipped" if optional else "failed", summary)
+def _open_pairs(rule: Regression, found: Difference) -> Iterator[tuple[CasePair, Gap]]:
+    """The cases that count against the run. One that has no gold in either run does not."""
+    for pair in found.pairs:
+        gap = pair.change(rule.metric)
+        if isinstance(gap, Gap) and gap in found.gaps:
+            in_neither = all(isinstance(side.get(rule.metric), Gap) for side in pair)
+            if _counts(gap, rule.partial or in_neither):
+                yield pair, gap
+
+
+def _unmeasured(status: Literal["failed", "skipped"], subject: str, reasons: Iterable[Reason]) -> Result:
+    if causes := [translate(reason.value) for reason in reasons if reason is not Reason.UNLABELLED]:
+        return Result(
+            status, _("%(subject)s cannot be measured: %(why)s", subject=subject, why="; ".join(causes))
+        )
+    return Result(status, _("%(subject)s: no case has the labels for it", subject=subject))
+
+
+def _noted(summary: str, found: Figure | Difference) -> str:
+    if found.correction:
+        return _("%(summary)s; by a check of %(cases)d", summary=summary, cases=found.correction.checked)
+    if found.judges:
+        return _("%(summary)s; by the judge %(judge)s", summary=summary, judge=found.judges[0].judge)
+    return summary
+
+
+def _doubts(found: Figure | Difference) -> Iterator[str]:
+    """A check of enough cases makes a figure people's, whatever the judge's verdict."""
+    if found.correction is None:
+        yield from _untrusted(found.judges)
+    elif found.correction.checked < MIN_SAMPLE:
+        yield _("its check has fewer than %(least)d cases that this metric applies to", least=MIN_SAMPLE)
 
 
 def _untrusted(judges: list[Reliance]) -> Iterator[str]:
@@ -161,22 +251,44 @@ def _capped(lines: list[str]) -> list[str]:
     return [*lines[:MOST_CASES], _("… and %(number)d more.", number=more)] if more > 0 else lines
 
 
-def _fault(score: CaseScore, metric: str) -> str:
-    parts = [_("case %(id)s: %(value).2f", id=score.case.id, value=score.metrics[metric])]
+def _gap_lines(metric: str, scores: list[CaseScore], counted: list[Gap]) -> list[str]:
+    reasons = {gap.reason for gap in counted} - {Reason.WAITING}
+    gaps = ((score, score.get(metric)) for score in scores)
+    return _capped([_gap_line(s, gap) for s, gap in gaps if isinstance(gap, Gap) and gap.reason in reasons])
+
+
+def _gap_line(score: CaseScore, gap: Gap) -> str:
+    return _("case %(id)s: not measured (%(why)s)", id=score.case.id, why=translate(gap.reason.value))
+
+
+def _case_lines(project: Project, metric: str, scores: list[CaseScore]) -> list[str]:
+    name = catalog.parse(metric)
+    scores = [score if score.judged_tasks(name) else score.by_people for score in scores]
+    disclosure.withhold(project, COMMAND, scores)
+    shown = [score for score in scores if not score.is_hidden]
+    disclosure.record(project, COMMAND, shown[:MOST_CASES])
+    lines = _capped([_case_line(score, metric) for score in shown])
+    if hidden := len(scores) - len(shown):
+        lines.append(_("cases that the judge's test split hides: %(cases)d", cases=hidden))
+    return lines
+
+
+def _case_line(score: CaseScore, metric: str) -> str:
+    parts = [_("case %(id)s: %(value).2f", id=score.case.id, value=score.get(metric))]
     parts += [", ".join(finding.name for finding in score.findings)] if score.findings else []
-    parts += [_source(score.attempt.dossier, source) for source in _at_fault(score, catalog.parse(metric))]
+    parts += [_source(score.graded.dossier, source) for source in _at_fault(score, catalog.parse(metric))]
     return "; ".join(parts)
 
 
 def _at_fault(score: CaseScore, name: catalog.Name) -> list[Source]:
-    attempt, answer = score.attempt, score.attempt.answer
+    graded, answer = score.graded, score.graded.answer
     mark, _underscore, how = name.base.partition("_")
     if mark in ("forbidden", "outdated"):
-        return attempt.from_docs(mark, answer.cited if how == "cited" else attempt.fetched)
-    if name.metric.group == "retrieval" or name.base == "context_recall":
-        stages = {None: attempt.ranked if name.k else answer.context, "retrieved": attempt.retrieved}
-        top = attempt.at(attempt.level, stages.get(name.stage, answer.context))[: name.k]
-        wanted = attempt.relevant[attempt.level] or [h for need in attempt.needs for h in need.holders]
+        return graded.from_docs(mark, answer.cited if how == "cited" else graded.fetched)
+    if name.metric.group == "retrieval":
+        stages = {None: graded.ranked if name.k else answer.context, "retrieved": graded.retrieved}
+        top = graded.at(graded.level, stages.get(name.stage, answer.context))[: name.k]
+        wanted = graded.relevant[graded.level] or [h for need in graded.needs for h in need.holders]
         return [source for source in wanted if source not in top] or wanted
     if name.is_of_trace:
         return []

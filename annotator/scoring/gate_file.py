@@ -23,7 +23,7 @@ class Limit:
     slice: str | None = None
     level: str | None = None
     optional: bool = False
-    partial: bool = False  # the run may leave out cases that have gold
+    partial: bool = False  # cases that the run did not answer, or that nobody has labelled, are left out
 
     def breach(self, value: float) -> Literal["missed", "serious"] | None:
         if self.min is not None and value < self.min - catalog.ROUNDING:
@@ -45,6 +45,8 @@ class Regression:
     tolerance: float = 0
     slice: str | None = None
     level: str | None = None
+    judge: str | None = None  # rates both runs, whatever its verdict
+    partial: bool = False
 
 
 @dataclass(frozen=True)

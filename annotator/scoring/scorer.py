@@ -1,156 +1,193 @@
-"""Scoring runs against gold.
+"""Reading runs from the project, and scoring them against gold."""
 
-A judge stands in only on a task that people have not labelled for the run at all, so that a figure is
-either theirs or the judge's. A judge that is asked for by name fills in every gap instead.
-"""
-
-from collections.abc import Collection
-from functools import cache, cached_property
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from functools import cache, partial
 
 from msgspec.structs import replace
 
-from annotator import calibration
-from annotator.blindness import totals
+from annotator.blindness import test_split, totals, tuning
 from annotator.errors import Refused
-from annotator.judging import BASELINE
 from annotator.language import _
-from annotator.metrics.catalog import METRICS
-from annotator.metrics.formulas import measure
-from annotator.metrics.graded_answer import GradedAnswer, Granularity
-from annotator.model.gold import final_gold, judge_values
-from annotator.model.records import Dossier, Item, Rater, Run, Threshold
-from annotator.scoring import usage
-from annotator.scoring.diagnosis import diagnose
-from annotator.scoring.scorecard import CaseScore, Scorecard
-from annotator.stats.verdict import Verdict
-from annotator.store import Project, cases, chunks, dossiers, evidence, raters, runs, tasks
+from annotator.metrics.graded_answer import GradedAnswer, Granularity, Logged
+from annotator.model.gold import blind_gold, final_gold
+from annotator.model.key_points import working_list
+from annotator.model.records import Case, Dossier, Label, Rater, Run
+from annotator.scoring import figures, usage
+from annotator.scoring.case_score import CaseScore, Method
+from annotator.scoring.comparison import RunComparison
+from annotator.scoring.figures import Lean, Sample
+from annotator.scoring.judge_choice import JudgeChoice
+from annotator.scoring.scorecard import Scorecard
+from annotator.store import Project, cases, checks, chunks, dossiers, evidence, run_contents, runs, tasks
 
 DEFAULT_K = 10
-NO_JUDGE = "none"
-_SCORED_TASKS = {task for metric in METRICS.values() for task in metric.tasks}
+_Judges = Mapping[str, Rater]  # by task
 
 
 def run_named(project: Project, name: str | None) -> Run:
     """The newest run, where none is named."""
-    known = runs.load(project)
-    if not known:
+    if name is not None:
+        return runs.required(project, name)
+    in_use = [run for run in runs.load(project).values() if not run.is_log and not run.retired]
+    if not in_use:
         raise Refused(_("The project has no run yet. Import one first."))
-    return max(known.values()) if name is None else runs.required(project, name)
+    return max(in_use)
 
 
 class Scorer:
-    """Reads the project once, for any number of runs. No judge stands in on the cases `without_judge`."""
+    """`judge` names the one that fills in what people have not labelled, or is "none"."""
 
-    def __init__(
-        self, project: Project, judge: str | None = None, without_judge: Collection[int] = ()
-    ) -> None:
-        self.project, self._without_judge = project, without_judge
-        self.tasks, self.raters = tasks.load(project), raters.load(project)
-        self._judge = None if judge in (None, NO_JUDGE) else self.judge_named(judge or "")
-        self._people_only = judge == NO_JUDGE
-        self.verdict = cache(self._verdict)
-        self._attempts = cache(self._read)
+    def __init__(self, project: Project, judge: str | None = None) -> None:
+        self.project, self.tasks = project, tasks.load(project)
+        self.judges = JudgeChoice(project, judge)
+        self._hidden = set(test_split.hidden_cases(project))
+        self._exclusions = tuning.exclusions_by_judge(project)
+        self._labelled_by_both = cache(self._read_labelled_by_both)
+        self._lean = cache(self._work_out_lean)
 
-    def judge_named(self, name: str) -> Rater:
-        judge = raters.named(self.project, name)
-        if judge is None or judge.kind != "judge":
-            known = ", ".join(rater.name for rater in self.raters.values() if rater.kind == "judge") or "—"
-            raise Refused(
-                _("There is no judge “%(name)s”. The judges are: %(known)s.", name=name, known=known)
+    def score(
+        self,
+        run: Run,
+        k: int = DEFAULT_K,
+        level: Granularity | None = None,
+        keys: Collection[int] | None = None,
+    ) -> Scorecard:
+        """All of the run's cases, or only those with these keys."""
+        return self.score_each([run], k, level, keys)[0]
+
+    def score_each(
+        self,
+        chosen: Sequence[Run],
+        k: int,
+        level: Granularity | None = None,
+        keys: Collection[int] | None = None,
+    ) -> list[Scorecard]:
+        """Several runs, for which each case is read once."""
+        judges = {run: self.judges.for_runs([run]) for run in chosen}
+        graded = self._read(judges, keys)
+        return [self._card(run, graded[run], k, _level(graded[run], level), judges[run]) for run in chosen]
+
+    def compare(self, baseline: Run, run: Run, k: int, level: Granularity | None = None) -> RunComparison:
+        """Both are scored by the same judges, and by doc if either names only docs."""
+        judges = self.judges.for_runs([baseline, run])
+        graded = self._read({baseline: judges, run: judges}, None)
+        level = "doc" if "doc" in (_level(each, None) for each in graded.values()) else level or "chunk"
+        before, after = (self._card(each, graded[each], k, level, judges) for each in (baseline, run))
+        return RunComparison(before, after, after.samples + before.samples)
+
+    def with_gold(self, among: list[Case], run: Run) -> list[Case]:
+        return [
+            dossier.case
+            for dossier in dossiers.load(self.project, [case.key for case in among])
+            if working_list(dossier).points
+            or any(not item.answer for item in final_gold(dossier, self.tasks, run.corpus).values)
+        ]
+
+    def _read(
+        self, judges: Mapping[Run, _Judges], keys: Collection[int] | None
+    ) -> dict[Run, list[GradedAnswer]]:
+        if keys is None:
+            keys = {key for run in judges for key in runs.answered_cases(self.project, run.key)}
+        loaded = dossiers.load(self.project, keys, runs=[run.key for run in judges])
+        if any(judges.values()):
+            loaded = totals.with_judges(self.project, loaded)
+        logged = {
+            run: Logged(
+                run_contents.has_answers(self.project, run), run_contents.has_sources(self.project, run)
             )
-        return judge
+            for run in judges
+        }
+        found: dict[Run, list[GradedAnswer]] = {run: [] for run in judges}
+        for corpus in {run.corpus for run in judges}:
+            former = evidence.former_quotes(self.project, corpus)
+            for dossier in self._as_of(corpus, loaded):
+                gold, quotes = final_gold(dossier, self.tasks, corpus), former.get(dossier.case.key, {})
+                for alone in _by_answer(dossier):
+                    answer, run = alone.answers[0], alone.answers[0].run
+                    if run in judges and run.corpus == corpus:
+                        said = self.judges.labels(alone, judges[run])
+                        found[run].append(
+                            GradedAnswer(alone, answer, self.tasks, gold, quotes, logged[run], said)
+                        )
+        return found
 
-    def score(self, run: Run, k: int = DEFAULT_K, level: Granularity | None = None) -> Scorecard:
-        attempts, judges = self._attempts(run)
-        level = _level(attempts, level)
-        feedback = usage.feedback_rates([usage.signals(a.answer.trace.get("feedback")) for a in attempts])
-        generates = any(attempt.answer.text for attempt in attempts)
-        scores = []
-        for attempt, rates in zip(attempts, feedback, strict=True):
-            found = measure(attempt, k, level) | usage.costs(attempt.answer.trace) | rates
-            if generates:
-                found["empty_answer"] = float(not (attempt.answer.text or "").strip())
-            scores.append(CaseScore(attempt, found, diagnose(attempt)))
-        corpus, unanswered = (
-            chunks.versions(self.project)[run.corpus],
-            cases.count(self.project) - len(scores),
-        )
-        return Scorecard(run, corpus, k, level, scores, judges, self.verdict, unanswered)
-
-    def _read(self, run: Run) -> tuple[list[GradedAnswer], dict[str, Rater]]:
-        former = evidence.former_quotes(self.project, run.corpus)
-        reworded = evidence.reworded_since(self.project, run.corpus)
-        removed = evidence.docs_removed_since(self.project, run.corpus)
-        attempts = []
-        for dossier in totals.with_judges(self.project, dossiers.load(self.project, runs=[run.key])):
+    def _as_of(self, corpus: int, loaded: Iterable[Dossier]) -> Iterator[Dossier]:
+        """The cases without what was changed for a later corpus version."""
+        reworded = evidence.reworded_since(self.project, corpus)
+        removed = evidence.docs_removed_since(self.project, corpus)
+        for dossier in loaded:
             if later := reworded.get(dossier.case.key):
                 dossier = replace(dossier, point_lists=[p for p in dossier.point_lists if p.key < later])
             if docs := removed.get(dossier.case.key):
-                dossier = _before_removal(dossier, docs)
-            if answer := next((answer for answer in dossier.answers if answer.run == run), None):
-                gold = final_gold(dossier, self.tasks, run.corpus)
-                attempts.append(
-                    GradedAnswer(dossier, answer, self.tasks, gold, former.get(dossier.case.key, {}))
-                )
-        return attempts, {} if self._people_only else self._fill_in(attempts)
+                kept = [
+                    r for r in dossier.rulings if r.cause != "outdated_evidence" or r.item.source not in docs
+                ]
+                dossier = replace(dossier, rulings=kept)
+            yield dossier
 
-    def _fill_in(self, attempts: list[GradedAnswer]) -> dict[str, Rater]:
-        wanted = set(_SCORED_TASKS)
-        if self._judge is None:
-            wanted -= {task for attempt in attempts for task, values in attempt.values.items() if values}
-        offers = [(attempt, self._offers(attempt, wanted)) for attempt in attempts]
-        offered: dict[str, set[int]] = {}
-        for _attempt, by_judge in offers:
-            for judge, values in by_judge.items():
-                for task in {item.task for item in values} & wanted:
-                    offered.setdefault(task, set()).add(judge)
-        chosen = {task: self._best(task, judges) for task, judges in offered.items()}
-        for attempt, by_judge in offers:
-            if attempt.dossier.case.key not in self._without_judge:
-                for judge, values in by_judge.items():
-                    its = {task for task in chosen if chosen[task].key == judge}
-                    attempt.fill((item, value) for item, value in values.items() if item.task in its)
-        return chosen
+    def _card(
+        self, run: Run, graded: list[GradedAnswer], k: int, level: Granularity, judges: _Judges
+    ) -> Scorecard:
+        method = Method(k, level, judges, {*self.judges.labelled_by_people(run), *judges}, self._hidden)
+        of_traces = usage.measure([each.answer.trace for each in graded])
+        scores = [CaseScore(each, method, trace) for each, trace in zip(graded, of_traces, strict=True)]
+        return Scorecard(
+            run,
+            chunks.versions(self.project)[run.corpus],
+            method,
+            scores,
+            partial(self._unanswered, run),
+            [self._sample(check, judges) for check in checks.of_run(self.project, run.key)],
+            self.judges.verdict,
+            partial(self._lean, tuple(judges.items()), k, level),
+        )
 
-    def _offers(self, attempt: GradedAnswer, wanted: set[str]) -> dict[int, dict[Item, str]]:
-        """What each judge that may stand in has to add to the gold."""
-        ours = (None, attempt.answer.key)
-        if not any(said.item.task in wanted and said.item.answer in ours for said in attempt.dossier.judged):
-            return {}
-        said = judge_values(attempt.dossier, self._thresholds)
-        return {judge: attempt.fillable(said[judge]) for judge in said if self._may_stand_in(judge)}
+    def _unanswered(self, run: Run) -> list[Case]:
+        if run.is_log:
+            return []
+        answered = set(runs.answered_cases(self.project, run.key))
+        return [case for case in cases.load(self.project) if not case.retired and case.key not in answered]
 
-    def _may_stand_in(self, judge: int) -> bool:
-        return judge == self._judge.key if self._judge else self.raters[judge].name != BASELINE
+    def _sample(self, check: checks.Check, judges: _Judges) -> Sample:
+        is_tuned_on = any(
+            not all(map(self._exclusions[judge.key, task].counts, check.cases))
+            for task, judge in judges.items()
+            if judge.key not in check.tuned_before.get(task, ())
+        )
+        return Sample(frozenset(check.cases), frozenset(check.order), is_tuned_on)
 
-    @cached_property
-    def _thresholds(self) -> dict[tuple[int, str], Threshold]:
-        return raters.thresholds(self.project)
+    def _work_out_lean(
+        self, judges: tuple[tuple[str, Rater], ...], k: int, level: Granularity, metric: str
+    ) -> Lean | None:
+        return figures.lean(metric, self._labelled_by_both(judges, k, level))
 
-    @cached_property
-    def _calibration(self) -> calibration.Report:
-        return calibration.report(self.project)
-
-    def _best(self, task: str, judges: set[int]) -> Rater:
-        if len(judges) == 1:
-            return self.raters[min(judges)]
-        best_first = self._calibration.ranking(self.tasks[task])
-        return next(row.judge for row in best_first if row.judge.key in judges)
-
-    def _verdict(self, judge: Rater, task: str, slice: str | None) -> Verdict:
-        if self.tasks[task] not in self._calibration.judged_tasks.get(judge, []):
-            return "not_enough_data"
-        return self._calibration.row(judge, self.tasks[task], slice).verdict
-
-
-def _before_removal(dossier: Dossier, docs: Collection[str]) -> Dossier:
-    """Without the rulings that retired these docs, which an earlier run could still find."""
-    kept = [d for d in dossier.rulings if d.cause != "outdated_evidence" or d.item.source not in docs]
-    return replace(dossier, rulings=kept)
+    def _read_labelled_by_both(
+        self, by_task: tuple[tuple[str, Rater], ...], k: int, level: Granularity
+    ) -> list[CaseScore]:
+        """The answers of any run that count toward these judges' verdicts."""
+        judges, found = dict(by_task), []
+        method = Method(k, level, judges, (), self._hidden)
+        for dossier in (case.whole for case in self.judges.report.cases):
+            if all(self._exclusions[judge.key, task].counts(dossier.case.key) for task, judge in by_task):
+                gold = blind_gold(dossier, self.tasks)
+                for alone in _by_answer(dossier):
+                    said = self.judges.labels(alone, judges)
+                    graded = GradedAnswer(alone, alone.answers[0], self.tasks, gold, {}, by_judge=said)
+                    found.append(CaseScore(graded, method, {}))
+        return found
 
 
-def _level(attempts: list[GradedAnswer], asked: Granularity | None) -> Granularity:
-    kinds = {type(source) for attempt in attempts for source in attempt.ranked}
+def _by_answer(dossier: Dossier) -> Iterator[Dossier]:
+    """The case once for each answer, so that scoring one does not go through the other runs' answers."""
+    judged: dict[int | None, list[Label]] = {}
+    for label in dossier.judged:
+        judged.setdefault(label.item.answer, []).append(label)
+    for answer in dossier.answers:
+        yield replace(dossier, answers=[answer], judged=judged.get(None, []) + judged.get(answer.key, []))
+
+
+def _level(graded: list[GradedAnswer], asked: Granularity | None) -> Granularity:
+    kinds = {type(source) for each in graded for source in each.ranked}
     if asked == "chunk" and kinds == {str}:
         raise Refused(_("This run names documents and no chunks, so it is scored at doc level only."))
     return asked or ("doc" if kinds == {str} else "chunk")

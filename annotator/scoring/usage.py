@@ -1,10 +1,12 @@
 """What a trace says beside quality: cost, versions, and what the user made of the answer."""
 
+import math
 import re
 from collections.abc import Mapping
 from typing import Any
 
 from annotator.language import N_
+from annotator.metrics.gaps import UNKNOWN, Gap, Reason
 
 VERSIONS = {
     "model": N_("Model"),
@@ -24,9 +26,23 @@ _SPELLINGS = {
 _SIGNALS = {word: signal for signal, words in _SPELLINGS.items() for word in words.split()}
 _RATES = ("thumbs_down", "follow_up", "escalation", "resolution")
 _TOKEN_PARTS = ("prompt_tokens", "completion_tokens", "input_tokens", "output_tokens")
+_UNRECORDED = Gap(Reason.UNRECORDED, 0, math.inf)
 
 
-def costs(trace: Mapping[str, Any]) -> dict[str, float]:
+def measure(traces: list[dict[str, Any]]) -> list[dict[str, float | Gap]]:
+    """Each trace's costs and feedback. A metric that no trace of the run logs is left out."""
+    costs = list(map(_costs, traces))
+    feedback = [signals(trace.get("feedback")) for trace in traces]
+    unknown: dict[str, float | Gap] = {name: _UNRECORDED for each in costs for name in each}
+    rates = _logged_rates(feedback)
+    unknown |= dict.fromkeys(rates, UNKNOWN[Reason.UNRATED])
+    return [
+        unknown | cost | {name: float(said.get(name, False)) for name in rates if said}
+        for cost, said in zip(costs, feedback, strict=True)
+    ]
+
+
+def _costs(trace: Mapping[str, Any]) -> dict[str, float]:
     tokens, calls = trace.get("token_usage"), trace.get("tool_calls")
     if isinstance(tokens, dict):
         parts = [part for name in _TOKEN_PARTS if (part := _number(tokens.get(name))) is not None]
@@ -40,11 +56,13 @@ def costs(trace: Mapping[str, Any]) -> dict[str, float]:
 
 
 def _number(value: object) -> float | None:
-    return float(str(value)) if re.fullmatch(r"\d{1,15}(\.\d+)?", str(value)) else None
+    return float(str(value)) if value is not None and re.fullmatch(r"\d{1,15}(\.\d+)?", str(value)) else None
 
 
 def signals(feedback: object) -> dict[str, bool]:
     """What one user's feedback says: a word, several, or an object such as `{"resolved": false}`."""
+    if feedback is None:
+        return {}
     if isinstance(feedback, dict):
         found: dict[str, bool] = {}
         for name, value in feedback.items():
@@ -62,10 +80,8 @@ def _signal(word: object) -> str | None:
     return _SIGNALS.get(spelled.removesuffix(".0"))
 
 
-def feedback_rates(by_answer: list[dict[str, bool]]) -> list[dict[str, float]]:
-    """Each answer's part in the rates. A rate that no trace of the run logs is left out, not taken for 0."""
+def _logged_rates(by_answer: list[dict[str, bool]]) -> list[str]:
     logged = {signal for said in by_answer for signal in said}
     logged |= {"thumbs_down"} if "thumbs_up" in logged else set()
     logged |= {"resolution"} if "unresolved" in logged else set()
-    rates = [name for name in _RATES if name in logged]
-    return [{name: float(said.get(name, False)) for name in rates if said} for said in by_answer]
+    return [name for name in _RATES if name in logged]

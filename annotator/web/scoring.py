@@ -1,30 +1,45 @@
-"""Runs: their scores, the cases behind each diagnosis, one case's trace, and two runs side by side."""
+"""Runs: their scores, the cases behind each count, one case's trace, and two runs side by side."""
 
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import Any
 
-from flask import Blueprint, abort, flash, redirect, render_template, request, url_for
+from flask import Blueprint, abort, current_app, flash, redirect, render_template, request, url_for
 from werkzeug import Response
 
 from annotator import scoring
-from annotator.blindness import exposures
-from annotator.blindness.test_split import hidden_cases
 from annotator.language import ngettext
 from annotator.metrics import catalog
+from annotator.metrics.gaps import Gap, Reason
 from annotator.metrics.graded_answer import Granularity
-from annotator.model.records import Run, Step
-from annotator.scoring import diagnosis, follow_up, gate_file, usage
-from annotator.scoring.scorecard import CaseScore, Slice
+from annotator.model.records import Run
+from annotator.scoring import (
+    changes,
+    conclusions,
+    diagnosis,
+    disclosure,
+    follow_up,
+    gate_file,
+    notes,
+    trend,
+    usage,
+)
+from annotator.scoring.case_score import CaseScore
+from annotator.scoring.comparison import ComparedSlice
+from annotator.scoring.listing import UNKNOWN_LAYER, CaseFilter
+from annotator.scoring.scorecard import Slice
 from annotator.stats.intervals import MIN_CASES
-from annotator.store import evidence, raters, runs
+from annotator.store import Project, evidence, raters, run_contents, runs
 from annotator.store.chunks import current_corpus, versions
+from annotator.store.watch import Watch
 from annotator.web.access import project
 from annotator.web.blindness import viewer
+from annotator.web.paging import page_of
 
 blueprint = Blueprint("scoring", __name__, url_prefix="/runs")
 
 PAGE_K = 5  # the rules of thumb that the page shows are for the top five
-PAGE_SIZE = 100
+PAIRS_A_PAGE = 10
 _CHOICES = ("k", "level", "judge", "slice")
 _LEVELS: dict[str, Granularity] = {"chunk": "chunk", "doc": "doc"}
 
@@ -36,7 +51,11 @@ def _vocabulary() -> dict[str, Any]:
         "LAYERS": diagnosis.LAYERS,
         "GROUPS": catalog.GROUPS,
         "VERSIONS": usage.VERSIONS,
+        "MOST_TRACES": trend.MOST_TRACES,
+        "changes": changes,
+        "conclusions": conclusions,
         "metric": catalog.parse,
+        "notes_of": notes.of,
         "run_url": _run_url,
         "pairs": lambda values: [(value, value) for value in values],
     }
@@ -52,48 +71,49 @@ def _run(key: int | None) -> Run:
     return runs.load(project()).get(key or 0) or abort(404)
 
 
-def _scorer(*, by_case: bool = False) -> scoring.Scorer:
-    hidden = hidden_cases(project()) if by_case else ()
-    return scoring.Scorer(project(), request.args.get("judge") or None, hidden)
+def _scorer() -> scoring.Scorer:
+    return scoring.Scorer(project(), request.args.get("judge") or None)
 
 
 def _depth() -> tuple[int, Granularity | None]:
-    return max(1, request.args.get("k", PAGE_K, int)), _LEVELS.get(request.args.get("level", ""))
+    k = min(max(1, request.args.get("k", PAGE_K, int)), 999_999)
+    return k, _LEVELS.get(request.args.get("level", ""))
 
 
 def _slice(card: scoring.Scorecard) -> Slice:
     return card.slice(request.args.get("slice") or None) or abort(404)
 
 
-def _reveal(scores: Iterable[CaseScore]) -> None:
-    attempts = [score.attempt for score in scores]
-    steps = (Step(a.dossier.case.key, answer) for a in attempts for answer in (None, a.answer.key))
-    exposures.reveal(
-        project(),
-        viewer(),
-        steps,
-        judge=any(a.judged for a in attempts),
-        loaded=[a.dossier for a in attempts],
-    )
+def _scored(run: int) -> Slice:
+    return _slice(_scorer().score(_run(run), *_depth()))
 
 
-def _page(entries: list[Any]) -> dict[str, Any]:
-    start = max(0, request.args.get("start", 0, int))
-    following = start + PAGE_SIZE if entries[start + PAGE_SIZE :] else None
-    return {"entries": entries[start : start + PAGE_SIZE], "total": len(entries), "following": following}
+def _disclose(scores: Iterable[CaseScore]) -> None:
+    listed = list(scores)
+    disclosure.withhold(project(), viewer(), listed)
+    disclosure.record(project(), viewer(), listed)
 
 
 def _render(template: str, shown: Slice, **values: Any) -> str:
-    judges = [rater.name for rater in raters.load(project()).values() if rater.kind == "judge"]
-    others = [(run.key, run.name) for run in reversed(runs.load(project()).values()) if run != shown.card.run]
-    return render_template(template, shown=shown, card=shown.card, judges=judges, others=others, **values)
+    known, run = raters.load(project()), shown.card.run
+    others = [each for each in reversed(runs.load(project()).values()) if each != run and not each.retired]
+    return render_template(
+        template,
+        shown=shown,
+        card=shown.card,
+        run=run,
+        raters=known,
+        judges=[rater.name for rater in known.values() if rater.kind == "judge"],
+        others=[(each.key, each.name) for each in others if not each.is_log and not run.is_log],
+        **values,
+    )
 
 
 @blueprint.get("/")
 def index() -> str:
     return render_template(
         "scoring/index.html",
-        runs=list(runs.load(project()).values()),
+        known=list(runs.load(project()).values()),
         sizes=runs.sizes(project()),
         corpora=versions(project()),
         current=current_corpus(project()),
@@ -101,65 +121,122 @@ def index() -> str:
     )
 
 
+@blueprint.get("/trend")
+def show_trend() -> str:
+    if "scoring" not in current_app.extensions:
+        current_app.extensions["scoring"] = Watch(project())
+    return render_template(
+        "scoring/_trend.html", trend=_trend(project(), current_app.extensions["scoring"].version())
+    )
+
+
+@lru_cache(maxsize=1)
+def _trend(of: Project, _version: int) -> trend.Trend:
+    """Kept until the project changes."""
+    return trend.load(of, PAGE_K)
+
+
 @blueprint.get("/<int:run>")
 def show(run: int) -> str:
-    card = _scorer().score(_run(run), *_depth())
-    shown = _slice(card)
-    if shown.diagnosed and len(shown.scores) < MIN_CASES:  # so few cases' totals give their labels away
-        _reveal(shown.scores)
-    disliked = sum(follow_up.is_new_complaint(s.case, s.attempt.answer) for s in card.scores)
-    return _render("scoring/show.html", shown, hints=gate_file.hints(), disliked=disliked)
+    shown = _scored(run)
+    if len(shown.scores) < MIN_CASES:  # so few cases' totals give their labels away
+        _disclose(shown.scores)
+    complaints = (follow_up.is_new_complaint(s.case, s.graded.answer) for s in shown.card.scores)
+    return _render("scoring/show.html", shown, hints=gate_file.hints(), disliked=sum(complaints))
+
+
+def _filter() -> CaseFilter:
+    chosen = CaseFilter(*(request.args.get(name) or None for name in CaseFilter._fields))
+    if (
+        chosen.diagnosis not in (None, *diagnosis.DIAGNOSES)
+        or chosen.layer not in (None, UNKNOWN_LAYER, *diagnosis.LAYERS)
+        or chosen.not_measured not in (None, *diagnosis.LAYERS)
+        or (chosen.left_out and not catalog.is_metric(chosen.left_out))
+    ):
+        abort(404)
+    return chosen
+
+
+def _reasons(chosen: CaseFilter, scores: Iterable[CaseScore]) -> dict[int, Reason]:
+    """By case, why it is in a list of what is not measured."""
+    if chosen.left_out:
+        found = ((score.case.key, score.get(chosen.left_out)) for score in scores)
+        return {key: gap.reason for key, gap in found if isinstance(gap, Gap)}
+    layer = chosen.not_measured
+    return {s.case.key: s.why_not_measured(layer) for s in scores if layer and layer in s.not_measured}
 
 
 @blueprint.get("/<int:run>/cases")
 def cases(run: int) -> str:
-    name, layer = request.args.get("diagnosis"), request.args.get("layer")
-    if (name and name not in diagnosis.DIAGNOSES) or (layer and layer not in diagnosis.LAYERS):
-        abort(404)
-    shown = _slice(_scorer(by_case=True).score(_run(run), *_depth()))
-    page = _page(shown.cases_with(name, layer))
-    _reveal(page["entries"])
-    return _render("scoring/cases.html", shown, name=name, layer=layer, **page)
+    chosen, shown = _filter(), _scored(run)
+    disclosure.withhold(project(), viewer(), shown.scores)
+    listed, hidden = chosen.split(shown.scores)
+    page = page_of(listed)
+    # A list of what is missing shows no label, so that the lead can still label those cases blind.
+    if not chosen.left_out and not chosen.not_measured:
+        disclosure.record(project(), viewer(), page.entries)
+    reasons = _reasons(chosen, shown.scores)
+    return _render("scoring/cases.html", shown, chosen=chosen, page=page, hidden=hidden, reasons=reasons)
+
+
+@blueprint.post("/<int:run>/cases")
+def ask_left_out(run: int) -> Response:
+    shown = _scored(run)
+    reasons = {key: why for key, why in _reasons(_filter(), shown.scores).items() if why.is_for_experts}
+    follow_up.ask_left_out(project(), shown.card.run, reasons)
+    flash(
+        ngettext(
+            "%(num)d case will be handed out first.", "%(num)d cases will be handed out first.", len(reasons)
+        )
+    )
+    return redirect(_run_url("show"), 303)
 
 
 @blueprint.get("/<int:run>/cases/<int:case>")
 def trace(run: int, case: int) -> str:
-    card = _scorer(by_case=True).score(_run(run), *_depth())
-    score = next((score for score in card.scores if score.case.key == case), None) or abort(404)
-    _reveal([score])
-    return _render("scoring/trace.html", card.whole, score=score)
+    card = _scorer().score(_run(run), *_depth(), keys=[case])
+    if not card.scores:
+        abort(404)
+    _disclose(card.scores)
+    beside = run_contents.neighbours(project(), card.run, case)
+    return _render("scoring/trace.html", card.whole, score=card.scores[0], in_other_runs=beside)
 
 
-def _comparison(run: int, *, by_case: bool = False) -> scoring.RunComparison:
-    baseline = _run(request.args.get("baseline", type=int))
-    return scoring.compare(_scorer(by_case=by_case), baseline, _run(run), *_depth())
+@blueprint.get("/<int:run>/notes")
+def read_notes(run: int) -> str:
+    shown = _scored(run)
+    page = page_of([score.by_people for score in shown.scores if notes.of(score.graded)])
+    _disclose(page.entries)
+    return _render("scoring/notes.html", shown, page=page)
+
+
+def _compared(run: int) -> tuple[scoring.RunComparison, ComparedSlice]:
+    comparison = _scorer().compare(_run(request.args.get("baseline", type=int)), _run(run), *_depth())
+    return comparison, comparison.slices[_slice(comparison.card).name]
 
 
 @blueprint.get("/<int:run>/compare")
 def compare(run: int) -> str:
-    comparison = _comparison(run)
-    shown = _slice(comparison.card)
-    if len(pairs := comparison.pairs(shown.name)) < MIN_CASES:
-        _reveal(score for pair in pairs for score in pair)
-    return _render("scoring/compare.html", shown, comparison=comparison)
+    comparison, compared = _compared(run)
+    if len(compared.pairs) < MIN_CASES:
+        _disclose(score for pair in compared.pairs for score in pair)
+    return _render(
+        "scoring/compare.html",
+        compared.shown,
+        comparison=comparison,
+        compared=compared,
+        next_check=follow_up.next_check(project(), comparison),
+    )
 
 
 @blueprint.get("/<int:run>/worse")
 def worse(run: int) -> str:
-    comparison = _comparison(run, by_case=True)
-    shown = _slice(comparison.card)
-    page = _page(comparison.worse(shown.name))
-    _reveal(score for pair in page["entries"] for score in pair)
-    return _render("scoring/worse.html", shown, comparison=comparison, **page)
-
-
-@blueprint.post("/<int:run>/unjudged")
-def queue_unjudged(run: int) -> Response:
-    count = follow_up.label_unjudged_first(project(), _scorer().score(_run(run), *_depth()))
-    flash(
-        ngettext("%(num)d case will be handed out first.", "%(num)d cases will be handed out first.", count)
-    )
-    return redirect(_run_url("show"), 303)
+    comparison, compared = _compared(run)
+    disclosure.withhold(project(), viewer(), compared.by_judge)
+    page = page_of([case for case in compared.worse if not case.is_hidden], PAIRS_A_PAGE)
+    _disclose(score for case in page.entries for score in case.shown)
+    hidden = len(compared.worse) - page.total
+    return _render("scoring/worse.html", compared.shown, comparison=comparison, page=page, hidden=hidden)
 
 
 @blueprint.post("/<int:run>/disliked")

@@ -12,7 +12,7 @@ def test_cases_graded_by_doc_are_counted_beside_the_others(corpus, load, annotat
         load, annotator, found | {"relevant_chunk_ids": ["a"]}, found | {"relevant_doc_ids": ["leave"]}
     )
     assert "--level doc: 1." in told.stderr
-    assert "1 case " in told.stdout and "1 cases" not in told.stdout
+    assert "1 of 2 cases" in told.stdout and "Left out: the gold names only documents (1)" in told.stdout
     assert "empty_answer" in told.stdout and "feedback" not in told.stdout
 
 

@@ -43,4 +43,4 @@ def test_each_fault_is_put_on_its_layer(load, corpus, label, score, expected, go
 
 def test_the_demo_shows_each_diagnosis(demo, score):
     shown = {name for run in ("baseline", "hybrid") for name in score(run=run)["slices"][0]["diagnoses"]}
-    assert shown == set(DIAGNOSES)
+    assert shown == set(DIAGNOSES) - {"unsupported_claims"}  # all its evidence is graded

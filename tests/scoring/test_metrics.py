@@ -1,4 +1,6 @@
+import ir_measures
 import pytest
+from ir_measures import R
 
 from annotator.metrics import catalog
 
@@ -67,8 +69,10 @@ def test_the_answer_and_its_citations(load, corpus, label, measured):
     picked(
         measured(), {"correctness": 0, "key_point_coverage": 0.5, "required_terms": 0.5, "wrong_refusals": 0}
     )
-    picked(measured(), {"faithfulness": 2 / 3, "noise_sensitivity": 2 / 3, "hallucination": 1 / 3})
-    picked(measured(), {"self_knowledge": 0, "context_utilisation": 0.5, "context_precision": 0.5})
+    picked(measured(), {"faithfulness": 2 / 3, "context_utilisation": 0.5, "context_precision": 0.5})
+    picked(measured(), {"noise_sensitivity": None, "hallucination": None, "self_knowledge": None})
+    label(claim_truth=["false", "true", "false"])
+    picked(measured(), {"noise_sensitivity": 1 / 3, "hallucination": 1 / 3, "self_knowledge": 0})
     picked(
         measured(), {"citation_precision": 0.5, "citation_support": 1, "must_cite": 1, "outdated_cited": 1}
     )
@@ -102,19 +106,31 @@ def test_cost_and_feedback_come_from_the_traces(load, score):
     assert figures == pytest.approx(cost | feedback)
 
 
-@pytest.mark.parametrize(
-    ("points", "retrieved", "recall"),
-    [
-        ([], "a", 1 / 3),
-        (POINTS[1:2], "a", 1 / 2),
-        (POINTS[1:2], "a a2", 1 / 2),
-        (POINTS, "a", 2 / 3),
-        (POINTS, "a2", 1 / 3),
-    ],
-)
-def test_chunks_that_hold_the_same_quotes_count_once_in_recall(
-    load, corpus, measured, points, retrieved, recall
-):
-    load("cases", [QUESTION | {"key_points": points, "relevant_chunk_ids": ["a", "a2", "w"]}])
-    load("run", [{"case_id": "q", "retrieved_chunk_ids": retrieved.split()}], "--name", "v1")
-    picked(measured(), {"recall@10": recall})
+def test_recall_is_trec_eval_s_where_chunks_share_quotes_too(load, corpus, score):
+    rankings = ["a", "a a2", "a2 x w", "x", "x y a2 a"]
+    gold = {"key_points": POINTS, "relevant_chunk_ids": ["a", "a2", "w"]}
+    load("cases", [{"id": ids, "question": f"{ids}?"} | gold for ids in rankings])
+    load("run", [{"case_id": ids, "retrieved_chunk_ids": ids.split()} for ids in rankings], "--name", "v1")
+    qrels = {ids: dict.fromkeys(gold["relevant_chunk_ids"], 1) for ids in rankings}
+    run = {ids: {id: -float(rank) for rank, id in enumerate(ids.split())} for ids in rankings}
+    expected = {each.query_id: each.value for each in ir_measures.iter_calc([R @ 3], qrels, run)}
+    assert {case["case_id"]: case["metrics"]["recall@3"] for case in score("-k", 3)["cases"]} == expected
+
+
+def test_a_reranker_that_keeps_nothing_leaves_nothing(load, measured):
+    load("cases", [QUESTION | {"relevant_chunk_ids": ["a"]}])
+    load("run", [{"case_id": "q", "retrieved_chunk_ids": ["a"], "reranked_ids": []}], "--name", "v1")
+    picked(measured(), {"retrieved/hit@10": 1, "hit@10": 0, "context_recall": 0})
+
+
+def test_a_marker_that_names_no_source_is_a_bad_citation(load, corpus, score):
+    answer = {"answer": "Five days [1]. Leave lapses in June [7].", "retrieved_chunk_ids": ["a", "w", "x"]}
+    load("run", [QUESTION | answer | {"relevant_chunk_ids": ["a"]}], "--name", "v1")
+    [case] = score()["cases"]
+    assert (case["metrics"]["citation_precision"], case["diagnosis"]) == (0.5, ["bad_citation"])
+
+
+def test_reasoning_supplies_no_required_term(load, measured):
+    row = {"must_terms": ["five"], "answer": "<think>It is five.</think>Some days."}
+    load("run", [QUESTION | row], "--name", "v1")
+    picked(measured(), {"required_terms": 0})

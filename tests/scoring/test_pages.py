@@ -13,7 +13,7 @@ def test_an_unlabelled_run_asks_for_labels_and_puts_its_cases_first(project, loa
     page = lead.read("/runs/1")
     assert "No case here has gold yet" in page and "1 top result has no grade" in page
     assert "Some text." in lead.read("/runs/1/cases/2")
-    lead.post("/runs/1/unjudged")
+    lead.post("/runs/1/cases?not_measured=retrieval")
     assert assignments.first_free(project, lead.person) == 2
 
 
@@ -34,12 +34,21 @@ def test_totals_are_open_but_a_case_s_labels_are_asked_for_first(demo, lead, sig
     assert lead.get("/runs/1").status_code == lead.get("/runs/2/compare?baseline=1").status_code == 200
     for address in ("/runs/1/cases", "/runs/1/cases/1", "/runs/2/worse?baseline=1"):
         assert sign_in("ann").get(address).status_code == 403
-    assert lead.get("/runs/1/cases").status_code == lead.get("/runs/1/cases/1").status_code == 409
+    assert lead.get("/runs/1/cases").status_code == 409
+    assert lead.get("/runs/1/cases?left_out=faithfulness").status_code == 200
 
 
 def test_a_figure_that_rests_on_a_judge_names_it_with_its_verdict(demo, lead):
     assert "judge rubric-v1" not in lead.read("/runs/1")
     assert "judge rubric-v1 ✕ Needs review" in lead.read("/runs/1?judge=rubric-v1")
+
+
+def test_runs_are_retired_and_restored_from_the_list(load, lead, annotator):
+    for name in ("v1", "v2"):
+        load("run", [{"question": "Why?", "answer": name}], "--name", name)
+    lead.post("/runs/retire", data={"run": 2, "page": "/runs/"})
+    assert "1 retired run v2 Restore" in lead.read("/runs/")
+    assert "v1: hit@5" in annotator("check", fails=True).stdout
 
 
 @pytest.mark.parametrize("address", ["9", "1?slice=none", "1/cases/9", "1/cases?diagnosis=x", "1/compare"])

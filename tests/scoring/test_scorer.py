@@ -41,7 +41,7 @@ def test_a_judge_does_not_settle_a_dispute(answers, label, score):
     label(support=["supported", "unsupported"])
     label(rater="bob", support=["unsupported", "unsupported"])
     label(role="judge", rater="gpt", support=["supported", "supported"])
-    assert faithfulness(score("--judge", "gpt")) == (0, 1, "human")
+    assert score("--judge", "gpt")["cases"][0]["left_out"]["faithfulness"] == "disputed"
 
 
 def test_a_judge_s_doc_grade_does_not_undo_people_s_chunk_grades(answers, load, score):

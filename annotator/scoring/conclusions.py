@@ -1,0 +1,153 @@
+"""The sentences that pages and commands say about a run, a comparison, a check and a judge's lean."""
+
+from collections import Counter
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from annotator.language import _, ngettext, translate
+from annotator.metrics import catalog
+from annotator.scoring.comparison import ComparedSlice, Difference
+from annotator.scoring.diagnosis import DIAGNOSES, LAYERS
+from annotator.scoring.figures import Correction, Lean
+from annotator.scoring.scorecard import Slice
+
+
+class Conclusion(NamedTuple):
+    finding: str
+    next_step: str
+    diagnosis: str | None = None  # the commonest
+    layer: str | None = None  # where most faults begin, if that is known
+
+
+def of_run(shown: Slice) -> Conclusion:
+    found = _commonest_fault(shown) if shown.layers else _no_fault(shown)
+    if not any(score.graded.judged for score in shown.scores):
+        return found
+    caveat = _("The counts of faults rest on a judge's labels.")
+    return found._replace(next_step=f"{found.next_step} {caveat}")
+
+
+def of_check(correction: Correction) -> str:
+    if correction.worth <= correction.checked:
+        return _("People checked %(checked)d cases, drawn at random.", **correction._asdict())
+    return _("%(checked)d checked cases did the work of %(worth)d.", **correction._asdict())
+
+
+def of_lean(lean: Lean) -> str:
+    return _(
+        "On %(answers)d answers that both labelled, the judge gave %(judge).2f and people %(people).2f.",
+        **lean._asdict(),
+    )
+
+
+def _listed(titles: Iterable[str]) -> str:
+    return _(", ").join(map(translate, titles))
+
+
+def _no_fault(shown: Slice) -> Conclusion:
+    cases = len(shown.scores)
+    if not shown.measured or all(figure.name.is_of_trace for figure in shown.measured.values()):
+        return Conclusion(_("No case here has gold yet."), _("Have its cases labelled, or run a judge."))
+    for name in (f"hit@{shown.card.k}", "citation_precision"):
+        if zeros := sum(score.get(name) == 0 for score in shown.scores):
+            finding = ngettext(
+                "%(metric)s is 0 in %(num)d case, though no label names a fault.",
+                "%(metric)s is 0 in %(num)d cases, though no label names a fault.",
+                zeros,
+                metric=catalog.parse(name).title,
+            )
+            return Conclusion(finding, _("Read those traces, and have their passages and citations graded."))
+    if shown.sound == cases:
+        finding = ngettext(
+            "No fault was found in %(num)d case.", "No fault was found in %(num)d cases.", cases
+        )
+        return Conclusion(finding, _("Add harder cases, such as questions that users disliked."))
+    finding = ngettext(
+        "Not measured in %(open)d of %(num)d case: %(layers)s.",
+        "Not measured in %(open)d of %(num)d cases: %(layers)s.",
+        cases,
+        open=cases - shown.sound,
+        layers=_listed(title for layer, (title, _most) in LAYERS.items() if shown.not_measured[layer]),
+    )
+    return Conclusion(finding, _("What was measured shows no fault. Have the rest labelled, or run a judge."))
+
+
+def _commonest_fault(shown: Slice) -> Conclusion:
+    layer = max([*LAYERS, None], key=shown.layers.__getitem__)
+    firsts = (score.findings[0] for score in shown.scores if score.findings)
+    name = Counter(finding.name for finding in firsts if finding.layer == layer).most_common(1)[0][0]
+    tied = [title for each, (title, _most) in LAYERS.items() if shown.layers[each] == shown.layers[layer]]
+    next_step = translate(DIAGNOSES[name].check)
+    if layer is None:
+        where = _("Answers fall short, in a layer that is not known")
+        next_step = _("Have the passages graded, to tell a fault of retrieval from one of generation.")
+    elif tied[1:]:
+        where = _("Faults begin equally often in %(layers)s", layers=_listed(tied))
+    else:
+        where = translate(LAYERS[layer][1])
+    finding = ngettext(
+        "%(where)s: %(faults)d of %(num)d case.",
+        "%(where)s: %(faults)d of %(num)d cases.",
+        len(shown.scores),
+        where=where,
+        faults=shown.layers[layer] * max(1, len(tied)),
+    )
+    unseen = [
+        title for each, (title, _most) in LAYERS.items() if 2 * shown.not_measured[each] > len(shown.scores)
+    ]
+    if unseen and layer:
+        finding += " " + _("Mostly not measured: %(layers)s.", layers=_listed(unseen))
+    return Conclusion(finding, next_step, name, layer)
+
+
+def of_comparison(compared: ComparedSlice) -> Conclusion:
+    """It rests on the headline metrics alone, and holds for all of them together."""
+    headlines = list(compared.headlines.values())
+    if not headlines:
+        finding = _("These runs cannot be compared: no case is measured in both by the same rater.")
+        return Conclusion(finding, _("Have both runs labelled by people, or by one judge."))
+    sentences = []
+    if worse := _named(found for found in headlines if found.direction < 0):
+        sentences.append(_("Clearly worse: %(layers)s.", layers=worse))
+    if better := _named(found for found in headlines if found.direction > 0):
+        sentences.append(_("Clearly better: %(layers)s.", layers=better))
+    by_judge = [found for found in headlines if found.rests_on == "judge"]
+    if not sentences and len(by_judge) < len(headlines):
+        measured = _named(found for found in headlines if found.rests_on != "judge")
+        sentences.append(_("No difference is clear in: %(layers)s.", layers=measured))
+    if by_judge:
+        sentences.append(_("Only a judge has compared: %(layers)s.", layers=_named(by_judge)))
+    if unseen := compared.unmeasured_groups:
+        sentences.append(
+            _("Not measured: %(layers)s.", layers=_listed(map(catalog.GROUPS.__getitem__, unseen)))
+        )
+    return Conclusion(" ".join(sentences), _next_step(headlines))
+
+
+def _named(differences: Iterable[Difference]) -> str:
+    """As in "Answer (Right answers, Faithfulness)"."""
+    by_group: dict[catalog.Group, list[str]] = {}
+    for found in differences:
+        by_group.setdefault(found.name.metric.group, []).append(found.name.title)
+    return _(", ").join(
+        _("%(layer)s (%(metrics)s)", layer=translate(catalog.GROUPS[group]), metrics=_(", ").join(titles))
+        for group, titles in by_group.items()
+    )
+
+
+def _next_step(headlines: list[Difference]) -> str:
+    if any(found.rests_on == "judge" for found in headlines):
+        return _("Draw a check of both runs to learn what people would say.")
+    if any(found.direction for found in headlines):
+        return _("This holds at 95%% for all the headline metrics together.")
+    if unsettled := [found for found in headlines if found.more_to_settle]:
+        nearest = min(unsettled, key=lambda found: found.more_to_settle or 0)
+        return ngettext(
+            "About %(num)d more checked case would settle %(metric)s, if the difference is as it seems.",
+            "About %(num)d more checked cases would settle %(metric)s, if the difference is as it seems.",
+            nearest.more_to_settle or 0,
+            metric=nearest.name.title,
+        )
+    if any(found.correction for found in headlines):
+        return _("The differences are so small that checking every case would probably not settle them.")
+    return _("More labelled cases would narrow the intervals.")

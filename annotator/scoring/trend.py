@@ -1,0 +1,53 @@
+"""The headline metrics across runs and logs, in order of time."""
+
+import random
+from collections import Counter
+from typing import NamedTuple
+
+from annotator.metrics import catalog
+from annotator.model.records import Run
+from annotator.scoring.figures import Basis
+from annotator.scoring.scorer import Scorer
+from annotator.stats.intervals import Estimate
+from annotator.store import Project, checks, runs
+
+MOST_RUNS = 60
+MOST_TRACES = 1000  # of a log, beside those of its check
+
+
+class Point(NamedTuple):
+    place: int  # of its run among all that are drawn
+    run: Run
+    estimate: Estimate
+    rests_on: Basis
+    cases: int
+    left_out: int
+
+
+class Trend(NamedTuple):
+    runs: list[Run]
+    lines: dict[str, list[Point]]  # by metric; a run in which it is not measured has no point
+
+
+def load(project: Project, k: int) -> Trend:
+    scorer = Scorer(project)
+    drawn = sorted(run for run in runs.load(project).values() if not run.retired)[-MOST_RUNS:]
+    cards = scorer.score_each([run for run in drawn if not run.is_log], k)
+    cards += [scorer.score(log, k, keys=_some_traces(project, log)) for log in drawn if log.is_log]
+    cards.sort(key=lambda card: card.run)
+    measured = Counter(name for card in cards for score in card.scores for name in score.metrics)
+    lines = {}
+    for name in catalog.headlines(k, measured.__getitem__):
+        figures = (card.whole.figure(name) for card in cards)
+        lines[name] = [
+            Point(place, drawn[place], figure.estimate, figure.rests_on, figure.cases, len(figure.gaps))
+            for place, figure in enumerate(figures)
+            if figure.cases
+        ]
+    return Trend(drawn, {name: points for name, points in lines.items() if points})
+
+
+def _some_traces(project: Project, log: Run) -> set[int]:
+    keys = runs.answered_cases(project, log.key)
+    checked = (key for check in checks.of_run(project, log.key) for key in check.cases)
+    return {*checked, *random.Random(log.key).sample(keys, min(len(keys), MOST_TRACES))}

@@ -1,0 +1,147 @@
+"""A judge's figure is the judge's until people have labelled a random sample."""
+
+import random
+from pathlib import Path
+
+import numpy as np
+import pytest
+from scipy import stats
+
+from annotator.blindness import test_split
+
+POINTS = [{"id": f"p{n}", "text": f"Point {n}."} for n in range(5)]
+IDS = [f"c{n}" for n in range(80)]
+
+
+class Study:
+    """Two runs in which people find 0 to 4 of 5 points. The judge mostly finds one more."""
+
+    def __init__(self, load):
+        self.load, chance = load, random.Random(1)
+        self.people = {run: {id: chance.randint(0, 4) for id in IDS} for run in ("v1", "v2")}
+        self.judge = {
+            run: {id: n + (chance.random() < 0.8) for id, n in by.items()} for run, by in self.people.items()
+        }
+        load("cases", [{"id": id, "question": f"{id}?", "key_points": POINTS} for id in IDS])
+        for run in ("v1", "v2"):
+            load("run", [{"case_id": id, "answer": f"As {run} says."} for id in IDS], "--name", run)
+
+    def label(self, run, ids=IDS, role="human"):
+        covered = (self.people if role == "human" else self.judge)[run]
+        rows = [
+            {"case_id": id, "key_point": point["id"], "label": "covered" if n < covered[id] else "missing"}
+            for id in ids
+            for n, point in enumerate(POINTS)
+        ]
+        rater = "ann" if role == "human" else "gpt"
+        self.load("labels", rows, "--as", role, "--rater", rater, "--run", run, "--task", "coverage")
+
+
+@pytest.fixture
+def study(load):
+    made = Study(load)
+    for run in ("v1", "v2"):
+        made.label(run, role="judge")
+    return made
+
+
+def coverage(report):
+    return report["slices"][0]["metrics"]["key_point_coverage"]
+
+
+def by_the_formula(people, judge, sample):
+    y, f = (np.array([values[id] for id in sample]) / 5 for values in (people, judge))
+    u = np.array([judge[id] for id in IDS if id not in sample]) / 5
+    n, weight = len(y), np.cov(y, f)[0, 1] / (f.var(ddof=1) + len(y) / len(u) * u.var(ddof=1))
+    weight = np.clip(weight, 0, 1)
+    theta = y.mean() + weight * (u.mean() - f.mean())
+    v = ((y - weight * f).var(ddof=1) / n + weight**2 * u.var(ddof=1) / len(u)) * (n - 1) / (n - 2)
+    half = stats.t.ppf(0.975, n - 1) * v**0.5
+    return pytest.approx([theta, theta - half, theta + half])
+
+
+def numbers(figure):
+    return [figure["value"], figure["low"], figure["high"]]
+
+
+def test_a_judge_s_figure_has_no_interval_and_shows_its_lean(study, score, lead):
+    study.label("v1", IDS[:30])
+    figure = coverage(score(run="v2"))
+    assert (figure["rests_on"], figure["low"], figure["high"]) == ("judge", None, None)
+    lean = [np.mean([values["v1"][id] for id in IDS[:30]]) / 5 for values in (study.judge, study.people)]
+    assert list(figure["lean"].values()) == pytest.approx([*lean, 30])
+    assert "On 30 answers that both labelled, the judge gave" in lead.read("/runs/2")
+
+
+def test_two_runs_are_compared_by_one_rater(study, score, annotator):
+    study.label("v1")
+    found = coverage(score("--against", "v1", run="v2")["comparison"])
+    means = [np.mean(list(study.judge[run].values())) / 5 for run in ("v1", "v2")]
+    assert [found["before"], found["after"]] == pytest.approx(means)
+    assert (found["rests_on"], found["low"], found["clearly"]) == ("judge", None, None)
+    assert "cannot be compared" in annotator("score", "v2", "--against", "v1", "--judge", "none").stdout
+
+
+def test_a_finished_check_corrects_the_figure_and_the_gate_accepts_it(study, score, annotator, lead):
+    Path("gate.toml").write_text('[[limit]]\nmetric = "key_point_coverage"\nmin = 0.1')
+    sample = annotator("sample", "v2", "-n", 20).stdout.split()
+    study.label("v2", sample[:19])
+    assert coverage(score(run="v2"))["rests_on"] == "judge"
+    assert "not trusted" in annotator("check", fails=True).stdout
+    # Cases outside the check are no random sample, so people's labels on them change nothing.
+    study.label("v2", [sample[19], *[id for id in IDS if id not in sample][:5]])
+    figure = coverage(score(run="v2"))
+    assert (figure["rests_on"], figure["cases"], figure["check"]["checked"]) == ("corrected", 80, 20)
+    assert numbers(figure) == by_the_formula(study.people["v2"], study.judge["v2"], sample)
+    assert f"20 checked cases did the work of {figure['check']['worth']}" in lead.read("/runs/2")
+    assert "by a check of 20" in annotator("check").stdout
+
+
+def test_a_check_of_both_runs_corrects_their_difference(study, score, annotator, lead):
+    assert "Have 20 random cases checked in both runs" in lead.read("/runs/2/compare?baseline=1")
+    sample = annotator("sample", "v2", "--against", "v1").stdout.split()
+    for run in ("v1", "v2"):
+        study.label(run, sample)
+    found = coverage(score("--against", "v1", run="v2")["comparison"])
+    people, judge = ({id: by["v2"][id] - by["v1"][id] for id in IDS} for by in (study.people, study.judge))
+    assert found["rests_on"] == "corrected" and numbers(found) == by_the_formula(people, judge, sample)
+    assert found["after"] - found["before"] == pytest.approx(found["value"])
+    assert "checked cases did the work of" in lead.read("/runs/2/compare?baseline=1")
+
+
+def test_a_regression_rule_may_name_the_judge_of_both_sides(study, annotator):
+    study.label("v1")
+    rule = '[[regression]]\nbaseline = "v1"\nmetric = "key_point_coverage"\ntolerance = 0.2\n'
+    Path("gate.toml").write_text(rule)
+    assert "not trusted" in annotator("check", fails=True).stdout
+    Path("gate.toml").write_text(rule + 'judge = "gpt"')
+    assert "by the judge gpt" in annotator("check").stdout
+
+
+def test_a_judge_s_values_on_the_test_split_are_said_to_be_hidden(study, project, score, lead):
+    study.label("v1", IDS[:30])
+    test_split.decide(project, draw=True)
+    found = score(run="v2")
+    hidden = [case for case in found["cases"] if case["hidden"]]
+    assert len(hidden) == 40 and coverage(found)["cases"] == 80
+    assert all("key_point_coverage" not in case["metrics"] and not case["diagnosis"] for case in hidden)
+    unlisted = found["slices"][0]["diagnoses"]["wrong_answer"] - sum(
+        bool(c["diagnosis"]) for c in found["cases"]
+    )
+    assert f"{unlisted} more cases are hidden" in lead.read("/runs/2/cases?diagnosis=wrong_answer")
+    trace = lead.read(f"/runs/2/cases/{IDS.index(hidden[0]['case_id']) + 1}")
+    assert "Hidden" in trace and "judge gpt" not in trace
+    worse = score("--against", "v1", run="v2")["comparison"]
+    assert worse["worse_hidden"] and {c["case_id"] for c in worse["worse"]}.isdisjoint(
+        c["case_id"] for c in hidden
+    )
+
+
+def test_the_chart_tells_a_judge_s_point_from_people_s(study, lead):
+    study.label("v1")
+    chart = lead.get("/runs/trend").text
+    assert (
+        "Key-point coverage" in chart
+        and chart.count('class="point"') == chart.count('class="point judged"') == 1
+    )
+    assert 'class="join' not in chart
