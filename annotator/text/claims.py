@@ -22,7 +22,7 @@ _HIDDEN = "\ue000"  # stands in for each character of a marker
 _WORD = re.compile(r"[^\W_]")
 _PLAIN_PROSE = re.compile(r"[^\W\d_]{2}(?!、)[^\r\n<]*")
 _TAG = re.compile(r"</?[a-z]+ ?/?>")
-_MAY_END_EARLY = re.compile(r"[.!?。！？…][^\w]*\w")
+_MAY_END_EARLY = re.compile(r"[.!?。！？…][^\w.!?。！？…]*\w")
 # "vitamin C [1]. It" ends a sentence, though the splitter takes "C." for an abbreviation.
 _CITED_END = re.compile(rf"(?:{_HIDDEN}[.!?]|[.!?] ?{_HIDDEN}+)(?= +[(]?[A-Z])")
 _TRAILING = re.compile(rf"(?:\*\*(?![^\W_]))?(?:[ ,]*{_HIDDEN}+)*[.。]?")
@@ -38,6 +38,8 @@ _ENDS_IN_COLON = re.compile(
     rf"[:：][*_\s{_HIDDEN}]*$|(?:如下|as follows|(?:listed|shown) below)[.。\s{_HIDDEN}]*$"
 )
 _ENDS_SENTENCE = re.compile(rf"[.!?。！？;；{_HIDDEN}][*_\"”)）]*$")
+_SENTENCE = re.compile(r"\b(?:is|are|you|must|can)\b.{1,300}\.$|[是需须应可].{1,300}。$", re.I)
+_YES_OR_NO = re.compile(r"\W*(?:yes|no|不?[是能]的?|不?可以|否)\W*", re.I)
 _BOLD_LINE = re.compile(r"\*\*[^*]+\*\*|【[^【】]+】")
 _SOURCES_TITLE = re.compile(
     r"[*_(（【\[]*(?:(?:sources?|references?|citations?|footnotes?|bibliography)(?: used| cited|\(s\))?"
@@ -76,7 +78,7 @@ def cut(text: str, pattern: re.Pattern[str] | None = None) -> Cut:
     prose = blocks.blanked(blocks.blanked(text, blocks.reasoning(text)), code)
     brackets = markers.find(prose, pattern)
     masked = _masked(text, brackets)
-    sources = _list_of_sources(text, masked, found) if len(found) > 1 else set()
+    sources = {*_titled_sources(text, masked, found), *_footnotes(text, masked, found)}
     parts = list(_parts(text, masked, found, sources))
     if not any(part.role == "claim" for part in parts):  # then the answer is in its heading
         parts = [Part("claim", part.start, part.end) if part.role == "lead-in" else part for part in parts]
@@ -131,34 +133,42 @@ def _masked(text: str, brackets: list[Brackets]) -> str:
     return blocks.blanked(text, spans, _HIDDEN)
 
 
-def _list_of_sources(text: str, masked: str, found: list[Block]) -> set[Block]:
-    """The blocks under a title such as "Sources", and lines at the end such as "[1] Leave policy"."""
-    listed: set[Block] = set()
+def _titled_sources(text: str, masked: str, found: list[Block]) -> Iterator[Block]:
+    """A line such as "Sources: leave.pdf", or that title alone with the entries under it."""
     title: Block | None = None
     for before, block in pairwise(found):
-        is_entry = block.kind in ("item", "header", "row") or masked[block.start] in ("[", _HIDDEN)
-        if block.kind != "code" and (match := _SOURCES_TITLE.match(text, block.start, block.end)):
-            is_alone = match.end() == block.end
-            title = block if is_alone and block.kind != "item" else None
-            if title or block.kind != "item" or not _WORD.search(masked, match.end(), block.end):
-                listed.add(block)
-        elif title and block.kind not in ("heading", "rule") and (is_entry or _goes_on(title, before, block)):
-            listed.add(block)
+        match = block.kind != "code" and _SOURCES_TITLE.match(text, block.start, block.end)
+        if match and not _is_sentence(masked[match.end() : block.end]):
+            title = block if match.end() == block.end and block.kind != "item" else None
+            if block.kind != "item" or not _WORD.search(masked, match.end(), block.end):
+                yield block
+        elif title and _is_entry(masked[block.start : block.end], block, before, title):
+            yield block
         else:
             title = None
+
+
+def _is_entry(words: str, block: Block, before: Block, title: Block) -> bool:
+    if block.kind in ("heading", "rule") or (before is title and _is_sentence(words)):
+        return False
+    is_listed = block.kind in ("item", "header", "row") or words.startswith(("[", _HIDDEN))
+    return is_listed or title.kind == "heading" or before is title or not block.after_gap
+
+
+def _is_sentence(words: str) -> bool:
+    """Whether it says something, as under "References" in an answer about job references."""
+    names_source = _HIDDEN in words or "《" in words or markers.FILE_OR_ADDRESS.search(words)
+    return bool(_SENTENCE.search(words)) and not names_source
+
+
+def _footnotes(text: str, masked: str, found: list[Block]) -> Iterator[Block]:
+    """The lines at the end that explain a marker, as "[1] Leave policy" does."""
     for block in reversed(found[1:]):
-        marker = re.match(f"{_HIDDEN}+", masked[block.start : block.end])
-        if marker and _WORD.search(masked, block.start, block.end):
-            written = text[block.start : block.start + marker.end()]
-            if text.find(written) < block.start or masked[block.start + marker.end()] == ":":
-                listed.add(block)
-        if block not in listed:
-            break
-    return listed
-
-
-def _goes_on(title: Block, before: Block, block: Block) -> bool:
-    return title.kind == "heading" or before is title or not block.after_gap
+        rest = masked[block.start : block.end].lstrip(_HIDDEN)
+        marker = text[block.start : block.end - len(rest)]
+        if not (marker and _WORD.search(rest) and (rest[0] == ":" or text.find(marker) < block.start)):
+            return
+        yield block
 
 
 def _parts(text: str, masked: str, found: list[Block], sources: set[Block]) -> Iterator[Part]:
@@ -176,7 +186,7 @@ def _parts(text: str, masked: str, found: list[Block], sources: set[Block]) -> I
             continue
         if following in sources:
             following = None
-        is_bare = _is_bare(masked, block, spans, following)
+        is_bare = _is_bare(masked, block, spans, following, is_led)
         for span in spans:
             role: Role = "lead-in" if is_bare and span == spans[-1] else "claim"
             yield Part(role, *span, lead_ins if block.kind != "text" or block.depth or is_led else ())
@@ -205,8 +215,11 @@ def _spans(text: str, masked: str, block: Block) -> list[Span]:
     return [(block.start, block.end)]
 
 
-def _is_bare(masked: str, block: Block, spans: list[Span], following: Block | None) -> bool:
-    """Whether the block's last sentence only introduces or names what follows."""
+def _is_bare(masked: str, block: Block, spans: list[Span], following: Block | None, is_led: bool) -> bool:
+    """Whether the block's last sentence only introduces or names what follows.
+
+    A bold line is a title, unless it `is_led` by a colon: "The answer is: **15 days**".
+    """
     if block.kind not in ("text", "item") or following is None:
         return block.kind in ("heading", "header")
     last = masked[slice(*spans[-1])]
@@ -215,9 +228,14 @@ def _is_bare(masked: str, block: Block, spans: list[Span], following: Block | No
         return True
     if is_sibling or len(spans) > 1 or _ENDS_SENTENCE.search(last) or re.search(r"[:：]", last):
         return False
-    is_short = len(last.encode()) <= _LONGEST_TITLE
-    is_titled = _level(following) > _level(block) or (block.kind == "item" and not following.after_gap)
-    return bool(_BOLD_LINE.fullmatch(last)) or (is_short and is_titled)
+    if _YES_OR_NO.fullmatch(last):
+        return False
+    is_bold = bool(_BOLD_LINE.fullmatch(last))
+    is_above = following.depth > block.depth or following.kind in ("header", "code")
+    is_above |= following.kind == "text" and following.depth == block.depth > 0 and block.kind == "item"
+    if is_above or (block.bullet.endswith("、") and not following.after_gap):
+        return is_bold or len(last.encode()) <= _LONGEST_TITLE
+    return is_bold and not is_led
 
 
 def _sentences(masked: str, start: int, end: int) -> list[Span]:

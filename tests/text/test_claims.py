@@ -79,7 +79,14 @@ def test_rows_and_code_are_claims_and_their_scaffolding_is_not():
         ("[1] It is five.\n[2] It lapses.", ["[1] It is five.", "[2] It lapses."]),
         ("It is five.\n\n**Sources:** a.pdf, b.pdf\n\nAsk HR.", ["It is five.", "Ask HR."]),
         ("Reference: AB-12", ["Reference: AB-12"]),
-        ("1. Run:\n    ```\n    a[0]\n    b\n    ```\n2. Non-U.S. staff wait.", ["a[0]\n    b", "Non-U.S. staff wait."]),
+        (
+            "1. Run:\n    ```\n    a[0]\n    b\n    ```\n2. Non-U.S. staff wait.",
+            ["a[0]\n    b", "Non-U.S. staff wait."],
+        ),
+        ("It is:\n\n**15 days**\n\nAsk HR.", ["**15 days**", "Ask HR."]),
+        ("**Yes**\n\nAsk HR.", ["**Yes**", "Ask HR."]),
+        ("1. Open the portal\nThen wait.", ["Open the portal", "Then wait."]),
+        ("Apply now.\n## References\nYou need two.", ["Apply now.", "You need two."]),
         ("# 25 days", ["25 days"]),
     ],
 )
