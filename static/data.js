@@ -54,6 +54,13 @@ async function dropped(transfer) {
 }
 
 form.elements.file.addEventListener("change", (event) => send(named(event.target.files)));
+const folder = Object.assign(document.createElement("input"), { type: "file", webkitdirectory: true });
+document.getElementById("choose-folder").addEventListener("click", () => folder.click());
+folder.addEventListener("change", (event) => {
+  const inside = [...event.target.files].map((file) => [file.webkitRelativePath.replace(/^[^/]*\//, ""), file]);
+  send(inside.filter(([path]) => !/(^|\/)\./.test(path)));
+  folder.value = "";
+});
 addEventListener("pageshow", () => {
   form.reset();
   bar.hidden = true;

@@ -36,10 +36,6 @@ def scores(project: Project) -> list[judge_scores.JudgeScores]:
     return [found for found in judge_scores.load(project) if found.task not in SHARE_TASKS]
 
 
-def unsettled_scores(project: Project) -> list[judge_scores.JudgeScores]:
-    return [found for found in scores(project) if found.threshold is None]
-
-
 def settle(
     project: Project, judge: str, value: float, lower_is_better: bool | None, task: str | None = None
 ) -> list[str]:

@@ -19,12 +19,12 @@ def test_drop_map_import_freeze_and_download(visit, project):
     expect(page.get_by_role("alert")).to_contain_text("There is no “question”")
     expect(page.get_by_role("button", name="Import")).to_be_disabled()
     page.select_option("#cases-question", "Frage")
-    expect(page.get_by_role("cell", name="<b>Wie</b> lange?")).to_be_visible()
+    expect(page.get_by_role("heading", name="<b>Wie</b> lange?")).to_be_visible()
     page.select_option("#cases-id", "Nr")
-    expect(page.get_by_role("cell", name="007")).to_be_visible()
+    expect(page.get_by_text("007")).to_be_visible()
     page.get_by_text("More fields").click()
     page.select_option("#cases-should_refuse", "Ablehnen")
-    expect(page.get_by_role("heading", name="2 labels")).to_be_visible()
+    expect(page.get_by_text("It would import 2 cases, 2 labels.")).to_be_visible()
     assert faults(page) == []
     page.get_by_role("button", name="Import").click()
     expect(page.get_by_text("Imported 2 cases, 2 labels.")).to_be_visible()
@@ -40,6 +40,37 @@ def test_drop_map_import_freeze_and_download(visit, project):
         page.locator("main form button").click()  # agreeing to see the gold of cases not yet labelled
     assert download.value.suggested_filename == "gold-v1.jsonl"
     assert len(Path(download.value.path()).read_bytes().splitlines()) == 2
+
+
+def test_a_folder_is_chosen_and_a_raters_values_are_explained(visit, project, tmp_path, load, gold_of):
+    (tmp_path / "docs" / "hr").mkdir(parents=True)
+    (tmp_path / "docs" / "hr" / "leave.md").write_text("Five days.")
+    (tmp_path / "docs" / "pay.txt").write_text("The 25th.")
+    (tmp_path / "docs" / "broken.docx").write_text("no Word file")
+    page = visit("lead", "/data/", lead=True)
+    with page.expect_file_chooser() as chooser:
+        page.get_by_role("button", name="Choose a folder").click()
+    chooser.value.set_files(tmp_path / "docs")
+    expect(page.get_by_role("alert")).to_contain_text("broken.docx")
+    page.get_by_label("Go on without").check()
+    expect(page.get_by_role("cell", name="hr/leave.md#1")).to_be_visible()
+
+    load("run", [{"case_id": "q1", "question": "Days?", "answer": "Five."}], "--name", "v1")
+    (tmp_path / "votes.csv").write_text("case_id,Ann,Bo\nq1,0.5,half\n")
+    page = visit("lead", "/data/", lead=True)
+    page.set_input_files("[type=file]", tmp_path / "votes.csv")
+    page.get_by_label("Labels", exact=True).check()
+    page.get_by_label("Who gave them?").select_option("human")
+    page.get_by_label("Task", exact=True).select_option("correctness")
+    page.get_by_label("Ann", exact=True).check()
+    page.get_by_label("0.5", exact=True).select_option("partial")
+    page.get_by_label("Bo", exact=True).check()
+    page.get_by_label("half", exact=True).select_option("partial")
+    expect(page.get_by_text("It would import 2 labels.")).to_be_visible()
+    assert faults(page) == []
+    page.get_by_role("button", name="Import").click()
+    expect(page.get_by_text("Imported 2 labels.")).to_be_visible()
+    assert gold_of("correctness") == ["partial"]
 
 
 def test_a_tools_scores_wait_for_their_threshold(visit, project):

@@ -83,3 +83,16 @@ def test_the_page_names_no_option_of_the_command(lead, load):
     load("cases", [{"id": "q1", "question": "Why?"}])
     page = run_import(lead, upload(lead, labels_csv=b"case_id,task,label\nq1,answerable,yes"), kind="labels")
     assert "Say whether these labels" in page and "--as" not in page
+
+
+def test_tables_dropped_together_come_in_one_after_another(lead, project):
+    run = b'{"case_id": "q1", "answer": "So."}'
+    address = upload(lead, run_jsonl=run, sheet_csv=b"id,question\nq1,Why?")
+    assert "Go on to run.jsonl" in run_import(lead, address)
+    lead.post(f"{address}/next")
+    assert "Imported 1 answer" in run_import(lead, address)
+
+
+def test_a_folder_may_have_thousands_of_files(lead):
+    files = {f"d__{number}_txt": b"Text %d." % number for number in range(1200)}
+    assert "1200 chunks" in lead.read(upload(lead, **files))

@@ -1,4 +1,4 @@
-"""The Data page: what comes in, what goes out, and scores that wait for a threshold."""
+"""The Data page: what comes in, what goes out, and the thresholds of judges' scores."""
 
 from flask import Blueprint, flash, redirect, render_template, url_for
 from flask.typing import ResponseReturnValue
@@ -36,7 +36,7 @@ def index() -> str:
         has_cases=cases.count(project()) > 0,
         runs=runs.load(project()).values(),
         tasks=tasks.load(project()),
-        unsettled=thresholds.unsettled_scores(project()),
+        judge_scores=thresholds.scores(project()),
         targets=exporting.TARGETS,
         releases=releases.load(project()),
     )

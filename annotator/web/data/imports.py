@@ -2,6 +2,8 @@
 
 import re
 from collections import Counter
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, get_args
 from urllib.parse import urlencode
@@ -12,16 +14,22 @@ from werkzeug.datastructures import MultiDict
 from wtforms import BooleanField, FloatField, RadioField, SelectField, StringField
 from wtforms.validators import Optional
 
+from annotator import importing
 from annotator.errors import Refused
 from annotator.formats import ReadOptions
 from annotator.formats.parsed import Kind, Records
+from annotator.formats.read import cells
+from annotator.formats.read.documents import Unreadable
 from annotator.formats.read.fields import FIELDS
 from annotator.formats.read.outline import outline
 from annotator.formats.write import for_people
-from annotator.importing import ImportOptions
+from annotator.importing import ImportOptions, Summary
+from annotator.importing.preview import first_rows
 from annotator.importing.uploads import Upload, Uploads
 from annotator.language import N_, _, translate
+from annotator.model.tasks import FAIL, PASS, Task
 from annotator.store import chunks, runs, tasks
+from annotator.text.citations import NUMBERINGS
 from annotator.web.access import project
 from annotator.web.data.exports import download
 from annotator.web.forms import Form
@@ -32,7 +40,9 @@ blueprint.record_once(lambda state: state.app.extensions.update(uploads=Uploads(
 
 KINDS = {"cases": N_("Cases"), "run": N_("A run"), "corpus": N_("A corpus"), "labels": N_("Labels")}
 NOT_USED = "\t"  # the choice that leaves a field unfilled; no column is called so
-_FLAG = re.compile(r" ?[(（]--[a-z]+[)）]")  # a refusal names the option; here the form shows that field
+_FLAG = re.compile(r" ?[(（]--[a-z][^()（）]*[)）]")  # a message names the option; here the form shows that field
+_TRIED_ROWS = 2_000  # a dry run holds up everyone's saves, so a larger file is tried only in part
+_MOST_VALUES = 12  # a column with more holds scores, which need a threshold and no meanings
 _MAIN_FIELDS = {
     "cases": ("id", "question", "slice", "expected_answer"),
     "run": ("case_id", "question", "answer", "retrieved"),
@@ -66,13 +76,18 @@ class ImportForm(Form):
     corpus = SelectField(N_("Its chunk ids are of corpus version"))
     encoding = SelectField(N_("Encoding"))
     sheet = StringField(N_("Sheet"))
+    rows = StringField(N_("The rows stand under"), description=N_("A key or dotted path, such as data.items."))
+    citation_pattern = StringField(N_("A citation marker"), description=N_("As a regular expression."))
+    citation_numbers = SelectField(N_("A marker's number counts"))
+    skip_unreadable = BooleanField(N_("Go on without the files that cannot be read"))
+    renumbered = BooleanField(N_("Its claims are numbered as this version cuts answers"))
+    overwrite = BooleanField(N_("Let the file hold, even if it was imported before or rewords a question"))
 
 
 def _form(upload: Upload, values: MultiDict[str, str]) -> ImportForm:
-    form = ImportForm(formdata=values or None, kind=upload.kind, name=Path(upload.name).stem)
+    form = ImportForm(formdata=values or None, kind=upload.kind)
     if form.kind.data not in KINDS:
         form.kind.data = upload.kind
-    form.name.data = form.name.data or Path(upload.name).stem
     as_written = {"": _("As the file says")}
     form.role.choices = as_written | {"human": _("People"), "judge": _("A judge")}
     titles = {name: translate(task.title) for name, task in tasks.load(project()).items()}
@@ -86,6 +101,7 @@ def _form(upload: Upload, values: MultiDict[str, str]) -> ImportForm:
     versions = chunks.versions(project()).values()
     form.corpus.choices = {"": _("The current one")} | {name: name for name in versions}
     form.encoding.choices = {"": _("Detect")} | _ENCODINGS
+    form.citation_numbers.choices = {"": _("Detect")} | {name: name for name in NUMBERINGS}
     return form
 
 
@@ -100,9 +116,56 @@ def _options(form: ImportForm, values: MultiDict[str, str]) -> tuple[Kind, ReadO
         said |= dict.fromkeys(("role", "rater", "task", "threshold")) | {"run": said["name"]}
     case = said["case"] if kind == "run" else None
     how = ReadOptions(None, said["encoding"], said["sheet"], columns, case, said["task"], said["scale"])
-    names = ("run", "corpus", "role", "rater", "task", "threshold", "lower_is_better")
+    how = replace(how, rows=said["rows"], skip_unreadable=said["skip_unreadable"])
+    names = ["run", "corpus", "role", "rater", "task", "threshold", "lower_is_better", "overwrite"]
+    if kind == "labels":
+        meanings = {name.removeprefix("means-"): v.strip() for name, v in values.items() if name.startswith("means-") and v}
+        how = replace(how, values=meanings, rater_columns=tuple(values.getlist("rater_column")))
+        names.append("renumbered")
+    elif kind == "run":
+        names += ["citation_pattern", "citation_numbers"]
     version = said["version"] if kind == "corpus" else None
     return kind, how, ImportOptions(version=version, **{name: said[name] for name in names})
+
+
+def _asked(upload: Upload, values: MultiDict[str, str]) -> tuple[ImportForm, Kind, ReadOptions, ImportOptions]:
+    """A run is named after its file, unless the same content has been imported under another name."""
+    form = _form(upload, values)
+    kind, how, options = _options(form, values)
+    if kind == "run" and options.run is None:
+        known = None
+        with suppress(Refused):
+            known = importing.run_with_content(project(), upload.read(kind, how), options)
+        form.name.data = known or Path(upload.name).stem
+        options = replace(options, run=form.name.data)
+    return form, kind, how, options
+
+
+def _tried(records: Records, options: ImportOptions) -> Summary:
+    rows = max(map(len, (records.chunks, records.cases or records.answers or records.labels)))
+    if rows <= _TRIED_ROWS:
+        return importing.add(project(), records, options, dry_run=True)
+    if records.chunks:  # part of a corpus would make the rest look deleted
+        return Summary(notes=records.notes)
+    summary = importing.add(project(), first_rows(records, _TRIED_ROWS), options, dry_run=True)
+    summary.notes.append(_("Only the first %(num)d rows were tried out.", num=_TRIED_ROWS))
+    return replace(summary, is_dry_run=False)
+
+
+def _values_to_explain(records: Records, how: ReadOptions) -> dict[str, dict[str, str]]:
+    """The file's values that are not a grade's own name, each with the grades that it could mean."""
+    known = tasks.load(project())
+    named: list[Task] = [known[name] for name in {label.task for label in records.labels} if name in known]
+    grades = {value: task.caption(value) for task in named for value in (*task.gold_values, PASS, FAIL)}
+    written = (label.score if label.label is None else label.label for label in records.labels)
+    odd = {cells.spelling(value) for value in set(written) if value is not None} - grades.keys()
+    values = sorted(odd | how.values.keys())
+    return dict.fromkeys(values, grades) if grades and len(values) <= _MOST_VALUES else {}
+
+
+@blueprint.app_template_filter()
+def without_flags(message: object) -> str:
+    return _FLAG.sub("", str(message))
 
 
 def _uploads() -> Uploads:
@@ -129,13 +192,14 @@ def preview(token: str) -> ResponseReturnValue:
     upload = _uploads().get(token)
     if upload.running or upload.stage == "done":
         return redirect(url_for(".progress", token=token))
-    form = _form(upload, request.args)
-    kind, how, _import_options = _options(form, request.args)
-    records, problem = Records(), ""
+    form, kind, how, options = _asked(upload, request.args)
+    records, summary = Records(), Summary()
+    problem: Refused | None = None
     try:
         records = upload.read(kind, how)
+        summary = _tried(records, options)
     except Refused as error:
-        problem = str(error)
+        problem, summary = error, Summary(notes=records.notes)
     found = outline(upload.path, kind, how)
     fields = list(FIELDS[kind]) if found.paths else []
     main = [name for name in dict.fromkeys([*_MAIN_FIELDS[kind], *found.matched]) if name in fields]
@@ -150,13 +214,24 @@ def preview(token: str) -> ResponseReturnValue:
         outline=found,
         main_fields=main,
         other_fields=others,
-        unfolded=(problem and not main) or how.encoding or how.sheet or how.columns.keys() & set(others),
+        unfolded=(problem and not main) or how.encoding or how.sheet or how.rows or "--rows" in str(problem) or how.columns.keys() & set(others),
         not_used=NOT_USED,
         records=records,
         # Totals alone: a lead who also labels must not see what a rater said of one case.
         label_counts=Counter((label.rater, label.task) for label in records.labels).most_common(20),
-        problem=_FLAG.sub("", problem or refusal),
-        readable=not problem,
+        problem=problem or refusal,
+        readable=bool(records.digest),
+        summary=summary,
+        # A choice is offered where a message names it, and stays once it is made.
+        offered={
+            name
+            for name in ("overwrite", "renumbered")
+            if form[name].data or f"--{name}" in f"{problem or refusal}{summary}"
+        },
+        unreadable=isinstance(problem, Unreadable) or how.skip_unreadable,
+        how=how,
+        meanings=_values_to_explain(records, how) if kind == "labels" else {},
+        tasks=tasks.load(project()),
     )
     return page.encode(errors="replace")  # a cell may spell half of a character, which the import refuses
 
@@ -164,12 +239,18 @@ def preview(token: str) -> ResponseReturnValue:
 @blueprint.post("/uploads/<token>")
 def start(token: str) -> ResponseReturnValue:
     upload = _uploads().get(token)
-    form = _form(upload, request.form)
+    form, kind, how, options = _asked(upload, request.form)
     if form.threshold.process_errors and request.form["threshold"].strip():
         raise Refused(_("A threshold is a number, such as 0.5."))
-    upload.start(project(), *_options(form, request.form))
-    typed = {name: value for name, value in request.form.items() if value and name != "csrf_token"}
+    upload.start(project(), kind, how, options)
+    typed = [(name, value) for name, value in request.form.items(multi=True) if value and name != "csrf_token"]
     return redirect(f"{url_for('.progress', token=token)}?{urlencode(typed)}", 303)
+
+
+@blueprint.post("/uploads/<token>/next")
+def next_file(token: str) -> ResponseReturnValue:
+    _uploads().get(token).go_to_next()
+    return redirect(url_for(".preview", token=token), 303)
 
 
 @blueprint.get("/uploads/<token>/progress")
@@ -177,6 +258,6 @@ def progress(token: str) -> ResponseReturnValue:
     upload = _uploads().get(token)
     upload.wait(0.5)
     if upload.stage in ("waiting", "refused"):
-        address = f"{url_for('.preview', token=token)}?{urlencode(request.args)}"
+        address = f"{url_for('.preview', token=token)}?{urlencode(list(request.args.items(multi=True)))}"
         return ("", {"HX-Redirect": address}) if wants_fragment() else redirect(address)
     return render_template("data/_progress.html" if wants_fragment() else "data/progress.html", upload=upload)

@@ -1,0 +1,272 @@
+"""Rows, columns, passages and conversations, wherever people and programs put them."""
+
+import csv
+import io
+import json
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from annotator import formats
+from annotator.errors import Refused
+from annotator.formats import ReadOptions
+from annotator.formats.read import cells
+
+ROWS = [{"question": "Days?", "expected_answer": "Five."}, {"question": "Pay?", "expected_answer": "25th."}]
+Q, A, P = "How many days?", "Five.", "Five days carry over."
+
+
+def read(content, kind="run", **options):
+    text = content if isinstance(content, str) else json.dumps(content, indent=1)
+    return formats.read_text(text, kind, ReadOptions(name="file", **options))
+
+
+def as_csv(rows):
+    out = io.StringIO()
+    csv.writer(out).writerows([rows[0], *(row.values() for row in rows)])
+    return out.getvalue()
+
+
+def passages(answer):
+    return [(hit.id, hit.doc_id, hit.text, hit.score) for hit in answer.retrieved]
+
+
+@pytest.mark.parametrize(
+    "shape",
+    [
+        {"name": "set", "id": 7, "anything": ROWS, "authors": [{"name": "x"}]},
+        {"a": {"b": {"questions": ROWS}}},
+        {"data": [{"title": "t", "paragraphs": [{"qas": ROWS[:1]}, {"qas": ROWS[1:]}]}]},
+        {"questions": ["Days?", "Pay?"], "ground_truths": [["Five."], ["25th."]]},
+        {"question": {"0": "Days?", "1": "Pay?"}, "expected_answer": {"0": "Five.", "1": "25th."}},
+        {"columns": list(ROWS[0]), "data": [list(row.values()) for row in ROWS]},
+        {"x1": ROWS[0], "x2": ROWS[1]},
+        as_csv([{"input": json.dumps({"query": r["question"]}), "gt_answer": r["expected_answer"]} for r in ROWS]),
+        as_csv([{key: json.dumps(value).replace("a", "\\u0061") for key, value in row.items()} for row in ROWS]),
+    ],
+    ids=["key", "deep", "nested", "lists", "pandas", "split", "by id", "cell", "encoded twice"],
+)
+def test_rows_are_found(shape):
+    found = [(case.question, case.expected_answer) for case in read(shape, "cases").cases]
+    assert found == [("Days?", "Five."), ("Pay?", "25th.")]
+
+
+def test_several_lists_of_rows_need_a_choice():
+    both = {"old": [{"question": Q, "answer": "Ten."}], "new": [{"question": Q, "answer": A}]}
+    with pytest.raises(Refused, match=r"--rows\): old, new"):
+        read(both)
+    assert [answer.text for answer in read(both, rows="new").answers] == [A]
+    assert [answer.run for answer in read(both, rows="*", columns={"run": "key"}).answers] == ["old", "new"]
+
+
+def test_answers_inside_a_case_share_its_fields():
+    row = {"id": "q", "question": Q, "outputs": [{"system": s, "response": s.upper()} for s in "ab"]}
+    found = [(a.case.id, a.run, a.text) for a in read(row, rows="outputs").answers]
+    assert found == [("q", "a", "A"), ("q", "b", "B")]
+
+
+LANGCHAIN = {"id": "k", "page_content": P, "metadata": {"source": "leave.pdf", "page": 2}, "type": "Document"}
+BEDROCK = {
+    "content": {"text": P, "type": "TEXT"},
+    "location": {"s3Location": {"uri": "leave.pdf"}, "type": "S3"},
+    "metadata": {"x-amz-bedrock-kb-chunk-id": "k"},
+    "score": 0.8,
+}
+SAVED_BY = {
+    "LangChain": {"input": Q, "answer": A, "context": [[LANGCHAIN, 0.8]]},
+    "LangChain's dumpd": {
+        "query": Q,
+        "result": A,
+        "source_documents": [{"lc": 1, "id": ["langchain", "Document"], "kwargs": LANGCHAIN, "score": 0.8}],
+    },
+    "LlamaIndex": {
+        "query": Q,
+        "response": A,
+        "source_nodes": [
+            {
+                "node": {
+                    "id_": "k",
+                    "metadata": {"file_name": "leave.pdf"},
+                    "relationships": {"1": {"node_id": "page-2"}},
+                    "text": P,
+                },
+                "score": 0.8,
+            }
+        ],
+    },
+    "Haystack": {
+        "query": Q,
+        "data": A,
+        "documents": [{"id": "k", "content": P, "meta": {"file_path": "leave.pdf"}, "score": 0.8}],
+    },
+    "Dify": {
+        "query": Q,
+        "answer": A,
+        "metadata": {
+            "retriever_resources": [
+                {"position": 1, "document_id": "leave.pdf", "segment_id": "k", "score": 0.8, "content": P}
+            ]
+        },
+    },
+    "RAGFlow": {
+        "question": Q,
+        "data": {
+            "answer": A,
+            "reference": {
+                "total": 1,
+                "chunks": [{"id": "k", "content": P, "document_id": "leave.pdf", "similarity": 0.8}],
+            },
+        },
+    },
+    "Bedrock": {
+        "conversationTurns": [
+            {
+                "prompt": {"content": [{"text": Q}]},
+                "output": {"text": A, "retrievedPassages": {"retrievalResults": [BEDROCK]}},
+            }
+        ]
+    },
+    "Langfuse": {
+        "id": "t1",
+        "timestamp": "2026-01-01",
+        "sessionId": None,
+        "metadata": {},
+        "input": {"args": [], "kwargs": {"question": Q}},
+        "output": {"answer": A, "documents": [[LANGCHAIN, 0.8]]},
+    },
+    "Chroma": {
+        "question": Q,
+        "answer": A,
+        "retrieved": {
+            "ids": [["k"]],
+            "documents": [[P]],
+            "metadatas": [[{"source": "leave.pdf"}]],
+            "scores": [[0.8]],
+        },
+    },
+}
+
+
+@pytest.mark.parametrize("program", SAVED_BY)
+def test_what_programs_save(program):
+    (answer,) = read([SAVED_BY[program]]).answers
+    assert (answer.case.question, answer.text, passages(answer)) == (Q, A, [("k", "leave.pdf", P, 0.8)])
+
+
+def test_unusual_keys_of_a_passage_are_named_and_can_be_mapped():
+    row = {"question": Q, "found": [{"nr": 1, "inhalt": P, "m": {"datei": "a"}}, {"nr": 2, "inhalt": "Other."}]}
+    with pytest.raises(Refused, match=r"has: nr, inhalt, m\.datei.*--column retrieved"):
+        read(row, columns={"retrieved": "found"})
+    columns = {"retrieved": "found.inhalt", "retrieved_chunk_ids": "found.nr", "retrieved_doc_ids": "found.m.datei"}
+    assert passages(read(row, columns=columns).answers[0]) == [("1", "a", P, None), ("2", None, "Other.", None)]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        {"question": Q, "answer": A, "context": "[1] One.\n\n[2] Two."},
+        {"question": Q, "answer": A, "context": "a.pdf#page=1: One.\n\na.pdf#page=2: Two."},
+        {"question": Q, "answer": A, "contexts": ["<1-hop>\n\nOne.", "<2-hop>\n\nTwo."]},
+        {"question": Q, "answer": A, "retrieved": {"k1": "One.", "k2": "Two."}},
+        f"question,answer,context_1,context_2,context_3\n{Q},{A},One.,Two.,",
+        f"question,answer,rank,passage\n{Q},{A},2,Two.\n{Q},{A},1,One.",
+        f"id,question,answer,passage\nq,{Q},{A},One.\n,,,Two.",
+    ],
+    ids=["numbered", "named", "hops", "by id", "columns", "rows", "rows below"],
+)
+def test_passages_however_they_are_laid_out(content):
+    (answer,) = read(content).answers
+    assert (answer.text, [hit.text for hit in answer.retrieved]) == (A, ["One.", "Two."])
+
+
+def test_two_columns_that_could_be_the_answer_need_a_choice():
+    row = {"question": Q, "answer": A, "prediction": "Ten."}
+    with pytest.raises(Refused, match="--column answer=prediction"):
+        read(row)
+    records = read(row, columns={"answer": "prediction", "expected_answer": "answer"})
+    assert (records.answers[0].text, records.cases[0].expected_answer) == ("Ten.", A)
+
+
+def test_gold_inside_its_own_object_is_not_taken_for_the_systems_answer():
+    with pytest.raises(Refused, match="No row has an answer"):
+        read({"question": Q, "ground_truth": {"answer": A, "contexts": [P]}})
+
+
+@pytest.mark.parametrize("column", ["retrieved", "contexts"])
+def test_our_own_gold_fields_stay_gold(column):
+    records = read({"question": Q, "answer": A, "ground_truth": A, "relevant_doc_ids": ["d"], column: [P]})
+    assert (records.cases[0].suggested, [label.role for label in records.labels]) == (False, ["fallback"])
+
+
+@pytest.mark.parametrize(
+    "row",
+    [
+        {"input": [{"speaker": s, "text": t} for s, t in [("user", "Days?"), ("agent", A), ("user", "Until?")]]},
+        {
+            "messages": [
+                {"role": "system", "content": "Be brief."},
+                {"role": "user", "content": [{"type": "text", "text": "Days?"}]},
+                {"role": "assistant", "content": A},
+                {"role": "user", "content": "Until?"},
+            ]
+        },
+        {"question": "Until?", "chat_history": [["Days?", A]]},
+        {"question": "Until?", "history": [["human", "Days?"], ["ai", A], ["human", "Until?"]]},
+        {"question": "Until?", "history": [{"answer": A, "question": "Days?"}]},
+        {"question": "Until?", "history": [{"type": "human", "data": {"content": "Days?"}}, {"type": "ai", "data": {"content": A}}]},
+        {"问题": "Until?", "对话历史": f"用户：Days?\n助手：{A}"},
+    ],
+    ids=["speakers", "messages", "pairs", "with the question", "exchanges", "LangChain", "typed"],
+)
+@pytest.mark.parametrize("kind", ["cases", "run"])
+def test_a_conversation_is_a_question_and_its_history(row, kind):
+    (case,) = read([row | {"answer": "March."}], kind).cases
+    assert case.question == "Until?"
+    assert [(turn.role, turn.content) for turn in case.history] == [("user", "Days?"), ("assistant", A)]
+
+
+def test_a_conversation_that_ends_with_a_reply_is_a_trace():
+    (answer,) = read({"messages": [{"role": "user", "content": Q}, {"role": "assistant", "content": A}]}).answers
+    assert (answer.case.question, answer.text) == (Q, A)
+
+
+def test_a_cell_that_says_none_is_empty_and_noted():
+    records = read("id,问题,相关文档,要点,必须包含,标准答案\nq1,涨薪吗？,无,-,/,N/A\nq2,Rise?,N/A,,,None", "cases")
+    assert [(c.key_points, c.must_terms, c.expected_answer) for c in records.cases] == [([], [], ""), ([], [], "None")]
+    assert records.labels == []
+    assert "file, line 2: “N/A” was read as an empty cell. The same in 1 more row." in records.notes
+
+
+def test_only_numbers_that_count_up_belong_to_a_list():
+    assert cells.sentences("31. March is the deadline") == ["31. March is the deadline"]
+    assert cells.sentences("1. Five days\n2. 31. March") == ["Five days", "31. March"]
+
+
+def test_a_file_name_may_hold_a_separator():
+    assert cells.doc_names("薪酬、奖金明细.xlsx\na.pdf, b.pdf\nc、d") == ["薪酬、奖金明细.xlsx", "a.pdf", "b.pdf", "c", "d"]
+
+
+def test_a_negative_grade_is_irrelevant_and_noted():
+    records = read("q1 0 a 3\nq1 0 b -2\n", "labels")
+    assert ([label.label for label in records.labels], "below 0" in records.notes[0]) == (["3", "0"], True)
+
+
+KEYS = st.sampled_from(
+    "question input messages role content answer output context docs text id node data rows history ids".split()
+)
+NESTED = st.recursive(
+    st.none() | st.integers(0, 2) | st.sampled_from(["", "user", "a", '"\\n"', "[1] a\n[2] b", '{"text": 1}']),
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(KEYS, inner, max_size=4),
+    max_leaves=12,
+)
+
+
+@given(st.sampled_from(["cases", "corpus", "run", "labels"]), st.dictionaries(KEYS, NESTED, min_size=1))
+def test_any_nesting_is_read_or_refused_by_name(kind, whole):
+    try:
+        records = read(whole, kind)
+    except Refused as refusal:
+        assert str(refusal).startswith("file")
+    else:
+        assert records.cases or records.chunks or records.answers or records.labels
