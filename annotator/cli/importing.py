@@ -9,6 +9,7 @@ from typing import Any
 import click
 
 from annotator import formats, importing
+from annotator.cli.judge_files import import_judge
 from annotator.cli.options import note, with_project
 from annotator.formats.parsed import Kind
 from annotator.formats.read.options import Progress
@@ -227,3 +228,6 @@ def threshold(
     """Say where a judge's imported scores pass, so that they count, or change that."""
     settled = thresholds.settle(project, judge, value, lower_is_better, task)
     note(f"The scores of {judge} now count for {', '.join(settled)}.")
+
+
+import_group.add_command(import_judge)

@@ -13,6 +13,7 @@ from annotator.model.tasks import Level
 
 # Judges score these for a whole answer. People never label them: gold's own share is worked out.
 SHARE_TASKS = ("context_precision", "context_recall")
+OWN_CLAIMS = "claims_from_run"  # set in a trace whose claims were not cut here
 Kind = Literal["cases", "corpus", "run", "labels"]
 Role = Literal["human", "judge", "fallback", "suggested"]
 

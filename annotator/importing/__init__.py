@@ -5,13 +5,14 @@ from dataclasses import replace
 from msgspec import structs
 
 from annotator.errors import Refused
-from annotator.formats.parsed import CaseRef, ClaimRecord, Records
+from annotator.formats.parsed import CaseRef, Records
 from annotator.formats.read.lines import digest_of
 from annotator.importing import answers, cases, corpus, corrections, escapes, exported_labels, labels, preview
 from annotator.importing.batch import Batch, ImportOptions, Summary
 from annotator.language import _
 from annotator.store import Project, imports, runs
 from annotator.team import task_setup
+from annotator.text.claims import Cut
 
 __all__ = ["ImportOptions", "Summary", "add", "run_with_content"]
 
@@ -63,7 +64,7 @@ def _with_run_names(records: Records, name: str | None) -> Records:
 
 def _write_once(project: Project, records: Records, options: ImportOptions, dry_run: bool) -> Summary:
     digest = _digest(records, options)
-    claims = answers.split(records.answers)  # before the transaction, so that saves do not wait
+    cuts = answers.split(records.answers, options)  # before the transaction, so that saves do not wait
     with project.writing():
         is_known = imports.is_known(project, digest)
         if is_known and not options.overwrite:
@@ -71,7 +72,7 @@ def _write_once(project: Project, records: Records, options: ImportOptions, dry_
         summary = Summary(notes=list(records.notes), is_dry_run=dry_run)
         if not is_known and (twin := run_with_content(project, records, options)):
             summary.notes.append(_("The run “%(run)s” was imported from this same content.", run=twin))
-        batch = _write(project, records, options, claims, summary)
+        batch = _write(project, records, options, cuts, summary)
         if dry_run:
             summary.first_cases = preview.first_cases(batch, records)
             raise _DryRun(summary)
@@ -81,7 +82,7 @@ def _write_once(project: Project, records: Records, options: ImportOptions, dry_
 
 
 def _write(
-    project: Project, records: Records, options: ImportOptions, claims: list[list[ClaimRecord]], summary: Summary
+    project: Project, records: Records, options: ImportOptions, cuts: list[Cut], summary: Summary
 ) -> Batch:
     for name, task in records.tasks.items():
         task_setup.add_task(project, name, task.level, ",".join(task.scale), task.pass_from, task.question)
@@ -93,7 +94,7 @@ def _write(
         escapes.undo(batch, records)
     cases.add(batch, records.cases, of_run=bool(records.answers) and not records.gold_corpus)
     batch.open(_cases_named(records))
-    answers.add(batch, records.answers, claims)
+    answers.add(batch, records.answers, cuts)
     exported_labels.add_claims(batch, records.edited_claims)
     if records.edited_claims or (records.answers and any(label.claim for label in records.labels)):
         batch.reload()

@@ -5,7 +5,7 @@ import re
 from msgspec.structs import replace
 
 from annotator.errors import Refused
-from annotator.formats.parsed import LabelRecord, SourceRecord
+from annotator.formats.parsed import OWN_CLAIMS, LabelRecord, SourceRecord
 from annotator.importing.batch import Batch
 from annotator.importing.case_ids import called
 from annotator.importing.sources import hash_of, may_be
@@ -152,7 +152,7 @@ def _words(text: str) -> str:
 def _claim_of(batch: Batch, answer: Answer, record: LabelRecord) -> Claim:
     claim = _claim(answer, record.claim, record.claim_text)
     is_by_number = record.claim_text is None and not batch.options.renumbered
-    if is_by_number and is_renumbered(answer.text or "", claim.position, claim.start, claim.end):
+    if is_by_number and not answer.trace.get(OWN_CLAIMS) and is_renumbered(answer.text or "", claim.position, claim.start, claim.end):
         raise Refused(
             _(
                 "Claim %(number)s is “%(text).80s”, but cut into sentences, as by version 0.1.0, the answer has "

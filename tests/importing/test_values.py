@@ -74,7 +74,7 @@ def test_an_exported_labels_detail_must_stay_an_object(opened, load):
 def test_half_a_character_in_a_cell_is_previewed_and_refused(lead, annotator):
     content = b'question,answer,retrieved\nWhy?,So.,"[""cut \\ud83d""]"'
     address = lead.post("/data/uploads", data={"file": (BytesIO(content), "run.csv")}).location
-    assert "cut ?" in lead.read(address)
+    assert "half of a character" in lead.read(address)
     Path("run.csv").write_bytes(content)
     assert "half of a character" in annotator("import", "run", "run.csv", "--name", "v1", fails=True).stderr
 

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from annotator.errors import Refused
 from annotator.formats.parsed import (
+    OWN_CLAIMS,
     AnswerRecord,
     CaseRecord,
     CaseRef,
@@ -78,6 +79,8 @@ def add_answer(records: Records, where: str, row: Row, options: ReadOptions) -> 
     answer.context = row.take("context_ids", _cited)
     answer.citations = row.take("citations", _cited) or []
     answer.claims = row.take("claims", claims)
+    if answer.claims:
+        answer.trace[OWN_CLAIMS] = True
     for field in TRACE:
         if field in row and (value := row.take(field, _TRACE_READERS.get(field, cells.plain))) is not None:
             answer.trace[field] = cells.plain(value)
@@ -353,6 +356,7 @@ def label(where: str, row: Row, case: CaseRef, options: ReadOptions) -> LabelRec
     if options.values:
         _give_meaning(record, options.values)
     confidence = row.take("confidence", cells.plain)
+    row.take("alone", cells.plain)  # `annotator apply` prints it, and it is no part of a label
     record.detail = row.rest() or None
     try:
         record.confidence = None if confidence is None else cells.number(confidence)

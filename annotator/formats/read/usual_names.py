@@ -40,7 +40,7 @@ _NAMES = {
         **_CASE,
         "retrieved": f"{_RETRIEVED} {_ONLY_AS_OBJECTS}",
         "retrieved_chunk_ids": "retrieved_context_ids retrieved_ids passage_id",
-        "answer": f"answer {_SYSTEMS_ANSWER} output generation completion reply replies result",
+        "answer": f"answer {_SYSTEMS_ANSWER} output generation completion reply replies result data",
         "expected_answer": _EXPECTED,
         "citations": "citations",
         "run": "system_name run_name system",
