@@ -138,6 +138,7 @@ class _Case:
         return {
             "id": case.id,
             "question": case.question,
+            **({"history": [asdict(turn) for turn in case.history]} if case.history else {}),
             "slice": case.slices,
             "source": case.source,
             "asker": case.asker,
