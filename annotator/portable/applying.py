@@ -12,6 +12,7 @@ from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from threading import Event
 from typing import Any, NamedTuple
 
 import msgspec
@@ -135,17 +136,23 @@ class Application:
             self.answered[answered.fingerprint] = answered
             keep(answered)
 
-        for batch in self._batches:
-            left = self._left(batch)
-            listener, materials = _Relay(left, record, say), [batch.materials[each] for each in left]
-            if batch.server is None:
-                for number, material in enumerate(materials):
-                    listener.judged(number, baseline.judge(batch.judge.task, material), None)
-            elif left:
-                from annotator.judging.client import Client
+        def ask_all() -> None:
+            for batch in self._batches:
+                left = self._left(batch)
+                _ask(
+                    batch,
+                    [batch.materials[each] for each in left],
+                    _Relay(left, record, say, over),
+                    concurrency,
+                )
 
-                client = Client(batch.server, batch.member.rubric, batch.judge.definition, listener)
-                client.ask(materials, concurrency)
+        # The client needs a thread with no event loop, and a service's or a notebook's own has one.
+        over = Event()
+        with ThreadPoolExecutor(1) as thread:
+            try:
+                thread.submit(ask_all).result()
+            finally:
+                over.set()  # after Ctrl+C, this gives up the requests that are on their way
 
     def rows(self) -> Iterator[dict[str, Any]]:
         """The rows of a labels file, each with `alone`."""
@@ -207,6 +214,7 @@ class _Relay:
     fingerprints: list[str]
     record: Callable[[Answered], None]
     say: Callable[[str], object]
+    over: Event
 
     def exchanged(self, number: int, exchange: Exchange) -> None:
         """Requests are not kept."""
@@ -219,7 +227,17 @@ class _Relay:
             self.say(message)
 
     def is_cancelled(self) -> bool:
-        return False
+        return self.over.is_set()
+
+
+def _ask(batch: _Batch, materials: list[Material], relay: _Relay, concurrency: int) -> None:
+    if batch.server is None:
+        for number, material in enumerate(materials):
+            relay.judged(number, baseline.judge(batch.judge.task, material), None)
+    elif materials:
+        from annotator.judging.client import Client
+
+        Client(batch.server, batch.member.rubric, batch.judge.definition, relay).ask(materials, concurrency)
 
 
 def _items(judge: TaskJudge, traces: list[Trace]) -> Iterator[tuple[Trace, Item, Materials]]:
@@ -256,8 +274,5 @@ class PortableJudge:
         """The rows that `annotator apply` prints for this trace, which has the fields of a run file's row."""
         traces, _notes = read_traces(formats.read_rows([trace], "run"))
         application = Application(self._file, traces, outside_slices=outside_slices)
-        with ThreadPoolExecutor(
-            1
-        ) as thread:  # the caller's own may be running an event loop, as Jupyter's is
-            thread.submit(application.run).result()
+        application.run()
         return list(application.rows())

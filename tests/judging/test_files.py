@@ -4,6 +4,7 @@ import asyncio
 import json
 import re
 import shlex
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -73,7 +74,10 @@ def test_apply_asks_what_calibration_asked_and_prints_a_labels_file(exported, ap
     async def in_a_service():
         return api.load_judge(exported).apply(trace(2))
 
-    assert asyncio.run(in_a_service()) == rows[1:] and server.requests[-1] in asked
+    with ThreadPoolExecutor() as thread:  # a browser test may have left its event loop on this one
+        assert (
+            thread.submit(asyncio.run, in_a_service()).result() == rows[1:] and server.requests[-1] in asked
+        )
 
 
 def test_apply_goes_on_where_it_stopped_and_leaves_nothing_behind(exported, apply, server):
