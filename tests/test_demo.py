@@ -122,7 +122,7 @@ def diagnoses(annotator, run):
 
 def test_the_runs_show_every_diagnosis(demo, annotator):
     shown = set().union(*(found for run in RUNS for found in diagnoses(annotator, run).values()))
-    assert shown == set(DIAGNOSES)
+    assert shown == set(DIAGNOSES) - {"unsupported_claims"}  # that one is for ungraded evidence
 
 
 def test_the_second_run_mends_much_and_breaks_a_little(demo, annotator):

@@ -1,6 +1,6 @@
 """What a judge may do alone on one task: its rule, and how that rule did on blind gold."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -8,6 +8,7 @@ import numpy as np
 from msgspec import structs, to_builtins
 
 from annotator.calibration.judges import side
+from annotator.calibration.limits import TaskLimits
 from annotator.calibration.values import CaseValues
 from annotator.model.records import Item, Rater
 from annotator.model.rules import NOTHING, JudgeLabel, Rule, RuleSide, grade_sureness
@@ -15,6 +16,7 @@ from annotator.model.tasks import FAIL, PASS, Task
 from annotator.stats.bands import Band, JudgedItems, find_bands
 from annotator.stats.separation import plain_between
 from annotator.stats.verdict import FAILS, PASSES
+from annotator.store.judge_files import Calibration
 
 
 class LabelOnGold(NamedTuple):
@@ -63,24 +65,27 @@ def measure(task: Task, rule: Rule, labels: Sequence[LabelOnGold], *, is_panel: 
 
 
 def find_rule(
-    task: Task,
-    labels: Sequence[LabelOnGold],
-    limit: float,
-    slice_limits: Mapping[str, float],
-    lower_is_better: bool | None,
+    task: Task, labels: Sequence[LabelOnGold], limits: TaskLimits, lower_is_better: bool | None
 ) -> Rule:
     """`lower_is_better` is None for a judge whose scores have no known direction."""
     given = [each.label for each in labels if each.label.value]
     by_score = lower_is_better is not None and all(label.score is not None for label in given)
     order = _Order(task, given, by_score, by_score and bool(lower_is_better))
-    bands = find_bands(_as_arrays(labels, order), limit, slice_limits)
+    bands = find_bands(_as_arrays(labels, order), limits.whole, limits.by_slice)
     passes, fails = (
         order.rule_side(each, bands[each]) if each in bands else None for each in (PASSES, FAILS)
     )
-    return Rule(passes, fails, order.lower_is_better) if bands else NOTHING
+    rule = Rule(passes, fails, order.lower_is_better) if bands else NOTHING
+    return _without_slices(rule, limits.kept)  # the lead's choice comes last, so it cannot flatter the judge
 
 
-def without_slices(rule: Rule, names: Collection[str]) -> Rule:
+def brought_rule(brought: Calibration, limits: TaskLimits, alarms: Iterable[str]) -> Rule:
+    """A rule from another project, without the slices for which it does not hold here."""
+    stricter = [name for name, limit in limits.by_slice.items() if limit < brought.limit]
+    return _without_slices(brought.alone, [*stricter, *alarms, *limits.kept])
+
+
+def _without_slices(rule: Rule, names: Collection[str]) -> Rule:
     def narrowed(each: RuleSide | None) -> RuleSide | None:
         return each and structs.replace(each, except_slices=tuple(sorted({*each.except_slices, *names})))
 

@@ -1,5 +1,6 @@
 """How many errors a lead will accept from a judge, and which slices they keep for people."""
 
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from annotator.errors import Refused
@@ -17,6 +18,14 @@ class KeptSlice(NamedTuple):
     slice: str
 
 
+class TaskLimits(NamedTuple):
+    """All that a lead has set for one task."""
+
+    whole: float
+    by_slice: dict[str, float]  # the slices that have a limit of their own
+    kept: list[str]  # for people
+
+
 def load(project: Project) -> Limits:
     stored: list[dict[str, Any]] = settings.get(project, "limits", [])
     return {(each["task"], each["slice"]): each["limit"] for each in stored}
@@ -30,9 +39,10 @@ def limit_for(limits: Limits, task: str, slice: str | None) -> float:
     return min(partial, default=limits.get((None, None), DEFAULT_LIMIT))
 
 
-def slice_limits(limits: Limits, task: str) -> dict[str, float]:
-    """The slices that have a limit of their own."""
-    return {name: limit_for(limits, task, name) for of, name in limits if name and of in (task, None)}
+def for_task(limits: Limits, kept_slices: Iterable[KeptSlice], task: str) -> TaskLimits:
+    by_slice = {name: limit_for(limits, task, name) for of, name in limits if name and of in (task, None)}
+    for_people = [each.slice for each in kept_slices if each.task in (task, None)]
+    return TaskLimits(limit_for(limits, task, None), by_slice, for_people)
 
 
 def kept(project: Project) -> list[KeptSlice]:

@@ -10,7 +10,7 @@ from typing import Any, Literal
 from annotator.blindness import totals
 from annotator.blindness.tuning import Exclusions, exclusions_by_judge
 from annotator.calibration import alone, limits, second_expert
-from annotator.calibration.alone import Alone, LabelOnGold
+from annotator.calibration.alone import Alone
 from annotator.calibration.comparison import JudgeComparison, compare
 from annotator.calibration.judges import JudgeRow, Tally, tally
 from annotator.calibration.people import PeopleRow, Ratings, ratings
@@ -21,7 +21,7 @@ from annotator.judging import BASELINE
 from annotator.judging.progress import brought, mixed_judges, model_changes
 from annotator.model.panels import combine
 from annotator.model.records import Rater, Threshold
-from annotator.model.rules import NOTHING, Rule
+from annotator.model.rules import NOTHING
 from annotator.model.tasks import Task
 from annotator.stats.intervals import MIN_CASES, Estimate, Rate
 from annotator.store import Project, judges, panels, raters, tasks
@@ -160,24 +160,17 @@ class Report:
     def _find_alone(self, row: JudgeRow) -> Alone:
         judge, task, is_panel = row.judge, row.task, row.judge.key in self.panels
         labels = alone.labels_on_gold(self.cases_for(task, None, "blind", judge), task, judge)
+        own = limits.for_task(self.limits, self.kept_slices, task.name)
         if row.brought:
-            stricter = [
-                name
-                for name, own in limits.slice_limits(self.limits, task.name).items()
-                if own < row.brought.limit
-            ]
-            alarms = [
-                name
-                for name, each in self.slice_rows(judge, task).items()
-                if each.assessment.verdict == "needs_review"
-            ]
-            rule = alone.without_slices(row.brought.alone, [*stricter, *alarms, *self._kept(task)])
+            by_slice = self.slice_rows(judge, task).items()
+            alarms = (name for name, each in by_slice if each.assessment.verdict == "needs_review")
+            rule = alone.brought_rule(row.brought, own, alarms)
         elif row.mixed:
             rule = NOTHING
         elif threshold := self.thresholds.get((judge.key, task.name)):
-            rule = self._rule(task, labels, threshold.lower_is_better)
+            rule = alone.find_rule(task, labels, own, threshold.lower_is_better)
         else:
-            rule = self._rule(task, labels, False if is_panel else None)
+            rule = alone.find_rule(task, labels, own, False if is_panel else None)
         return alone.measure(task, rule, labels, is_panel=is_panel)
 
     def as_panel(self, members: Sequence[Rater], task: Task) -> Alone:
@@ -186,19 +179,8 @@ class Report:
         for each in alone.labels_on_gold(self.cases_for(task, None, "blind", *members), task, members[0]):
             values = [each.case.judges.get(member.key, {}).get(each.item) for member in members]
             labels.append(each._replace(label=combine(task, values)))
-        return alone.measure(task, self._rule(task, labels, False), labels, is_panel=True)
-
-    def _rule(self, task: Task, labels: Sequence[LabelOnGold], lower_is_better: bool | None) -> Rule:
-        limit, own_limits = (
-            limits.limit_for(self.limits, task.name, None),
-            limits.slice_limits(self.limits, task.name),
-        )
-        rule = alone.find_rule(task, labels, limit, own_limits, lower_is_better)
-        # The lead's choice comes last, so that it cannot flatter the judge.
-        return alone.without_slices(rule, self._kept(task))
-
-    def _kept(self, task: Task) -> list[str]:
-        return [each.slice for each in self.kept_slices if each.task in (task.name, None)]
+        rule = alone.find_rule(task, labels, limits.for_task(self.limits, self.kept_slices, task.name), False)
+        return alone.measure(task, rule, labels, is_panel=True)
 
     def second_expert(self, row: JudgeRow) -> SecondExpert | None:
         cases = self.cases_for(row.task, row.slice, "blind", row.judge)

@@ -85,6 +85,6 @@ def test_a_label_on_other_key_points_is_no_label_until_it_is_asked_again(
 
     study.answers(1, run="v2")
     judge(task="correctness")
-    assert "correctness" in annotator("score", "v2").stdout
+    assert "some labels are missing" not in annotator("score", "v2").stdout
     points("Nine days.")
-    assert "correctness" not in annotator("score", "v2").stdout
+    assert "some labels are missing" in annotator("score", "v2").stdout
