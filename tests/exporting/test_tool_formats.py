@@ -125,3 +125,24 @@ def test_an_export_says_which_cases_it_has_no_answer_or_row_for(load, annotator)
     for format in ("ares", "qrels", "doc-qrels"):
         told = annotator("export", "gold", "--format", format).stderr
         assert "Exported 1 case " in told and "none of their labels: 1." in told
+
+
+HISTORY = [{"role": "user", "content": "年假呢？"}, {"role": "assistant", "content": "Ten days,\n“paid”."}]
+FOLLOW_UP = {"id": "q2", "question": "And sick leave?", "history": HISTORY, "expected_answer": "Five."}
+
+
+@pytest.mark.parametrize("format", ["xlsx", "csv", "ragas", "deepeval", "trulens", "langsmith", "phoenix"])
+def test_a_data_set_holds_the_turns_before_a_question(load, annotator, format):
+    load("cases", [FOLLOW_UP])
+    annotator("export", "gold", "--format", format, "-o", "out")
+    with api.open("other.db", create=True) as other:
+        other.add_cases("out")
+        assert [line.get("history", []) for line in other.gold()] == [[], HISTORY]
+
+
+def test_earlier_turns_go_into_beirs_metadata_and_are_counted_where_they_have_no_place(load, annotator):
+    load("cases", [FOLLOW_UP])
+    annotator("export", "gold", "--format", "beir")
+    query = json.loads(Path("exports/gold.beir/queries.jsonl").read_bytes().splitlines()[1])
+    assert query["metadata"] == {"history": HISTORY}
+    assert "no place for them: 1." in annotator("export", "gold", "--format", "ragchecker").stderr
