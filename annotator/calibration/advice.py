@@ -206,7 +206,7 @@ def _is_borderline(row: JudgeRow) -> bool:
     return needs.cases > MANY_CASES and not needs.failing_examples and not needs.passing_examples
 
 
-def next_steps(row: JudgeRow) -> list[str]:
+def gold_needed(row: JudgeRow) -> list[str]:
     """The gold that would settle a verdict that lacks data, where a team could label that much."""
     needs = row.assessment.needs
     if needs is None or row.mixed or row.brought:

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple, get_args
 from annotator.calibration import advice
 from annotator.calibration.judges import JudgeRow
 from annotator.calibration.reporting import Report
-from annotator.language import _, ngettext
+from annotator.language import _, ngettext, translate
 from annotator.model.records import Rater
 from annotator.model.tasks import Task
 
@@ -141,9 +141,9 @@ def _a_panel(report: Report, row: JudgeRow) -> Iterator[NextStep]:
 
 
 def _the_judge_or_the_gold(report: Report, row: JudgeRow) -> Iterator[NextStep]:
-    title = _(row.task.title)
-    if gold_needed := advice.next_steps(row):
-        yield from (NextStep("label", f"{title}{_(': ')}{text}", row.task, row.slice) for text in gold_needed)
+    title = translate(row.task.title)
+    if needed := advice.gold_needed(row):
+        yield from (NextStep("label", f"{title}{_(': ')}{text}", row.task, row.slice) for text in needed)
     elif row.errors and (row.verdict != "trusted" or advice.alarming_slices(report, row)):
         text = ngettext(
             "Improve the judge from its %(num)d mistake on %(task)s.",
