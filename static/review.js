@@ -1,16 +1,18 @@
-// Works the review pages by keyboard, and sends their form without leaving the page, so that a ruling
-// which fails to save can say so and try again. The server draws every state.
+// Works the review pages by keyboard. Their form goes through the outbox, so a ruling outlives a server
+// that is down and a closed tab. The server draws every state.
 
 import { digitOf, isCommand, isComposing, isField } from "./input.js";
-import { failure, inTime, RETRY_MS } from "./outbox.js";
+import { inTime, leftOver, outbox, RETRY_MS, save } from "./outbox.js";
 
 const byId = (id) => document.getElementById(id);
 const pressed = []; // keys of the controls that were used during a save; they follow it in order
-let busy = false;
-let retry = null;
-let unsaved = null; // the button whose request the server has yet to take
+// While a form is being saved: the page to show afterwards, and the reason that was sent.
+let busy = leftOver.length && byId("review") ? { then: "show" } : null;
 
 const control = (key) => document.querySelector(`[data-key="${CSS.escape(key)}"]`);
+
+// A change of ruling need not wait, since the outbox keeps the order.
+const mustWait = (element) => busy && (element?.name !== "value" || pressed.length || busy.then !== "show");
 
 function use(element) {
   if (element?.matches("textarea")) {
@@ -36,7 +38,7 @@ document.addEventListener("keydown", (event) => {
   if (!element && !busy) return;
   if (element) event.preventDefault();
   if (event.repeat) return;
-  if (busy && key !== "n") pressed.push(key);
+  if (key !== "n" && mustWait(element)) pressed.push(key);
   else use(element);
 });
 
@@ -59,55 +61,39 @@ document.addEventListener("submit", (event) => {
   const { target: form, submitter: button } = event;
   if (form.id !== "review") return;
   event.preventDefault();
-  // Only another ruling may take the place of something that is not saved yet.
-  const waits = busy || (unsaved && unsaved !== button && button.name !== "value");
-  if (waits) pressed.push(button.dataset.key);
-  if (!busy) send(form, waits ? unsaved : button);
+  if (mustWait(button)) return pressed.push(button.dataset.key);
+  const { pathname, search } = new URL(button.getAttribute("formaction") ?? form.getAttribute("action"), location);
+  busy = { then: button.name === "then" ? button.value : "show", reason: byId("reason")?.value };
+  byId("status").textContent = form.dataset.saving;
+  const fields = String(new URLSearchParams(new FormData(form, button)));
+  const about = document.querySelector("h1").textContent;
+  save({ action: pathname.split("/").pop(), query: search.slice(1), form: fields, about }, form.dataset.changes);
 });
 
-async function send(form, button) {
-  clearTimeout(retry);
-  busy = true;
-  unsaved = button;
-  byId("status").textContent = form.dataset.saving;
-  const reason = byId("reason")?.value;
-  const { response, page } = await post(form, button);
-  busy = false;
-  if (!response?.redirected) return fail(form, button, response, page);
-  unsaved = null;
-  if (response.url !== location.href || !page.getElementById("review")) {
+outbox.addEventListener("state", ({ detail: { state } }) => {
+  if (!busy || state === "saving") return;
+  if (state === "saved") return showNext(busy);
+  const { signedOut, unreachable } = byId("review").dataset;
+  const textContent = state === "signed-out" ? signedOut : unreachable;
+  Object.assign(byId("failure"), { textContent, hidden: state === "refused" });
+  byId("status").textContent = "";
+  pressed.length = 0;
+  if (state === "refused") busy = null; // the outbox says why, and what was typed stays
+});
+
+async function showNext(saved) {
+  const response = await fetch(byId("review").dataset[saved.then], { signal: inTime() }).catch(() => null);
+  const html = await response?.text().catch(() => null);
+  if (busy !== saved) return; // a newer ruling is on its way
+  if (!html) return setTimeout(() => showNext(saved), RETRY_MS);
+  busy = null;
+  const page = new DOMParser().parseFromString(html, "text/html");
+  if (page.getElementById("review")?.dataset.show !== byId("review").dataset.show) {
     pressed.length = 0; // they were meant for this item
     return leave(response.url, page);
   }
-  redraw(page, reason);
+  redraw(page, saved.reason ?? byId("reason")?.value);
   while (pressed.length && !busy) use(control(pressed.shift()));
-}
-
-async function post(form, button) {
-  try {
-    const response = await fetch(button.getAttribute("formaction") ?? form.action, {
-      method: "POST",
-      body: new URLSearchParams(new FormData(form, button)),
-      signal: inTime(),
-    });
-    return { response, page: new DOMParser().parseFromString(await response.text(), "text/html") };
-  } catch {
-    return {};
-  }
-}
-
-function fail(form, button, response, page) {
-  const status = response?.status;
-  const { refused, signedOut, unreachable } = form.dataset;
-  const cause = page?.querySelector("main [role=alert]")?.textContent;
-  let message = failure(response) === "signed-out" ? signedOut : unreachable;
-  if (cause && (status === 422 || status === 503)) message = `${refused} ${cause}`;
-  Object.assign(byId("failure"), { textContent: message, hidden: false });
-  byId("status").textContent = "";
-  // Of the keys that waited, only a change of mind still makes sense.
-  const changed = pressed.splice(0).map(control).findLast((element) => element?.name === "value");
-  unsaved = status === 422 ? null : (changed ?? button);
-  if (unsaved) retry = setTimeout(() => send(form, unsaved), RETRY_MS);
 }
 
 // The same item in its new state. What was typed during the save stays.
@@ -141,5 +127,5 @@ function leave(address, page) {
 addEventListener("popstate", () => location.reload());
 addEventListener("beforeunload", (event) => {
   const reason = byId("reason");
-  if (unsaved || (reason && reason.value !== reason.defaultValue)) event.preventDefault();
+  if (reason && reason.value !== (busy?.reason ?? reason.defaultValue)) event.preventDefault();
 });

@@ -95,8 +95,9 @@ class Client(FlaskClient):
         """A page's words, after agreeing to see others' labels if it asks."""
         response = self.get(address, follow_redirects=True)
         if response.status_code == 409:
-            page = unescape(re.search(r'name="page" value="(.*?)"', response.text)[1])
-            response = self.post("/reveal", data={"page": page}, follow_redirects=True)
+            hidden = re.findall(r'name="(page|place)" value="(.*?)"', response.text)
+            form = {name: unescape(value) for name, value in hidden}
+            response = self.post("/reveal", data=form, follow_redirects=True)
         assert response.status_code == 200, response.text
         return " ".join(unescape(re.sub(r"<[^>]*>", " ", response.text)).split())
 

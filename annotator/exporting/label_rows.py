@@ -120,6 +120,7 @@ class _Writer:
             "blind": bool(ruling.blind),
             "queue": ruling.queue,
             "cause": ruling.cause,
+            "guideline": ruling.guideline,
             "at": ruling.at,
         }
 

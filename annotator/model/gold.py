@@ -92,7 +92,12 @@ def _settle(dossier: Dossier, tasks: Mapping[str, Task], *, blind: bool, corpus:
     rulings = {ruling.item: ruling for ruling in dossier.rulings if ruling.blind or not blind}
 
     settled = {item: _consensus(tasks[item.task], given) for item, given in labels.items()}
-    settled.update((item, ruling.value) for item, ruling in rulings.items() if ruling.value)
+    for item, ruling in list(rulings.items()):
+        if ruling.value and _is_outdated(ruling, tasks[item.task], labels.get(item, [])):
+            settled[item] = None
+            del rulings[item]
+        elif ruling.value:
+            settled[item] = ruling.value
     if corpus and can_reuse(dossier):
         for item, donor in donors(dossier, tasks, settled).items():
             author = labels[donor][0].rater if donor in labels else rulings[donor].lead
@@ -109,6 +114,12 @@ def _settle(dossier: Dossier, tasks: Mapping[str, Task], *, blind: bool, corpus:
     kept = {item: value for item, value in settled.items() if item in gold.labels or item in gold.rulings}
     _complete(gold, kept, wholes(dossier, corpus))
     return gold
+
+
+def _is_outdated(ruling: Ruling, task: Task, labels: list[Label]) -> bool:
+    """A ruling is open again once somebody contradicts it under a newer guideline."""
+    newer = (label for label in labels if label.guideline > ruling.guideline and label.origin != "carried")
+    return any(task.passes(label.value) != task.passes(ruling.value) for label in newer)
 
 
 def _consensus(task: Task, labels: list[Label]) -> str | None:

@@ -60,6 +60,7 @@ def working_list(dossier: Dossier) -> PointList:
     lists = _current_lists(dossier)
     if not lists:
         return PointList(dossier.case.key, 0, "fallback", [])
+    lists = [_with_pooled_quotes(lists[0], lists[1:]), *lists[1:]]
     if lists[0].state == "merged":
         return lists[0]
     # What its author left blank, a list without key points may supply.
@@ -69,6 +70,19 @@ def working_list(dossier: Dossier) -> PointList:
         expected_answer=next((points.expected_answer for points in lists if points.expected_answer), ""),
         must_terms=next((points.must_terms for points in lists if points.must_terms), ()),
     )
+
+
+def _with_pooled_quotes(first: PointList, others: list[PointList]) -> PointList:
+    """Two people may make the same point from different passages. Each passage is evidence for it."""
+    if not others:
+        return first
+    later = [point for each in others for point in each.points]
+
+    def pooled(point: KeyPoint) -> KeyPoint:
+        quotes = (quote for same in (point, *later) if same.text == point.text for quote in same.evidence)
+        return replace(point, evidence=tuple(dict.fromkeys(quotes)))
+
+    return replace(first, points=list(map(pooled, first.points)))
 
 
 def rival_lists(dossier: Dossier) -> list[PointList]:

@@ -4,10 +4,11 @@ A reused label counts for scoring and export. It stays out of calibration, where
 """
 
 from collections.abc import Hashable, Iterator, Mapping
+from functools import lru_cache
 
 from annotator.model.key_points import working_list
 from annotator.model.records import Answer, Claim, Dossier, Item, Source
-from annotator.model.tasks import EVIDENCE_LEVELS, NOT_FACTUAL, Task
+from annotator.model.tasks import NOT_FACTUAL, Task
 from annotator.text.claims import lead_in
 from annotator.text.markers import without_markers
 
@@ -24,7 +25,8 @@ def donors(
     Where people gave the same text two values, or dispute it, nothing is reused.
     """
     by_text: dict[Hashable, list[Item]] = {}
-    texts = [(item, keys) for answer in dossier.answers for item, keys in _items(dossier, answer, tasks)]
+    labelled = [tasks[name] for name in sorted({item.task for item in settled if item.answer})]
+    texts = [(item, keys) for answer in dossier.answers for item, keys in _items(dossier, answer, labelled)]
     for item, keys in texts:
         if item in settled:
             for key in _vouched_for(dossier, item, keys, settled):
@@ -53,9 +55,7 @@ def _vouched_for(
                 yield key
 
 
-def _items(
-    dossier: Dossier, answer: Answer, tasks: Mapping[str, Task]
-) -> Iterator[tuple[Item, list[Hashable]]]:
+def _items(dossier: Dossier, answer: Answer, tasks: list[Task]) -> Iterator[tuple[Item, list[Hashable]]]:
     """The answer's items, each with keys for the text that its task looks at.
 
     The first key is the whole of it.
@@ -63,31 +63,42 @@ def _items(
     case, context = dossier.case.key, frozenset(_text(dossier, source) for source in answer.context)
     # An answer is held to the key points of its corpus version.
     whole = answer.text, answer.run.corpus
-    for task in tasks.values():
+    points = working_list(dossier)
+    claims = {claim.key: claim for claim in answer.claims + answer.replaced_claims}
+    words = {key: _words(answer.text or "", claim.text, claim.start) for key, claim in claims.items()}
+    for task in tasks:
         if task.level == "answer":
-            sees_context = task.name not in ("correctness", "answer_relevance", "answered")
-            has_points = task.name == "correctness" and not working_list(dossier).is_empty
-            seen = context if sees_context or (task.name == "correctness" and not has_points) else None
-            yield Item(task.name, case, answer.key), [(task.name, whole, seen)]
+            # Without key points, people judge correctness by the passages.
+            ignores_context = task.name in ("answer_relevance", "answered") or (
+                task.name == "correctness" and not points.is_empty
+            )
+            yield (
+                Item(task.name, case, answer.key),
+                [(task.name, whole, None if ignores_context else context)],
+            )
         elif task.level == "point":
-            for point in working_list(dossier).points:
+            for point in points.points:
                 yield Item(task.name, case, answer.key, point=point.id), [(task.name, whole, point.id)]
-        elif task.level not in EVIDENCE_LEVELS:
-            for claim in answer.claims + answer.replaced_claims:
-                yield from _claim_items(dossier, answer, claim, task, context)
-            if task.level == "citation":
-                for source in answer.cited_as_whole:
-                    yield (
-                        Item(task.name, case, answer.key, None, source),
-                        [(task.name, whole, _place(dossier, source))],
-                    )
+        else:
+            for key, claim in claims.items():
+                yield from _claim_items(dossier, answer, claim, task, (task.name, words[key]), context)
+            for source in answer.cited_as_whole if task.level == "citation" else ():
+                yield (
+                    Item(task.name, case, answer.key, None, source),
+                    [(task.name, whole, _place(dossier, source))],
+                )
+
+
+@lru_cache(maxsize=4096)
+def _words(answer: str, claim: str, start: int | None) -> str:
+    """A claim's words with its table's header or its list's lead-in. Markers change with every ranking."""
+    return "".join(without_markers(f"{lead_in(answer, start)} {claim}").split())
 
 
 def _claim_items(
-    dossier: Dossier, answer: Answer, claim: Claim, task: Task, context: frozenset[Hashable]
+    dossier: Dossier, answer: Answer, claim: Claim, task: Task, said: Hashable, context: frozenset[Hashable]
 ) -> Iterator[tuple[Item, list[Hashable]]]:
-    words = without_markers(f"{lead_in(answer.text or '', claim.start)} {claim.text}")
-    case, said = dossier.case.key, (task.name, "".join(words.split()))
+    case = dossier.case.key
     if task.level == "citation":
         for source in claim.citations:
             cited = _text(dossier, source) if task.name == "citation" else _place(dossier, source)

@@ -13,28 +13,28 @@ from annotator.store import Project, cases, rulings
 class PastRuling:
     """One ruling, with its latest reason and cause."""
 
-    decision: Ruling
-    undone: bool = False
+    ruling: Ruling
+    undone: Ruling | None = None  # the entry that took it back or replaced it, which says who and when
 
 
-def fold(decisions: Iterable[Ruling]) -> list[PastRuling]:
-    """Rulings from the log of decisions, where a repeated value explains or restores a ruling.
+def fold(log: Iterable[Ruling]) -> list[PastRuling]:
+    """Fold the stored rows into rulings. A row that repeats a value gives its reason, or restores it.
 
     An item can have two at once: one that settled the people, and one that a later queue prompted.
     """
     records: list[PastRuling] = []
     live: dict[tuple[Item, bool], PastRuling] = {}
-    for decision in decisions:
-        slot = decision.item, decision.queue == "people"
+    for ruling in log:
+        slot = ruling.item, ruling.queue == "people"
         record = live.pop(slot, None)
-        if record and record.decision.value == decision.value:
-            record.decision = decision
+        if record and record.ruling.value == ruling.value:
+            record.ruling = ruling
             live[slot] = record
             continue
         if record:
-            record.undone = True
-        if decision.value:
-            live[slot] = PastRuling(decision)
+            record.undone = ruling
+        if ruling.value:
+            live[slot] = PastRuling(ruling)
             records.append(live[slot])
     return records
 
@@ -51,8 +51,9 @@ def records(project: Project) -> list[PastRuling]:
             )
             live[points.case].append(found[-1])
         elif live[points.case]:
-            live[points.case].pop().undone = True
-    return sorted(found, key=lambda record: record.decision.at)[::-1]
+            taken_back = Ruling(Item(KEY_POINTS, points.case), points.rater, None, "people", True, at=at)
+            live[points.case].pop().undone = taken_back
+    return sorted(found, key=lambda record: record.ruling.at)[::-1]
 
 
 def narrowed(
@@ -61,11 +62,11 @@ def narrowed(
     """Those behind one figure of the tally. The cause "none" means that none was given."""
     if slice:
         within = rulings.cases_in(project, [slice])
-        found = [record for record in found if record.decision.item.case in within]
+        found = [record for record in found if record.ruling.item.case in within]
     if cause:
-        standing = (record for record in found if not record.undone)
-        counted = (record for record in standing if record.decision.item.task != KEY_POINTS)
-        found = [record for record in counted if (record.decision.cause or "none") == cause]
+        in_force = (record for record in found if not record.undone)
+        counted = (record for record in in_force if record.ruling.item.task != KEY_POINTS)
+        found = [record for record in counted if (record.ruling.cause or "none") == cause]
     return found
 
 
@@ -75,6 +76,6 @@ def causes_by_slice(project: Project) -> dict[str | None, Counter[Cause | None]]
     tally: defaultdict[str | None, Counter[Cause | None]] = defaultdict(Counter)
     for record in fold(rulings.load(project)):
         if not record.undone:
-            for name in (None, *slices[record.decision.item.case]):
-                tally[name][record.decision.cause] += 1
+            for name in (None, *slices[record.ruling.item.case]):
+                tally[name][record.ruling.cause] += 1
     return dict(sorted(tally.items(), key=lambda row: (-row[1].total(), row[0] or "")))

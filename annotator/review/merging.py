@@ -4,7 +4,7 @@ The working list is A and its rivals are B, C and so on, so a point is named lik
 dropped, or the same as a point of an earlier list, which then gains its quotes and terms.
 """
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from string import ascii_uppercase
 from typing import NamedTuple
@@ -35,6 +35,7 @@ class Merge(NamedTuple):
     required: Collection[str]
     expected_answer: str
     reason: str = ""
+    dropped_terms: Collection[str] = ()
 
 
 def lists_of(dossier: Dossier) -> dict[str, PointList]:
@@ -84,7 +85,7 @@ def merge(project: Project, lead: Rater, case: int, chosen: Merge) -> None:
             "merged",
             points,
             expected_answer,
-            tuple(dict.fromkeys(term for each in lists.values() for term in each.must_terms)),
+            _kept((term for each in lists.values() for term in each.must_terms), chosen),
             rulings.tidy_reason(chosen.reason),
         )
         if replace(working_list(dossier), key=0) == merged and revision(dossier) != chosen.revision:
@@ -104,7 +105,8 @@ def _merged_points(dossier: Dossier, points: Mapping[str, KeyPoint], chosen: Mer
         if fate == KEEP:
             became[name] = point.text
             id = point.id if name.startswith("A") else _safe_id(dossier, point)
-            kept.setdefault(point.text, replace(point, id=id, required=name in chosen.required))
+            same = kept.get(point.text, replace(point, id=id, required=False))
+            kept[point.text] = replace(same, required=same.required or name in chosen.required)
         elif fate in became:
             became[name] = became[fate]
         elif fate in points:
@@ -113,7 +115,17 @@ def _merged_points(dossier: Dossier, points: Mapping[str, KeyPoint], chosen: Mer
         else:
             raise Refused(_("Choose what becomes of %(point)s.", point=name))
         kept[became[name]] = _pooled(kept[became[name]], point)
-    return list(kept.values())
+    return [replace(point, terms=_kept(point.terms, chosen)) for point in kept.values()]
+
+
+def terms_of(lists: Mapping[str, PointList]) -> list[str]:
+    """Every term that a list, or one of its points, says an answer must contain."""
+    of_points = (term for point in points_of(lists).values() for term in point.terms)
+    return list(dict.fromkeys([*(term for each in lists.values() for term in each.must_terms), *of_points]))
+
+
+def _kept(terms: Iterable[str], chosen: Merge) -> tuple[str, ...]:
+    return tuple(term for term in dict.fromkeys(terms) if term not in chosen.dropped_terms)
 
 
 def _safe_id(dossier: Dossier, point: KeyPoint) -> str:
@@ -140,8 +152,10 @@ def sources_of(dossier: Dossier, merged: PointList) -> dict[str, PointList]:
 
 
 def undo(project: Project, lead: Rater, case: int, merge_key: int) -> None:
-    """Take that merge back, if it still stands. The lists are in dispute again."""
+    """Take that merge back. The lists are in dispute again."""
     with project.writing():
         working = working_list(rulings.case_of(project, case))
-        if (working.state, working.key) == ("merged", merge_key):
+        if working.state == "merged":
+            if working.key != merge_key:
+                raise Refused(_("This case's key points changed while you were merging. Reload to see them."))
             cases.add_point_lists(project, [PointList(case, lead.key, "unmerged", [])])

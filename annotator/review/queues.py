@@ -12,6 +12,7 @@ from annotator.blindness import test_split, totals
 from annotator.errors import Refused
 from annotator.language import N_, _
 from annotator.model.gold import Gold, blind_gold, final_gold, judge_values
+from annotator.model.items import wholes, with_parts
 from annotator.model.key_points import rival_lists
 from annotator.model.records import EVERYONE, LEADS, Dossier, Item, Queue, Rater, Step, Threshold, text_hash
 from annotator.model.tasks import Task
@@ -30,10 +31,11 @@ LOW_CONFIDENCE = 0.7
 class QueueEntry(NamedTuple):
     item: Item
     queue: Queue
-    judges: frozenset[int] = frozenset()  # those whose verdicts put it here
+    judges: frozenset[int] = frozenset()  # those whose labels put it here
     held: bool = False  # a dispute on its step comes first, and must be settled with no judge in view
     # Those who have seen a judge on its step. They cannot settle it for blind gold any more.
     barred: frozenset[int] = frozenset()
+    slices: tuple[str, ...] = ()
 
 
 class SpotCheck(NamedTuple):
@@ -46,12 +48,14 @@ class Selection(NamedTuple):
 
     queue: Queue
     judge: int | None = None
-    task: str | None = None
+    task: str | None = None  # with the task that its values follow from
+    slice: str | None = None
 
     def holds(self, entry: QueueEntry) -> bool:
         return (
             entry.queue == self.queue
-            and self.task in (None, entry.item.task)
+            and (self.task is None or entry.item.task in with_parts(self.task))
+            and self.slice in (None, *entry.slices)
             and (self.judge is None or not entry.judges or self.judge in entry.judges)
         )
 
@@ -100,7 +104,13 @@ def ready_entry(
     percent = chosen.percent if set(chosen.slices).intersection(dossier.case.slices) else 0
     entries = _entries(dossier, tasks.load(project), raters.thresholds(project), percent)
     ready = _sort_out(project, lead, entries).ready
-    return next((entry for entry in ready if (entry.item, entry.queue) == (item, queue)), None)
+    waiting = {entry.item: entry for entry in ready if entry.queue == queue}
+    for whole, parts in wholes(dossier).items():
+        # A lead who looks into a whole may correct a part that it follows from.
+        if whole in waiting and queue != "people" and item in parts and item not in waiting:
+            ruling = final_gold(dossier, tasks.load(project)).rulings.get(item)
+            return None if ruling and ruling.queue != "people" else waiting[whole]._replace(item=item)
+    return waiting.get(item)
 
 
 # Reading every case for each step through a queue would be slow, so only those that changed are read again.
@@ -162,41 +172,47 @@ def _entries(
         found[lists] = QueueEntry(lists, "people")
     in_dispute = {entry.item.step for entry in found.values() if not entry.barred}
 
-    for item, verdicts, doubts in _reviewable(dossier, gold, thresholds):
+    for item, said, doubts in _reviewable(dossier, gold, thresholds):
         passes, value = all_tasks[item.task].passes, gold.values.get(item)
-        against = value and [judge for judge, given in verdicts.items() if passes(given) != passes(value)]
+        against = value and [judge for judge, given in said.items() if passes(given) != passes(value)]
         if against or doubts or _is_drawn(dossier, item, percent):
             queue: Queue = "judge" if against else "low_confidence" if doubts else "spot_check"
             found.setdefault(
                 item, QueueEntry(item, queue, frozenset(against or doubts), item.step in in_dispute)
             )
-    return sorted(found.values(), key=lambda entry: place(entry.item))
+    entries = (entry._replace(slices=tuple(dossier.case.slices)) for entry in found.values())
+    return sorted(entries, key=lambda entry: place(entry.item))
 
 
 def _reviewable(
     dossier: Dossier, gold: Gold, thresholds: Mapping[tuple[int, str], Threshold]
 ) -> Iterator[tuple[Item, dict[int, str], list[int]]]:
-    """Each item that was labelled directly and not yet reviewed, with its verdicts and who doubted theirs."""
-    values = judge_values(dossier, thresholds)
-    verdicts: dict[Item, dict[int, str]] = {item: {} for item in gold.labels}
+    """Each item that may be reviewed, with the judges' values and the judges who doubted theirs.
+
+    An item is here if people or a judge labelled it directly. Where its value follows from parts on both
+    sides, those parts are here instead.
+    """
+    direct = {(label.rater, label.item): label for label in dossier.judged}
+    said: dict[Item, dict[int, str]] = {item: {} for item in gold.labels}
     doubts: dict[Item, list[int]] = {}
-    for (judge, item), label in {(label.rater, label.item): label for label in dossier.judged}.items():
-        if value := values.get(judge, {}).get(item):
-            verdicts.setdefault(item, {})[judge] = value
-            if label.confidence is not None and label.confidence < LOW_CONFIDENCE:
-                doubts.setdefault(item, []).append(judge)
-    for item, given in verdicts.items():
+    for judge, values in judge_values(dossier, thresholds).items():
+        for item, value in values.items():
+            label = direct.get((judge, item))
+            if value and (label or item in gold.labels):
+                said.setdefault(item, {})[judge] = value
+                if label and label.confidence is not None and label.confidence < LOW_CONFIDENCE:
+                    doubts.setdefault(item, []).append(judge)
+    for item, by_judge in said.items():
         if _may_be_reviewed(dossier, gold, item):
-            yield item, given, doubts.get(item, [])
+            yield item, by_judge, doubts.get(item, [])
 
 
 def _may_be_reviewed(dossier: Dossier, gold: Gold, item: Item) -> bool:
     if ruling := gold.rulings.get(item):
         return ruling.queue == "people" and item in gold.values
     if item in gold.labels:
-        return item in gold.values
-    # Only a judge has labelled it. A value that follows from others is settled through its parts.
-    if item in gold.values or item in gold.undecided or item.claim in gold.not_factual:
+        return item in gold.values and gold.labels[item][0].origin != "reused"
+    if item in gold.undecided or item.claim in gold.not_factual:
         return False
     is_chunk = item.answer is None and isinstance(item.source, int)
     return not is_chunk or item.source in dossier.pool

@@ -1,4 +1,4 @@
-"""Ruling on an item, saying why, and taking it back. Each of these only adds decisions.
+"""Ruling on an item, saying why, and taking it back. Each of these only adds rows.
 
 A ruling reaches blind gold only where it settles a dispute between blind labels, from the people's queue,
 by a lead who has seen no judge's label on that step.
@@ -12,7 +12,8 @@ from annotator.blindness import totals
 from annotator.blindness.exposures import has_seen_judge
 from annotator.errors import Refused
 from annotator.language import N_, _
-from annotator.model.gold import blind_gold, final_gold, judge_values
+from annotator.model.gold import blind_gold, final_gold, judge_values, people_values
+from annotator.model.items import wholes
 from annotator.model.records import Cause, Dossier, Item, Label, Queue, Rater, Ruling
 from annotator.model.tasks import NOT_FACTUAL, UNSURE, Task
 from annotator.review import history, queues
@@ -30,7 +31,7 @@ _GONE = N_("This is no longer waiting here: it was settled or its labels changed
 
 class Opinion(NamedTuple):
     rater: Rater
-    value: str | None  # None: a judge gave no verdict
+    value: str | None  # None: a judge gave no label
     label: Label
     overruled: bool
 
@@ -57,13 +58,26 @@ def opinions(project: Project, dossier: Dossier, ruling: Ruling) -> list[Opinion
 
     final, blind = final_gold(dossier, all_tasks), blind_gold(dossier, all_tasks)
     said = dict.fromkeys([*blind.labels.get(item, []), *final.labels.get(item, [])])
-    people = [opinion(label, label.value) for label in said]
+    people = [opinion(label, label.value) for label in said] or [
+        opinion(Label(item, person, values[item], "filled"), values[item])  # it follows from their parts
+        for person, values in people_values(dossier).items()
+        if item in values
+    ]
     if ruling.queue == "people":
         return people
-    values = judge_values(dossier, raters.thresholds(project))
     latest = {label.rater: label for label in dossier.judged if label.item == item}
-    judges = (opinion(label, values.get(judge, {}).get(item)) for judge, label in latest.items())
+    judges = (
+        opinion(latest.get(judge) or Label(item, judge, values[item], "judge"), values[item])
+        for judge, values in judge_values(dossier, raters.thresholds(project)).items()
+        if item in values
+    )
     return people + sorted(judges, key=lambda each: not each.overruled)
+
+
+def parts_of(project: Project, dossier: Dossier, whole: Item) -> list[tuple[Item, str]]:
+    """The items with gold that the whole's value follows from."""
+    gold = final_gold(dossier, tasks.load(project)).values
+    return [(part, gold[part]) for part in wholes(dossier).get(whole, []) if part in gold]
 
 
 def _overruled(task: Task, value: str | None, ruling: Ruling) -> bool:
@@ -98,7 +112,15 @@ def rule(project: Project, lead: Rater, item: Item, queue: Queue, value: str, re
             and item in blind_gold(dossier, all_tasks).disputed
             and not has_seen_judge(dossier, lead, item.step)
         )
-        ruling = Ruling(item, lead.key, value, queue, blind, tidy_reason(reason))
+        ruling = Ruling(
+            item,
+            lead.key,
+            value,
+            queue,
+            blind,
+            tidy_reason(reason),
+            guideline=all_tasks[item.task].guideline_version,
+        )
         labels.add_rulings(project, [replace(ruling, cause=_evident_cause(project, dossier, ruling))])
 
 
@@ -125,16 +147,21 @@ def explain(
             labels.add_rulings(project, [replace(explained, at="")])
 
 
-def undo(project: Project, lead: Rater, item: Item, queue: Queue) -> None:
-    """Take this queue's ruling back, if it is the item's gold. One that it had overruled stands again."""
+def undo(project: Project, lead: Rater, item: Item, queue: Queue, seen: int | None = None) -> None:
+    """Take this queue's ruling back. One that it had overruled holds again.
+
+    `seen` is the key of the ruling that the lead's page showed.
+    """
     with project.writing():
         dossier = case_of(project, item.case)
         if ruling := current_ruling(dossier, item, queue):
+            if seen not in (None, ruling.key):
+                raise Refused(_("The ruling has changed since you opened this page. Reload to see it."))
             # Blind gold would flatter a judge if rulings that it disagrees with could be withdrawn from it.
             blind = bool(ruling.blind) and not has_seen_judge(dossier, lead, item.step)
             taken_back = Ruling(item, lead.key, None, queue, blind)
             records = history.fold(each for each in [*dossier.rulings, taken_back] if each.item == item)
-            overruled = [record.decision for record in records if not record.undone]
+            overruled = [record.ruling for record in records if not record.undone]
             labels.add_rulings(project, [taken_back, *overruled])
 
 

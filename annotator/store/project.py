@@ -91,7 +91,8 @@ class Project:
     def writing(self) -> Iterator[None]:
         """All or nothing. It takes the write lock first, so that what is read inside stays true."""
         if getattr(self._local, "writing", False):
-            yield
+            with self.db.atomic():  # a savepoint, so that a caller may catch a refusal and go on
+                yield
             return
         with self._write_lock, self._transaction("begin immediate"):
             self._local.writing = True
@@ -158,7 +159,9 @@ class Project:
             if not ours and self.db.table_names():
                 raise Refused(_(_NOT_A_PROJECT, path=self.path))
             applied = {migration.name for migration in migrations.applied(self.db)}
-        known = {migration.name for migration in migrations.pending(Database(memory=True))}
+        known = {
+            migration.name for migration in migrations.pending(Database(memory=True, execute_plugins=False))
+        }
         if applied - known:
             message = _("%(path)s was written by a newer annotator. Upgrade to open it.", path=self.path)
             raise Refused(message)

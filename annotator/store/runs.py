@@ -54,6 +54,10 @@ def add(project: Project, name: str, corpus: int, *, is_log: bool = False) -> Ru
     return Run(project.execute(sql, [name, corpus, is_log, at]).lastrowid or 0, name, corpus, is_log, at=at)
 
 
+def retired(project: Project) -> list[int]:
+    return [key for key, run in load(project).items() if run.retired]
+
+
 def sizes(project: Project) -> dict[int, int]:
     """How many cases each run answered."""
     return dict(project.execute("select run, count(*) from answers group by run"))

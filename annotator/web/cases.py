@@ -53,7 +53,9 @@ class WordingForm(Form):
     def wording(self) -> writing.Wording:
         turns = zip(request.form.getlist("role"), map(_typed, request.form.getlist("turn")), strict=False)
         history = [Turn("user" if role == "user" else "assistant", text) for role, text in turns if text]
-        return writing.Wording(_typed(self.data["question"]), self.data["asker"].strip() or None, history)
+        return writing.Wording(
+            _typed(self.data["question"]), (self.data["asker"] or "").strip() or None, history
+        )
 
 
 class CaseForm(SlicesForm, WordingForm):

@@ -68,7 +68,7 @@ def test_a_queue_is_worked_by_keyboard_alone(scene, visit):
 
 
 def test_keys_typed_during_a_slow_save_count_for_that_item_only(scene, page, network):
-    with network.holding("/rule"):
+    with network.holding("/changes"):
         press(page, "1", "3", "Enter", "2")
     expect(page.locator("h1")).to_have_text("年假能结转几天？")
     page.wait_for_load_state("networkidle")
@@ -80,11 +80,11 @@ def test_keys_typed_during_a_slow_save_count_for_that_item_only(scene, page, net
 def test_a_ruling_that_fails_says_so_and_is_saved_when_it_can_be(scene, page, network, status):
     page.keyboard.press("1")
     is_chosen(page, "Wrong")
-    with network.failing("/rule", status):
+    with network.failing("/changes", status):
         page.fill("#reason", "kept")
         page.get_by_role("button", name="3 Right").click()
         expect(page.get_by_role("alert")).to_contain_text("signed out" if status == 401 else "Not saved")
-        with page.expect_request("**/rule?*"):
+        with page.expect_request("**/changes"):
             page.get_by_role("button", name="Next").click()
         assert scene.golds() == ("wrong", "wrong")
     page.wait_for_selector("#failure", state="hidden")
@@ -92,10 +92,22 @@ def test_a_ruling_that_fails_says_so_and_is_saved_when_it_can_be(scene, page, ne
     assert scene.dossier().rulings[-1].reason == "kept"
 
 
+def test_a_ruling_outlives_a_server_that_is_down_and_a_closed_tab(scene, page, network, address):
+    with network.failing("/changes", None):
+        page.keyboard.press("3")
+        expect(page.get_by_role("alert")).to_contain_text("Not saved yet")
+        context = page.context
+        page.close()
+    later = context.new_page()
+    with later.expect_response("**/review/changes"):
+        later.goto(f"{address}/overview")
+    assert scene.golds() == ("correct", "correct")
+
+
 def test_a_refused_ruling_gives_the_cause(scene, page):
     scene.label("bob", "correct")
     page.keyboard.press("1")
-    expect(page.get_by_role("alert")).to_contain_text("Not saved. This is no longer waiting")
+    expect(page.get_by_role("alertdialog")).to_contain_text("This is no longer waiting")
 
 
 def test_the_usual_merge_is_one_key_and_a_conflict_asks(scene, visit):

@@ -31,8 +31,8 @@ def test_the_list_filters(three_cases, lead, query, ids):
 
 def test_a_long_list_comes_in_pages(three_cases, lead, monkeypatch):
     monkeypatch.setattr(cases, "PAGE", 2)
-    more = re.search(r'href="([^"]*)">More cases', lead.get("/cases").text)[1].replace("&amp;", "&")
-    assert re.findall(r">(c\d)<", lead.get(more).text) == ["c3"]
+    more = re.search(r'href="([^"]*)">Next page', lead.get("/cases").text)[1]
+    assert re.findall(r">(c\d)<", lead.get(f"/cases{more}").text) == ["c3"]
 
 
 def test_the_overview_shows_progress_thin_slices_and_near_duplicates(three_cases, lead):
@@ -44,10 +44,10 @@ def test_the_overview_shows_progress_thin_slices_and_near_duplicates(three_cases
 
 def test_edited_slices_outlast_importing_the_file_again(load, sign_in):
     load("run", [trace(slice="old")], "--name", "v1")
-    expert = sign_in("a")
+    expert = sign_in("a", lead=True)
     expert.post("/cases/1", data={"slices": "new"})
     load("run", [trace(slice="old")], "--name", "v1")
-    assert 'value="new"' in expert.get("/cases/1").text
+    assert re.findall(r'value="(\w+)" checked', expert.get("/cases/1").text) == ["new"]
 
 
 def test_a_trace_is_pasted_on_its_cases_page(load, lead):

@@ -102,7 +102,7 @@ def test_an_added_point_does_not_inherit_the_labels_of_a_dropped_one_until_undon
     act(lead, "undo", item, merge=working_list(scene.dossier()).key)
     assert scene.golds("coverage") == ("covered", "covered")
     assert counts(lead)[0] == 1
-    assert "taken back" in lead.read("/review/history")
+    assert "Taken back" in lead.read("/review/history")
 
 
 def test_an_unclear_or_stale_merge_is_refused(scene, lead, rivals):

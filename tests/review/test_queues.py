@@ -27,11 +27,49 @@ def test_a_judge_without_a_verdict_does_not_differ(scene, lead):
     assert counts(lead) == [0, 0, 0, 0]
 
 
-def test_a_value_that_follows_from_others_is_not_queued(scene, lead):
-    scene.label("ann", "contradicted", task="support", claim=2)
-    scene.label("judge", "faithful", task="faithfulness", confidence=0.1)
-    assert scene.golds("faithfulness") == ("unfaithful", "unfaithful")
+def test_a_judge_of_whole_answers_is_queued_with_the_claims_that_gold_follows_from(scene, lead):
+    scene.label("ann", "supported", task="support", claim=1)
+    scene.label("ann", "unsupported", task="support", claim=2)
+    scene.label("judge", "faithful", task="faithfulness")
+    scene.open_mistakes()
+    assert counts(lead) == [0, 1, 0, 0]
+    item = first_item(lead, "judge")
+    assert "Use them by June. Unsupported Correct this" in lead.read(f"/review/item?{item}")
+
+    part = item.replace("faithfulness", "support") + "&claim=2"
+    act(lead, "rule", part, value="supported")
+    assert scene.golds("faithfulness") == ("unfaithful", "faithful")
     assert counts(lead) == [0, 0, 0, 0]
+
+
+def test_a_judge_of_claims_is_queued_where_people_graded_only_the_whole(scene, lead):
+    scene.label("ann", "faithful", task="faithfulness")
+    scene.label("judge", "contradicted", task="support", claim=2)
+    scene.open_mistakes()
+    item = first_item(lead, "judge")
+    act(lead, "rule", item, value="faithful")
+    assert "judge judge ✗ Unfaithful" in lead.read(f"/review/item?{item}")
+
+
+def test_a_link_keeps_its_task_and_slice_and_the_end_of_a_part_is_not_called_the_end(scene, lead):
+    scene.dispute()
+    scene.dispute(case="年假")
+    assert counts(lead, "?task=correctness&slice=hr") == [1, 0, 0, 0]
+    assert "Nothing waits in this selection" in lead.read("/review/?task=support")
+    item = first_item(lead, more="&task=correctness&slice=chinese")
+    act(lead, "rule", item, value="wrong")
+    assert scene.golds(case=2) == ("wrong", "wrong")
+    assert "Other items still wait" in lead.read(f"/review/next?{item}")
+
+
+def test_a_lead_agrees_once_for_a_whole_queue(scene, lead):
+    for case in ("leave", "年假"):
+        scene.label("ann", "correct", case=case)
+        scene.label("judge", "wrong", case=case)
+    scene.open_mistakes()
+    assert lead.get("/review/next?queue=judge", follow_redirects=True).status_code == 409
+    second = lead.get(f"/review/next?{first_item(lead, 'judge')}", follow_redirects=True)
+    assert (second.status_code, "年假能结转几天" in second.text) == (200, True)
 
 
 def test_a_judge_waits_until_the_people_on_its_step_are_settled(scene, lead):

@@ -61,7 +61,7 @@ def test_undo_opens_the_dispute_again(scene, lead):
     act(lead, "undo", item)
     assert scene.golds() == (None, None)
     assert counts(lead) == [1, 0, 0, 0]
-    assert lead.read("/review/history").count("taken back") == 2
+    assert lead.read("/review/history").count("Taken back by lead") == 2
 
 
 def test_undoing_a_review_restores_the_ruling_that_it_overruled(scene, lead):
@@ -180,3 +180,46 @@ def test_a_ruling_becomes_an_example_and_ends_blindness_on_its_step(scene, lead,
     assert has_seen(project, later.person, Step(1, 1))
     project_settings.save(project, test_split=[1])
     assert "test split" in act(lead, "example", item, 422, example="Another.")
+
+
+def test_a_lead_who_has_read_a_judge_on_the_step_cannot_settle_a_later_dispute_blind(scene, lead):
+    scene.label("ann", "correct")
+    scene.label("judge", "wrong")
+    scene.open_mistakes()
+    first_item(lead, "judge")
+    scene.label("bob", "wrong")
+    act(lead, "rule", first_item(lead), value="wrong")
+    assert scene.golds() == (None, "wrong")
+
+
+def test_an_old_page_cannot_undo_another_leads_ruling(scene, lead, sign_in):
+    scene.dispute()
+    item, other = first_item(lead), sign_in("other", lead=True)
+    act(lead, "rule", item, value="wrong")
+    seen = scene.dossier().rulings[-1].key
+    act(other, "undo", item, ruling=seen)
+    act(other, "rule", item, value="correct")
+    assert "has changed since" in act(lead, "undo", item, status=422, ruling=seen)
+    assert scene.golds() == ("correct", "correct")
+    assert "Taken back by other" in lead.read("/review/history")
+
+
+def test_a_ruling_that_a_later_one_repeats_is_called_confirmed(scene, lead):
+    scene.dispute()
+    scene.label("judge", "correct")
+    scene.open_mistakes()
+    act(lead, "rule", first_item(lead), value="wrong")
+    act(lead, "rule", first_item(lead, "judge"), value="wrong")
+    history = lead.read("/review/history")
+    assert ("confirmed later" in history, "overruled" in history) == (True, False)
+
+
+def test_a_ruling_returns_to_review_when_people_contradict_it_under_a_new_guideline(scene, lead):
+    scene.dispute()
+    act(lead, "rule", first_item(lead), value="wrong")
+    lead.post("/tasks/correctness/guideline", data={"text": "A deadline is optional."})
+    assert counts(lead) == [0, 0, 0, 0]
+    scene.label("bob", "correct", reason="under the new guideline")
+    assert (counts(lead), scene.golds()) == ([1, 0, 0, 0], (None, None))
+    act(lead, "rule", first_item(lead), value="correct")
+    assert scene.golds() == ("correct", "correct")

@@ -69,6 +69,7 @@ def test_a_backup_is_made_before_a_migration(project, load, monkeypatch):
     load("cases", [{"question": "Leave?"}])
     later = Migrations("annotator")
     later()(migrations.create)
+    later()(migrations.format_2)
     later(name="later")(lambda db: db.execute("delete from cases"))
     monkeypatch.setattr(project_module, "migrations", later)
     assert cases.count(Project(project.path)) == 0

@@ -67,12 +67,14 @@ def test_a_note_is_nowhere_that_another_can_open_before_submitting(app, expert, 
 
 
 def test_a_link_is_not_stored_logged_or_left_in_the_address(app, project, lead, caplog, monkeypatch):
-    token = re.search(r"/in/([\w-]+)", lead.post("/team/links", data={"invitee": "a"}).text)[1]
+    token = re.search(
+        r"/in/([\w-]+)", lead.post("/team/links", data={"invitee": "a"}, follow_redirects=True).text
+    )[1]
     response = app.test_client().get(f"/in/{token}")
     assert (response.status_code, token in str(response.headers)) == (302, False)
     assert not any(token.encode() in path.read_bytes() for path in project.path.parent.glob("project.db*"))
 
-    monkeypatch.setattr(raters, "by_link", lambda project, link: (link and 1 / 0) or None)
+    monkeypatch.setattr(raters, "by_link", lambda project, link, session="": (link and 1 / 0) or None)
     app.testing = False
     with caplog.at_level(logging.DEBUG):
         assert app.test_client().get(f"/in/{token}").status_code == 500
