@@ -2,11 +2,11 @@
 
 A passing grade follows its text, or a key point's quote, where that stands unchanged in a chunk of the
 same doc (by a quote alone, as `partial`). A failing grade follows only an identical chunk. Other evidence
-waits for review.
+waits for review, and so does a case that new text may have changed.
 """
 
 from collections.abc import Mapping
-from functools import cache
+from functools import cache, cached_property
 
 from msgspec.structs import replace
 
@@ -14,11 +14,13 @@ from annotator.model.gold import Gold, final_gold
 from annotator.model.key_points import rival_lists, working_list
 from annotator.model.records import Chunk, Dossier, Item, Label, Quote, Source
 from annotator.model.tasks import Task
-from annotator.rechunking.exact_match import Occurrence, Passages, amounts
+from annotator.rechunking.exact_match import Occurrence
 from annotator.rechunking.quotes import anchored, repointed
 from annotator.rechunking.report import CarriedEvidence, CarryReport
-from annotator.store import Project, cases, chunks, dossiers, evidence, labels, raters, tasks
-from annotator.store.evidence import Fate, Piece
+from annotator.rechunking.versions import CorpusVersion
+from annotator.store import Project, cases, dossiers, evidence, labels, raters, tasks
+from annotator.store.evidence import DOC_TASKS, Fate, Piece
+from annotator.text.words import amounts
 
 BY_QUOTE = "partial"
 
@@ -27,10 +29,10 @@ def carry_over(project: Project, old_corpus: int, new_corpus: int) -> CarryRepor
     """It may be repeated as the new version grows, and then takes what has turned up off the queue."""
     report = CarryReport()
     with project.writing():
-        old, new = _Version(project, old_corpus), _Version(project, new_corpus)
+        old, new = CorpusVersion(project, old_corpus), CorpusVersion(project, new_corpus)
         former, known_tasks = evidence.former_quotes(project, old_corpus), tasks.load(project)
         reviews = {review.piece[:3]: review for review in evidence.reviews(project)}
-        for dossier in dossiers.load(project):
+        for dossier in [*dossiers.load(project), *dossiers.load(project, cases.retired(project))]:
             carrier = _Carrier(dossier, known_tasks, old, new, former.get(dossier.case.key, {}))
             report.outcomes += carrier.outcomes()
             carrier.save(project)
@@ -42,34 +44,13 @@ def carry_over(project: Project, old_corpus: int, new_corpus: int) -> CarryRepor
         firsts = {old.docs[doc][0].key for doc in old.docs.keys() & new.docs.keys()}
         back = (r for r in reviews.values() if r.piece.fate == "doc_removed" and r.piece.chunk in firsts)
         evidence.close_reviews(project, (r.key for r in (*found, *back) if r and not r.decided), None)
-    return report
+    return CarryReport([outcome for outcome in report.outcomes if not outcome.case.retired])
 
 
 def wanted_docs(gold: Gold, known_tasks: Mapping[str, Task]) -> list[Item]:
     """The items by which gold asks for a whole doc."""
-    asking = (item for item in gold.values if item.task in ("doc_relevance", "must_cite"))
+    asking = (item for item in gold.values if item.task in DOC_TASKS)
     return [item for item in asking if known_tasks[item.task].passes(gold.values[item])]
-
-
-class _Version:
-    """One corpus version's chunks by doc. Those that only a run brought are no part of it."""
-
-    def __init__(self, project: Project, key: int) -> None:
-        self.key = key
-        self.docs: dict[str | None, list[Chunk]] = {}
-        listed = chunks.listed_keys(project, key)
-        for chunk in chunks.in_corpus(project, key):
-            if chunk.key in listed:
-                self.docs.setdefault(chunk.doc_id, []).append(chunk)
-        self._passages = cache(self._read)
-
-    def around(self, chunk: Chunk) -> Passages:
-        """The chunk's doc in this version, or all of the version where either names no doc."""
-        return self._passages(None if self.docs.keys() == {None} else chunk.doc_id)
-
-    def _read(self, doc: str | None) -> Passages:
-        docs = [self.docs.get(doc, [])] if doc else self.docs.values()
-        return Passages([chunk for its in docs for chunk in sorted(its, key=lambda c: c.start or 0)])
 
 
 class _Carrier:
@@ -79,8 +60,8 @@ class _Carrier:
         self,
         dossier: Dossier,
         known_tasks: Mapping[str, Task],
-        old: _Version,
-        new: _Version,
+        old: CorpusVersion,
+        new: CorpusVersion,
         former: dict[str, list[Quote]],
     ) -> None:
         self.dossier, self.tasks, self.old, self.new = dossier, known_tasks, old, new
@@ -103,11 +84,30 @@ class _Carrier:
         disputed = (item.source for item in self.gold.disputed if item.task == "relevance")
         sources = (self.dossier.chunks[key] for key in disputed if isinstance(key, int))
         found += [self._outcome(chunk, None, "disputed", []) for chunk in sources]
-        return found + [self._outcome(chunk, None, "doc_removed", []) for chunk in self._lost_docs()]
+        found += [self._outcome(chunk, None, "doc_removed", []) for chunk in self._lost_docs()]
+        return found + self._new_text
+
+    @cached_property
+    def _new_text(self) -> list[CarriedEvidence]:
+        """Sentences added beside the evidence, or a passage that may answer an unanswerable case."""
+        if not self.old.is_whole:
+            return []
+        if self.gold.values.get(Item("answerable", self.dossier.case.key)) == "no":
+            chunk = self.new.may_answer(self.dossier.case.question, self.old)
+            return [self._outcome(chunk, None, "may_answer", [])] if chunk else []
+        if working_list(self.dossier).is_empty:  # a grade stays true beside new text
+            return []
+        quoted = {quote.chunk for quote in self.quotes}
+        places = [place for quote in self.quotes for place in self.follow(quote)]
+        places += [
+            place for chunk in self.passing if chunk.key not in quoted for place in self.holding(chunk)
+        ]
+        added = {new: place.chunk for place in places for new in self.new.added_at(place, self.old, margin=1)}
+        return [self._outcome(chunk, sentence, "text_added", []) for sentence, chunk in added.items()]
 
     def _of_chunk(self, chunk: Chunk) -> CarriedEvidence | None:
-        """None where its lost quotes wait in its place."""
-        if holders := self.holding(chunk):
+        """None where the chunk lost a quote: that quote is reviewed instead."""
+        if holders := self._holders(chunk):
             return self._outcome(chunk, None, "unchanged", holders)
         quoted = [self.follow(quote) for quote in self.quotes if quote.chunk == chunk.key]
         if not all(quoted):
@@ -119,7 +119,7 @@ class _Carrier:
         return self._outcome(chunk, None, fate, [])
 
     def _loses_a_number(self, chunk: Chunk, holders: list[Chunk]) -> bool:
-        """One point's quote does not vouch for another point that rests on the same chunk without one."""
+        """Whether the new chunks lack a number that the old one gave to a key point without a quote."""
         gone = amounts(chunk.text or "")
         for holder in holders:
             gone -= amounts(holder.text or "")
@@ -143,20 +143,19 @@ class _Carrier:
         old = (chunk for chunk in dossier.chunks.values() if chunk.corpus == self.old.key)
         ungraded = (twin.key for chunk in old if chunk.key not in self.grades for twin in self._twins(chunk))
         quoted = (quote.chunk for points in lists for point in points.points for quote in point.evidence)
-        kept_in_view = [*quoted, *(chunk.key for chunk in self._lost_docs())]
-        pool: dict[Source | None, bool] = dict.fromkeys(kept_in_view, False)
+        pool: dict[Source | None, bool] = dict.fromkeys(quoted, False)
         pool |= dict.fromkeys([*ungraded, *(item.source for item in carried)], True)
         added = {(case, s): asked for s, asked in pool.items() if s and s not in dossier.chunks}
         cases.add_to_pool(project, added)
 
         evidence.add_former_quotes(project, case, self.by_point)
-        evidence.save_quotes(project, lists)
+        evidence.save_quotes(project, {points.key: points.points for points in lists})
         if carried:
             rater = raters.ensure(project, raters.CASE_FILE, "file").key
             labels.add(project, (Label(item, rater, value, "carried") for item, value in carried.items()))
 
     def _carried(self) -> dict[Item, str]:
-        """The surest ground wins: an identical chunk, then the best text that it holds, then a quote."""
+        """A new chunk takes the grade of an identical one, else of the best that it holds, else by quote."""
         item = Item("relevance", self.dossier.case.key)
         carried = {
             replace(item, source=place.chunk.key): BY_QUOTE
@@ -166,7 +165,7 @@ class _Carrier:
         }
         scale = self.tasks[item.task].scale
         for chunk in sorted(self.passing, key=lambda c: scale.index(self.grades[c.key])):
-            carried |= {replace(item, source=c.key): self.grades[chunk.key] for c in self.holding(chunk)}
+            carried |= {replace(item, source=c.key): self.grades[chunk.key] for c in self._holders(chunk)}
         for graded, value in self.gold.values.items():
             if isinstance(graded.source, int) and not graded.answer:
                 twins = self._twins(self.dossier.chunks[graded.source])
@@ -179,8 +178,11 @@ class _Carrier:
     def _twins(self, chunk: Chunk) -> list[Chunk]:
         return self.new.around(chunk).identical(chunk)
 
-    def _holding(self, chunk: Chunk) -> list[Chunk]:
-        return self._twins(chunk) or self.new.around(chunk).holding(chunk.text or "")
+    def _holding(self, chunk: Chunk) -> list[Occurrence]:
+        return self.new.around(chunk).holding(chunk, self.old.around(chunk))
+
+    def _holders(self, chunk: Chunk) -> list[Chunk]:
+        return list(dict.fromkeys(place.chunk for place in self.holding(chunk)))
 
     def _old(self, quote: Quote) -> Quote | None:
         quote = anchored(self.dossier, quote, self.old.key)
@@ -191,7 +193,7 @@ class _Carrier:
         """The chunk that holds all of the quote's old chunk comes first."""
         source = self.dossier.chunks[quote.chunk or 0]
         places = self.new.around(source).follow(quote.text, source, self.old.around(source))
-        return sorted(places, key=lambda place: place.chunk not in self.holding(source))
+        return sorted(places, key=lambda place: place.chunk not in self._holders(source))
 
     def _moved(self, quote: Quote) -> list[Quote]:
         old = self._old(quote)

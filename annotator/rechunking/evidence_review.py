@@ -1,20 +1,16 @@
-"""The queue of evidence that did not follow its text. A fuzzy match is only ever a proposal to a person."""
+"""The queue of evidence that a new corpus version has put in doubt: deciding on a piece, and undoing that."""
 
-import re
-from collections.abc import Iterable
-from difflib import SequenceMatcher
-from typing import Literal, NamedTuple
+from collections.abc import Mapping
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from annotator.errors import Refused
-from annotator.labelling import passage_search
 from annotator.language import _
 from annotator.model.gold import final_gold
-from annotator.model.key_points import joined, point_id, rival_lists, working_list
+from annotator.model.key_points import rival_lists, working_list
 from annotator.model.records import (
     Case,
-    Chunk,
     Dossier,
     Item,
     KeyPoint,
@@ -23,26 +19,18 @@ from annotator.model.records import (
     Quote,
     Rater,
     Ruling,
+    text_hash,
 )
+from annotator.rechunking import rewording
 from annotator.rechunking.carrying import wanted_docs
-from annotator.rechunking.exact_match import WORD, Occurrence, has_term
+from annotator.rechunking.exact_match import Doc, Occurrence
 from annotator.rechunking.quotes import anchored, repointed
+from annotator.rechunking.rewording import Wording, numbers
 from annotator.store import Project, cases, chunks, dossiers, evidence, labels, tasks
-from annotator.store.evidence import Piece, Review
-from annotator.text.number_words import NUMBER
+from annotator.store.evidence import Piece, Review, ReviewChanges
+from annotator.text.number_words import AMOUNT
 from annotator.text.quotes import locate
-
-MOST_PROPOSALS = 3
-LEAST_RUN = 3  # so many tokens in a row are no chance match
-_TOKEN = re.compile(rf"{NUMBER.pattern}|{WORD}|\S")
-
-TextChange = tuple[Literal["same", "old", "new"], str]
-
-
-class Proposal(NamedTuple):
-    place: Occurrence  # the part of a current chunk that is most like the evidence
-    diff: list[TextChange]
-    likeness: float  # the share of the evidence's tokens that stand there
+from annotator.text.terms import cut_off, occurrences
 
 
 class Kept(NamedTuple):
@@ -54,8 +42,24 @@ class Kept(NamedTuple):
 
 
 def waiting(project: Project) -> list[tuple[Case, Review]]:
-    by_key = {case.key: case for case in cases.load(project)}
-    return [(by_key[review.piece.case], review) for review in evidence.reviews(project) if not review.decided]
+    return [(case, review) for case, review in _with_cases(project) if not review.decided]
+
+
+def undoable(project: Project) -> list[tuple[Case, Review]]:
+    """The reviews that people have made since the corpus last changed, newest first."""
+    corpus = chunks.current_corpus(project)
+    made = [(case, r) for case, r in _with_cases(project) if r.changes and r.changes.corpus == corpus]
+    return sorted(made, key=lambda pair: pair[1].decided or "")[::-1]
+
+
+def _with_cases(project: Project) -> list[tuple[Case, Review]]:
+    """A retired case's reviews come back when it is restored."""
+    active = {case.key: case for case in cases.load(project) if not case.retired}
+    return [(active[r.piece.case], r) for r in evidence.reviews(project) if r.piece.case in active]
+
+
+def dossier_of(project: Project, case: int) -> Dossier:
+    return dossiers.load(project, [case])[0]
 
 
 def points_quoting(dossier: Dossier, piece: Piece) -> list[KeyPoint]:
@@ -68,94 +72,127 @@ def _is_piece(dossier: Dossier, quote: Quote, piece: Piece) -> bool:
     return (there.text, there.chunk) == (piece.quote, piece.chunk)
 
 
-def proposals(
-    project: Project, dossier: Dossier, piece: Piece, query: str = "", ticked: Iterable[int] = ()
-) -> list[Proposal]:
-    """The passages that the person has ticked so far, then the closest others."""
-    text = piece.quote or dossier.text_of(piece.chunk) or ""
-    kept = [_proposal(text, chunk) for key in ticked if (chunk := chunks.get(project, key))]
-    closest = _closest(project, dossier, dossier.chunks[piece.chunk], text, query)
-    return list({proposal.place.chunk.key: proposal for proposal in kept + closest}.values())
-
-
-def _closest(project: Project, dossier: Dossier, source: Chunk, text: str, query: str) -> list[Proposal]:
-    """The closest passages of the same doc, or of a search where the doc is gone or the person asks."""
-    from rapidfuzz import fuzz, process
-
-    if not (text or query):
-        namesake = chunks.listed(project, dossier.corpus, source.id)
-        return [_proposal(text, namesake)] if namesake else []
-    found = [] if query or not source.doc_id else chunks.in_doc(project, dossier.corpus, source.doc_id)
-    found = found or passage_search.find(project, query or text)
-    if not query:
-        texts = [chunk.text for chunk in found]
-        found = [found[hit[2]] for hit in process.extract(text, texts, scorer=fuzz.partial_ratio, limit=8)]
-    proposed = [_proposal(text, chunk) for chunk in found[:8]]
-    if query:
-        return proposed
-    proposed.sort(key=lambda proposal: -proposal.likeness)
-    return proposed[:1] + [proposal for proposal in proposed[1:MOST_PROPOSALS] if proposal.likeness]
-
-
-def _proposal(old: str, chunk: Chunk) -> Proposal:
-    new = chunk.text or ""
-    was, now = list(_TOKEN.finditer(old)), list(_TOKEN.finditer(new))
-    blocks = _matcher(was, now).get_matching_blocks()
-    runs = [block for block in blocks if block.size >= min(LEAST_RUN, len(was) // 4 + 1)]
-    if not runs:
-        return Proposal(Occurrence(chunk, 0, len(new)), [("same", new)], 0)
-    # An edit may lie before the first run or after the last, so take in as many tokens as stood there.
-    first, last = runs[0], runs[-1]
-    now = now[max(0, first.b - first.a) : last.b + len(was) - last.a]
-    place = Occurrence(chunk, now[0].start(), now[-1].end())
-    return Proposal(place, _diff(was, now), sum(block.size for block in runs) / len(was))
-
-
-def _matcher(was: list[re.Match[str]], now: list[re.Match[str]]) -> SequenceMatcher[str]:
-    return SequenceMatcher(None, [t[0] for t in was], [t[0] for t in now], autojunk=len(now) > 2000)
-
-
-def _diff(was: list[re.Match[str]], now: list[re.Match[str]]) -> list[TextChange]:
-    def words(tokens: list[re.Match[str]], first: int, last: int) -> str:
-        end = tokens[last].start() if last < len(tokens) else tokens[-1].end()
-        return tokens[0].string[tokens[first].start() : end] if first < last else ""
-
-    changes: list[TextChange] = []
-    for operation, a, a_end, b, b_end in _matcher(was, now).get_opcodes():
-        if operation == "equal":
-            changes.append(("same", words(now, b, b_end)))
-        else:
-            changes += [("old", words(was, a, a_end)), ("new", words(now, b, b_end))]
-    return [change for change in changes if change[1]]
-
-
 def decide(
     project: Project,
     person: Rater,
     key: int,
     kept: list[Kept],
-    reworded: dict[str, str] | None = None,
-    expected_answer: str | None = None,
+    points: Mapping[str, Wording],
+    answer: Wording | None,
+    revision: str | None = None,
 ) -> None:
-    """With nothing `kept` the evidence is gone. A key point that is reworded to nothing is dropped."""
+    """With nothing `kept`, no passage holds the evidence. `revision` is that of the words on the page."""
     with project.writing():
         piece = next((r.piece for r in evidence.reviews(project) if r.key == key and not r.decided), None)
         if piece is None:
             raise Refused(_("This evidence has been reviewed already."))
-        [dossier] = dossiers.load(project, [piece.case])
-        quotes = [_checked(project, dossier, piece, choice) for choice in kept]
-        cases.add_to_pool(project, {(piece.case, choice.chunk): True for choice in kept})
-        gold = final_gold(dossier, tasks.load(project)).values
-        items = ((Item("relevance", piece.case, source=choice.chunk), choice.grade) for choice in kept)
-        # A chunk that holds the whole answer does so whatever else it holds.
-        raised = ((item, grade) for item, grade in items if gold.get(item) != "complete")
-        labels.add(project, (Label(item, person.key, grade, "carried") for item, grade in raised))
-        lists = repointed(dossier.point_lists, lambda q: quotes if _is_piece(dossier, q, piece) else [q])
-        evidence.save_quotes(project, lists)
-        evidence.close_reviews(project, [key], person.key)
+        before, answer = dossier_of(project, piece.case), answer or Wording()
+        if revision not in (None, rewording.revision(before)):
+            raise Refused(
+                _("This case was changed after you opened it. Read it as it is now, and save again.")
+            )
+        quotes = [_checked(project, before, piece, choice) for choice in kept]
+        if kept and not piece.is_new_text:
+            _check_agreement(project, before, piece, quotes, rewording.reworded(before, points, answer))
+        _grade(project, person, before, kept)
+        moved = repointed(before.point_lists, lambda q: quotes if _is_piece(before, q, piece) else [q])
+        evidence.save_quotes(project, {listed.key: listed.points for listed in moved})
         if piece.fate in ("removed", "doc_removed"):
-            _retire_doc(project, person, dossier, dossier.doc_of(piece.chunk))
-        _reword(project, person, piece.case, reworded or {}, expected_answer)
+            _retire_doc(project, person, before, before.doc_of(piece.chunk))
+        if piece.fate == "may_answer" and kept:
+            _rule(
+                project,
+                person,
+                Item("answerable", piece.case),
+                "yes",
+                _("New text in the corpus answers it."),
+            )
+        _reword(project, person, piece.case, points, answer)
+        evidence.close_reviews(project, [key], person.key)
+        evidence.save_changes(project, key, _changes(project, before))
+
+
+def undo(project: Project, person: Rater, key: int) -> None:
+    """Put the evidence back in the queue, and the case's gold back as it was."""
+    with project.writing():
+        review = next((review for review in evidence.reviews(project) if review.key == key), None)
+        if review is None or (changes := review.changes) is None:
+            raise Refused(_("This review has been undone already."))
+        dossier = dossier_of(project, review.piece.case)
+        if changes.state != _state(project, dossier):
+            raise Refused(
+                _("The case has changed since this review. Undo its later reviews or merges first.")
+            )
+        for added in (label for label in dossier.labels if label.key in changes.labels):
+            stand_ins = (la for la in dossier.labels if la.origin in ("fallback", "carried"))
+            values = [None, *(la.value for la in stand_ins if la.item == added.item and la.key < added.key)]
+            labels.add(project, [Label(added.item, person.key, values[-1], "carried")])
+        for item in {ruling.item for ruling in dossier.rulings if ruling.key in changes.rulings}:
+            *earlier, latest = (ruling for ruling in dossier.rulings if ruling.item == item)
+            if latest.cause == "outdated_evidence":  # another lead's later ruling stays
+                values = [None, *(ruling.value for ruling in earlier if ruling.key < min(changes.rulings))]
+                _rule(project, person, item, values[-1], _("The review of the evidence was undone."))
+        if changes.point_list:
+            cases.add_point_lists(project, [PointList(dossier.case.key, person.key, "unmerged", [])])
+            evidence.remove_rewording(project, changes.point_list)
+        evidence.save_quotes(project, changes.former_points)
+        evidence.reopen_review(project, key)
+
+
+def _changes(project: Project, before: Dossier) -> ReviewChanges:
+    after = dossier_of(project, before.case.key)
+    lists = zip(before.point_lists, after.point_lists, strict=False)
+    return ReviewChanges(
+        corpus=after.corpus,
+        state=_state(project, after),
+        labels=[label.key for label in after.labels[len(before.labels) :]],
+        rulings=[ruling.key for ruling in after.rulings[len(before.rulings) :]],
+        point_list=next((points.key for points in after.point_lists[len(before.point_lists) :]), None),
+        former_points={old.key: old.points for old, new in lists if old != new},
+    )
+
+
+def _state(project: Project, dossier: Dossier) -> str:
+    """A digest of all that undoing a review would overwrite."""
+    decided = [r.key for r in evidence.reviews(project) if r.piece.case == dossier.case.key and r.decided]
+    return text_hash(repr((dossier.corpus, working_list(dossier).key, rewording.revision(dossier), decided)))
+
+
+def _check_agreement(
+    project: Project, dossier: Dossier, piece: Piece, quotes: list[Quote], working: PointList
+) -> None:
+    """Where 7 became 17 in the evidence, the key points, the expected answer and the terms may not keep 7."""
+    source = dossier.chunks[piece.chunk]
+    passages = numbers(chunk.text for q in quotes if (chunk := chunks.get(project, q.chunk or 0)))
+    if piece.quote:
+        places = (Occurrence(source, *span) for span in occurrences(source.text or "", piece.quote))
+        sentences = numbers(sentence for place in places for sentence in Doc([source]).sentences(place))
+        lost = (numbers([piece.quote]) - numbers(q.text for q in quotes)) | (sentences - passages)
+        resting = [p for p in working.points if any(_is_piece(dossier, q, piece) for q in p.evidence)]
+        lost -= numbers(q.text for p in resting for q in p.evidence if not _is_piece(dossier, q, piece))
+    else:
+        lost, resting = numbers([source.text]) - passages, []
+    resting += [point for point in working.points if not point.evidence]
+    known = tasks.load(project)
+    grades = final_gold(dossier, known).values.items()
+    passing = (item.source for item, v in grades if item.task == "relevance" and known[item.task].passes(v))
+    elsewhere = (key for key in passing if key and key not in {quote.chunk for quote in quotes})
+    rewording.check_numbers(working, resting, lost - numbers(map(dossier.text_of, elsewhere)))
+
+
+def _grade(project: Project, person: Rater, dossier: Dossier, kept: list[Kept]) -> None:
+    case, gold = dossier.case.key, final_gold(dossier, tasks.load(project)).values
+    cases.add_to_pool(project, {(case, choice.chunk): True for choice in kept})
+    items = ((Item("relevance", case, source=choice.chunk), choice.grade) for choice in kept)
+    # A chunk that holds the whole answer does so whatever else it holds.
+    raised = ((item, grade) for item, grade in items if gold.get(item) != "complete")
+    labels.add(project, (Label(item, person.key, grade, "carried") for item, grade in raised))
+
+
+def _rule(project: Project, person: Rater, item: Item, value: str | None, reason: str) -> None:
+    labels.add_rulings(
+        project, [Ruling(item, person.key, value, "people", False, reason, "outdated_evidence")]
+    )
 
 
 def _retire_doc(project: Project, person: Rater, dossier: Dossier, doc: str | None) -> None:
@@ -164,9 +201,7 @@ def _retire_doc(project: Project, person: Rater, dossier: Dossier, doc: str | No
         known, reason = tasks.load(project), _("The document is no longer in the corpus.")
         asking = (item for item in wanted_docs(final_gold(dossier, known), known) if item.source == doc)
         for item in asking:
-            worst = known[item.task].scale[0]
-            ruling = Ruling(item, person.key, worst, "people", False, reason, "outdated_evidence")
-            labels.add_rulings(project, [ruling])
+            _rule(project, person, item, known[item.task].scale[0], reason)
 
 
 def _checked(project: Project, dossier: Dossier, piece: Piece, choice: Kept) -> Quote:
@@ -180,38 +215,21 @@ def _checked(project: Project, dossier: Dossier, piece: Piece, choice: Kept) -> 
     span = locate(text, choice.quote) if piece.quote else (0, len(text))
     if span is None:
         raise Refused(_("“%(quote)s” is not in that passage. Copy its words exactly.", quote=choice.quote))
+    if piece.quote and any(cut_off(text, *span, AMOUNT)):
+        raise Refused(
+            _("“%(quote)s” begins or ends within a number. Quote the whole number.", quote=choice.quote)
+        )
     return Occurrence(chunk, *span).quote
 
 
-def _reword(project: Project, person: Rater, case: int, texts: dict[str, str], expected: str | None) -> None:
-    """Where the facts changed with the text, so must what a right answer says."""
-    [dossier] = dossiers.load(project, [case])
-    before = working_list(dossier)
-    points = []
-    for point in before.points:
-        text = texts.get(point.id, point.text).strip()
-        if text.split() == point.text.split():
-            points.append(point)
-        elif text:
-            terms = _still_said(point.terms, point.text, text)
-            points.append(replace(point, id=point_id(text, dossier.point_lists), text=text, terms=terms))
-    if expected is None or expected.split() == before.expected_answer.split():
-        was_written = before.expected_answer != joined(before.points)
-        expected = before.expected_answer if was_written else joined(points)
-    after = replace(before, points=points, expected_answer=expected)
-    if after == before:
+def _reword(
+    project: Project, person: Rater, case: int, points: Mapping[str, Wording], answer: Wording
+) -> None:
+    dossier = dossier_of(project, case)
+    after = rewording.reworded(dossier, points, answer)
+    if after == working_list(dossier):
         return
     if rival_lists(dossier):
         raise Refused(_("This case's key points are disputed. Merge them under Review first."))
-    terms = _still_said(before.must_terms, _words(before), _words(after))
-    cases.add_point_lists(project, [PointList(case, person.key, "merged", points, expected.strip(), terms)])
+    cases.add_point_lists(project, [replace(after, rater=person.key, state="merged", reason="")])
     evidence.add_rewording(project, dossier.corpus)
-
-
-def _words(points: PointList) -> str:
-    return " | ".join([points.expected_answer, *(point.text for point in points.points)])
-
-
-def _still_said(terms: tuple[str, ...], before: str, after: str) -> tuple[str, ...]:
-    """A required term goes with the words that held it."""
-    return tuple(term for term in terms if has_term(after, term) or not has_term(before, term))

@@ -1,8 +1,11 @@
-"""Where a text stands unchanged, white space aside. Nothing here is fuzzy: 15 days is not 5 days."""
+"""Where a text stands unchanged, white space aside, in a sentence that is unchanged too.
+
+Nothing here is fuzzy: "15 days" is not "5 days", and "Not allowed abroad" is not "allowed abroad".
+"""
 
 import re
-from bisect import bisect_right
-from collections.abc import Iterator
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from itertools import accumulate, pairwise, takewhile
 from operator import eq
@@ -11,21 +14,19 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from annotator.model.records import Chunk, Quote
-from annotator.rechunking.substrings import Substrings
 from annotator.store.evidence import Fate
 from annotator.text.number_words import AMOUNT
-from annotator.text.terms import has_term as has_term
-from annotator.text.words import LETTER
-from annotator.text.words import amounts as amounts
-from annotator.text.words import squeezed as squeezed
+from annotator.text.terms import cut_off, occurrences, starts
+from annotator.text.words import LETTER, squeezed
 
 CONTEXT = 200  # characters on each side that tell two places with the same words apart
 LEAST_OVERLAP = 4  # neighbouring chunks that share less than this do so by chance
 PROBES = 8
 
-_AMOUNTS, WORD = AMOUNT, LETTER + "+"
-_AMOUNTS_AND_WORDS = re.compile(f"{AMOUNT.pattern}|{WORD}", re.I)
-_KEPT = re.compile(r"\S|(?<=\d)\s+(?=\d)")
+_AMOUNT_OR_WORD = re.compile(f"{AMOUNT.pattern}|{LETTER}+", re.IGNORECASE)
+# Only punctuation ends a sentence here, since a new chunker or PDF reader moves the line breaks.
+_SENTENCE_END = re.compile(r"""(?:[。！？!?]|\.(?!(?<=\d\.)\d))[.。！？!?"'”’」)）]*""")
+_DIGITS = re.compile(r"\d+")
 
 
 class Occurrence(NamedTuple):
@@ -33,19 +34,18 @@ class Occurrence(NamedTuple):
     start: int
     end: int
 
+    @classmethod
+    def whole(cls, chunk: Chunk) -> "Occurrence":
+        text = chunk.text or ""
+        return cls(chunk, len(text) - len(text.lstrip()), len(text.rstrip()))
+
     @property
     def quote(self) -> Quote:
         return Quote((self.chunk.text or "")[self.start : self.end], self.chunk.key, self.start, self.end)
 
-    def cuts(self, tokens: re.Pattern[str]) -> tuple[str, str]:
-        """The rest of the tokens that the place begins or ends within."""
-        text, before, after = self.chunk.text or "", "", ""
-        for token in tokens.finditer(text, max(0, self.start - CONTEXT), self.end + CONTEXT):
-            if token.start() < self.start < token.end():
-                before = text[token.start() : self.start]
-            if token.start() < self.end < token.end():
-                after = text[self.end : token.end()]
-        return squeezed(before), squeezed(after)
+    def cuts(self) -> tuple[str, str]:
+        """The rest of the words or numbers that the place begins and ends in."""
+        return cut_off(self.chunk.text or "", self.start, self.end, _AMOUNT_OR_WORD)
 
     def surroundings(self) -> tuple[str, str]:
         """The text on each side, read outwards."""
@@ -54,24 +54,66 @@ class Occurrence(NamedTuple):
         return squeezed(before)[::-1], squeezed(after)
 
 
-def _shared(one: Occurrence, other: Occurrence) -> int:
-    sides = zip(one.surroundings(), other.surroundings(), strict=True)
-    return sum(sum(takewhile(bool, map(eq, a, b))) for a, b in sides)
+def _likeness(one: Occurrence, other: Occurrence) -> tuple[bool, int]:
+    """Whether two places may be the same one, and how many characters around them agree."""
+    sides = list(zip(one.surroundings(), other.surroundings(), strict=True))
+    may_coincide = all(a.startswith(b) or b.startswith(a) for a, b in sides)
+    return may_coincide, sum(sum(takewhile(bool, map(eq, a, b))) for a, b in sides)
 
 
-def _may_coincide(one: Occurrence, other: Occurrence) -> bool:
-    sides = zip(one.surroundings(), other.surroundings(), strict=True)
-    return all(a.startswith(b) or b.startswith(a) for a, b in sides)
+def _overlap(before: str, text: str) -> int:
+    """How many characters at the start of a chunk repeat the end of the one before."""
+    shared = (len(before) - at for at in starts(before, text[:LEAST_OVERLAP]) if text.startswith(before[at:]))
+    return next(shared, 0)
+
+
+def _without_numbers(sentence: str) -> str:
+    return _DIGITS.sub("0", squeezed(sentence))
+
+
+class Doc:
+    """A doc as it was before it was cut into chunks, read as sentences."""
+
+    def __init__(self, chunks: list[Chunk]) -> None:
+        texts = [chunk.text or "" for chunk in chunks]
+        parts = [text[_overlap(before, text) :] for before, text in pairwise(["", *texts])]
+        self.text = "".join(parts)
+        ends = accumulate(map(len, parts))
+        self._starts = {c.key: end - len(text) for c, text, end in zip(chunks, texts, ends, strict=True)}
+        self._bounds = [0, *(end.end() for end in _SENTENCE_END.finditer(self.text)), len(self.text)]
+
+    def sentences(self, place: Occurrence, margin: int = 0) -> list[str]:
+        """The sentences that the place touches, and `margin` more on each side."""
+        if (start := self._starts.get(place.chunk.key)) is None:  # only a run brought the chunk
+            return Doc([place.chunk]).sentences(place, margin)
+        first = bisect_right(self._bounds, start + place.start) - 1 - margin
+        last = bisect_left(self._bounds, start + place.end) + margin
+        return self._between(self._bounds[max(0, first) : last + 1])
+
+    def lacks(self, sentence: str) -> bool:
+        """Whether the sentence is new to this doc. One in which only digits changed is not."""
+        return _without_numbers(sentence) not in self._known
+
+    @cached_property
+    def _known(self) -> set[str]:
+        return set(map(_without_numbers, self._between(self._bounds)))
+
+    def _between(self, bounds: Iterable[int]) -> list[str]:
+        return list(filter(None, (self.text[start:end].strip() for start, end in pairwise(bounds))))
 
 
 class Passages:
-    """Some chunks in reading order, searched as one string."""
+    """A doc's chunks in reading order, searched as one string."""
 
     def __init__(self, chunks: list[Chunk]) -> None:
         self.chunks = chunks
         self._texts = [squeezed(chunk.text or "") for chunk in chunks]
-        self._joined = Substrings("\n".join(self._texts))
+        self._joined = "\n".join(self._texts)
         self._starts = [0, *accumulate(len(text) + 1 for text in self._texts)]
+
+    @cached_property
+    def doc(self) -> Doc:
+        return Doc(self.chunks)
 
     @cached_property
     def _by_text(self) -> dict[str | None, list[Chunk]]:
@@ -86,50 +128,50 @@ class Passages:
         return self._by_text.get(name, []) if name else []
 
     def places(self, text: str) -> Iterator[Occurrence]:
-        wanted = squeezed(text)
-        for found in sorted(self._joined.starts(wanted)):
-            index = bisect_right(self._starts, found) - 1
-            chunk, first = self.chunks[index], found - self._starts[index]
-            offsets = [kept.start() for kept in _KEPT.finditer(chunk.text or "")]
-            yield Occurrence(chunk, offsets[first], offsets[first + len(wanted) - 1] + 1)
+        indexes = (bisect_right(self._starts, at) - 1 for at in starts(self._joined, squeezed(text)))
+        for chunk in (self.chunks[index] for index in dict.fromkeys(indexes)):
+            yield from (Occurrence(chunk, *span) for span in occurrences(chunk.text or "", text))
 
-    def holding(self, text: str, numbers: re.Pattern[str] = _AMOUNTS) -> list[Chunk]:
-        """The chunks with this whole text. It may begin or end within a word, but not within a number."""
-        return list(dict.fromkeys(p.chunk for p in self.places(text) if not any(p.cuts(numbers))))
+    def holding(self, source: Chunk, former: "Passages") -> list[Occurrence]:
+        """Where the whole text of `source`, one of the `former` passages, stands now."""
+        twins = list(map(Occurrence.whole, self.identical(source)))
+        return twins or self._unchanged(Occurrence.whole(source), former)
 
     def follow(self, quote: str, source: Chunk, former: "Passages") -> list[Occurrence]:
         """Where a quote from `source`, one of the `former` passages, stands now: once for each chunk.
 
-        Its words may stand elsewhere in the doc as well. Such a place is not the quote's.
+        The same sentence may have stood in several places. The text around them says which is the quote's.
         """
-        there = sorted(Passages([source]).places(quote), key=lambda place: place.cuts(_AMOUNTS_AND_WORDS))
-        own = there[0] if there else Occurrence(replace(source, text=quote), 0, len(quote))
-        places = [p for p in self.places(quote) if p.cuts(_AMOUNTS_AND_WORDS) == own.cuts(_AMOUNTS_AND_WORDS)]
-        others = [p for p in former.places(quote) if not _may_coincide(p, own)] if places else []
+        there = sorted(Passages([source]).places(quote), key=Occurrence.cuts)
+        own = there[0] if there else Occurrence.whole(replace(source, key=0, text=quote))
+        places = self._unchanged(own, former)
+        others = [p for p in former.places(quote) if not _likeness(p, own)[0]] if places else []
         found: dict[int, Occurrence] = {}
         for place in places:
-            likeness = (_may_coincide(place, own), _shared(place, own))
-            if all(likeness >= (_may_coincide(place, other), _shared(place, other)) for other in others):
+            if all(_likeness(place, own) >= _likeness(place, other) for other in others):
                 found.setdefault(place.chunk.key, place)
         return list(found.values())
 
+    def _unchanged(self, own: Occurrence, former: "Passages") -> list[Occurrence]:
+        """The places with the words of `own`, in the same sentences or in an identical chunk."""
+        twins, sentences = self.identical(own.chunk), squeezed("".join(former.doc.sentences(own)))
+        return [
+            place
+            for place in self.places(own.quote.text)
+            if (place.chunk in twins and place.cuts() == own.cuts())
+            or squeezed("".join(self.doc.sentences(place))) == sentences
+        ]
+
     @cached_property
-    def _stitched(self) -> Substrings:
-        """The doc as it was before it was cut, with what neighbours share only once."""
-        parts = self._texts[:1]
-        for before, text in pairwise(self._texts):
-            start = before.find(text[:LEAST_OVERLAP])
-            while start >= 0 and not text.startswith(before[start:]):
-                start = before.find(text[:LEAST_OVERLAP], start + 1)
-            parts.append(text if start < 0 else text[len(before) - start :])
-        return Substrings("".join(parts))
+    def _uncut(self) -> str:
+        return squeezed(self.doc.text)
 
     def fate(self, text: str) -> Fate:
-        """What became of a text that no one chunk holds. It only tells the reviewer what to expect."""
+        """What became of a text that did not follow. It only tells the reviewer what to expect."""
         wanted = squeezed(text)
-        if wanted in self._stitched and wanted not in self._joined:
+        if wanted in self._uncut and wanted not in self._joined:
             return "split"
         size = min(12, len(wanted) // 3 + 1)
-        starts = ((len(wanted) - size) * step // (PROBES - 1) for step in range(PROBES))
-        found = sum(wanted[start : start + size] in self._joined for start in starts)
+        probes = ((len(wanted) - size) * step // (PROBES - 1) for step in range(PROBES))
+        found = sum(wanted[start : start + size] in self._joined for start in probes)
         return "edited" if found >= PROBES / 4 else "removed"

@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterable
 from msgspec.structs import replace
 
 from annotator.model.records import Dossier, KeyPoint, PointList, Quote
-from annotator.rechunking.exact_match import squeezed
 from annotator.text.quotes import locate
+from annotator.text.words import squeezed
 
 
 def anchored(dossier: Dossier, quote: Quote, corpus: int) -> Quote:
@@ -21,7 +21,7 @@ def anchored(dossier: Dossier, quote: Quote, corpus: int) -> Quote:
 
 
 def repointed(lists: Iterable[PointList], move: Callable[[Quote], list[Quote]]) -> list[PointList]:
-    """Those of the lists that change when each quote gives way to what `move` makes of it."""
+    """Replace each quote by the quotes that `move` gives for it, and return the lists that changed."""
 
     def moved(point: KeyPoint) -> KeyPoint:
         return replace(point, evidence=tuple(dict.fromkeys(q for old in point.evidence for q in move(old))))

@@ -1,4 +1,4 @@
-"""What an import tells of the evidence that it moved, or could not."""
+"""What an import says about evidence: how much followed its text, and which pieces wait for review."""
 
 from dataclasses import dataclass, field
 from textwrap import shorten
@@ -8,16 +8,16 @@ from annotator.language import N_, _, ngettext, translate
 from annotator.model.records import Case, Chunk
 from annotator.store.evidence import Fate, Piece
 
-MOST_LINES = 200
+MOST_LINES = 20
 FATES: dict[Fate, str] = {
-    "unchanged": N_("unchanged"),
-    "by_quote": N_("followed by its quotes"),
     "split": N_("split"),
     "edited": N_("edited"),
     "removed": N_("removed"),
     "doc_removed": N_("its document was removed"),
     "no_text": N_("its text was never imported"),
     "disputed": N_("still disputed"),
+    "text_added": N_("new text stands beside the evidence"),
+    "may_answer": N_("new text may answer it"),
 }
 
 
@@ -29,9 +29,8 @@ class CarriedEvidence(NamedTuple):
 
     def __str__(self) -> str:
         quote = f" “{shorten(self.piece.quote, 200, placeholder='…')}”" if self.piece.quote else ""
-        targets = " → " + ", ".join(chunk.id for chunk in self.now_in) if self.now_in else ""
         name = self.source.doc_id if self.piece.fate == "doc_removed" else self.source.id
-        return f"{self.case.id}: {name}{quote}{targets} ({translate(FATES[self.piece.fate])})"
+        return f"{self.case.id}: {name}{quote} ({translate(FATES[self.piece.fate])})"
 
 
 @dataclass
@@ -43,7 +42,7 @@ class CarryReport:
         return sum(not outcome.now_in for outcome in self.outcomes)
 
     def notes(self) -> list[str]:
-        lines = list(map(str, sorted(self.outcomes, key=lambda outcome: bool(outcome.now_in))))
+        lines = [str(outcome) for outcome in self.outcomes if not outcome.now_in]
         if len(lines) > MOST_LINES:
             lines[MOST_LINES:] = [_("… and %(number)d more.", number=len(lines) - MOST_LINES)]
         return self._counts() + lines

@@ -1,24 +1,37 @@
 """Evidence across corpus versions: what waits for review, and where key points' quotes stood before."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Literal, NamedTuple
 
+from msgspec import Struct
 from msgspec.json import decode
 
-from annotator.model.records import PointList, Quote
+from annotator.model.records import KeyPoint, Quote
 from annotator.store import Project
 from annotator.store.json_columns import to_json
 from annotator.store.project import now
 
 DOC_TASKS = ("doc_relevance", "must_cite")  # those by which gold asks for a whole doc
 
-Fate = Literal["unchanged", "by_quote", "split", "edited", "removed", "doc_removed", "no_text", "disputed"]
+Fate = Literal[
+    "unchanged",
+    "by_quote",
+    "split",
+    "edited",
+    "removed",
+    "doc_removed",
+    "no_text",
+    "disputed",
+    "text_added",
+    "may_answer",
+]
 
 
 class Piece(NamedTuple):
     """A case's evidence in a replaced corpus version: a graded chunk, or a quote from that chunk.
 
-    The first chunk of a doc stands for it where gold names the doc alone.
+    The first chunk of a doc stands for it where gold names the doc alone. For new text that may change a
+    case, the chunk is of the new version, and the quote is what was added beside the evidence.
     """
 
     case: int
@@ -27,25 +40,50 @@ class Piece(NamedTuple):
     grade: str | None
     fate: Fate
 
+    @property
+    def is_new_text(self) -> bool:
+        return self.fate in ("text_added", "may_answer")
+
+
+class ReviewChanges(Struct, frozen=True):
+    """What a person's review changed, so that it can be undone. The numbers are keys."""
+
+    corpus: int
+    state: str  # a digest of the case as the review left it
+    labels: list[int]
+    rulings: list[int]
+    point_list: int | None  # the list with the corrected words
+    former_points: dict[int, list[KeyPoint]]  # by list, from before their quotes moved
+
 
 class Review(NamedTuple):
     key: int
     piece: Piece
-    decided: bool
+    decided: str | None  # when
+    changes: ReviewChanges | None
+
+
+class _ReviewDetail(Struct):
+    quote: str | None
+    grade: str | None
+    fate: Fate
+    changes: ReviewChanges | None = None
 
 
 def reviews(project: Project) -> list[Review]:
     sql = "select key, case_key, chunk, detail, decided_at from evidence_reviews order by case_key, key"
-    return [
-        Review(key, Piece(case, chunk, **decode(detail)), bool(decided_at))
-        for key, case, chunk, detail, decided_at in project.execute(sql)
-    ]
+    found = []
+    for key, case, chunk, stored, decided_at in project.execute(sql):
+        detail = decode(stored, type=_ReviewDetail)
+        piece = Piece(case, chunk, detail.quote, detail.grade, detail.fate)
+        found.append(Review(key, piece, decided_at, detail.changes))
+    return found
 
 
 def add_reviews(project: Project, pieces: Iterable[Piece]) -> None:
     project.execute_many(
         "insert into evidence_reviews (case_key, chunk, detail) values (?, ?, ?)",
-        ((p.case, p.chunk, to_json({"quote": p.quote, "grade": p.grade, "fate": p.fate})) for p in pieces),
+        ((p.case, p.chunk, to_json(_ReviewDetail(p.quote, p.grade, p.fate))) for p in pieces),
     )
 
 
@@ -54,6 +92,19 @@ def close_reviews(project: Project, keys: Iterable[int], person: int | None) -> 
     project.execute_many(
         "update evidence_reviews set decided_by = ?, decided_at = ? where key = ?",
         ((person, now(), key) for key in keys),
+    )
+
+
+def save_changes(project: Project, key: int, changes: ReviewChanges) -> None:
+    sql = "update evidence_reviews set detail = json_set(detail, '$.changes', json(?)) where key = ?"
+    project.execute(sql, [to_json(changes), key])
+
+
+def reopen_review(project: Project, key: int) -> None:
+    project.execute(
+        "update evidence_reviews set decided_by = null, decided_at = null,"
+        " detail = json_remove(detail, '$.changes') where key = ?",
+        [key],
     )
 
 
@@ -76,9 +127,9 @@ def add_former_quotes(project: Project, case: int, by_point: dict[str, list[Quot
     )
 
 
-def save_quotes(project: Project, lists: Iterable[PointList]) -> None:
+def save_quotes(project: Project, points_by_list: Mapping[int, list[KeyPoint]]) -> None:
     """Store where these lists' quotes now stand. A new version instead would upset merges and disputes."""
-    rows = ((to_json(points.points), points.key) for points in lists)
+    rows = ((to_json(points), key) for key, points in points_by_list.items())
     project.execute_many("update point_lists set points = ? where key = ?", rows)
 
 
@@ -97,6 +148,10 @@ def docs_removed_since(project: Project, corpus: int) -> dict[int, set[str]]:
 def add_rewording(project: Project, corpus: int) -> None:
     """Say that the newest list of key points holds the facts of this corpus version."""
     project.execute("insert into rewordings select max(key), ? from point_lists", [corpus])
+
+
+def remove_rewording(project: Project, point_list: int) -> None:
+    project.execute("delete from rewordings where point_list = ?", [point_list])
 
 
 def reworded_since(project: Project, corpus: int) -> dict[int, int]:

@@ -7,8 +7,7 @@ import re
 
 from annotator.model.records import Chunk
 from annotator.store import Project, chunks
-from annotator.text.words import HAN, HAN_RUN, paired
-from annotator.text.words import folded as folded
+from annotator.text.words import HAN, HAN_RUN, folded, paired
 
 _TERM = re.compile(rf"[{HAN}]+|[^\s{HAN}]+")
 _HALVES = re.compile(r"\b(\w+)[-‐]\s*\n\s*(\w+)")
@@ -22,10 +21,6 @@ def _tokens(text: str) -> str:
     text = folded(" ".join([text, *map(" ".join, _HALVES.findall(text))]))
     # A run's last character stands alone as well, so that a prefix query finds every single character.
     return HAN_RUN.sub(lambda run: f" {' '.join(paired(run[0]))} {run[0][-1]} ", text)
-
-
-def words_of(text: str) -> set[str]:
-    return set(re.findall(r"\w+", _tokens(text)))
 
 
 def backlog(project: Project) -> int:

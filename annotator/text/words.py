@@ -61,14 +61,3 @@ def amounts(text: str) -> Counter[str]:
         NUMERAL.sub(lambda numeral: in_digits(numeral[0]), each) for each in AMOUNT.findall(folded(text))
     )
     return Counter(RANGE_SIGN.sub("-", amount).replace(" ", "").removesuffix("%") for amount in found)
-
-
-# Until their callers have moved.
-from annotator.text import number_words as _old  # noqa: E402
-
-FUNCTION_WORD, HAN_NUMBER, NUMBER_WORDS, han_value = (
-    STOP_WORD,
-    _old._HAN_NUMBER,
-    _old._NUMBER_WORDS,
-    in_digits,
-)

@@ -6,11 +6,13 @@ from flask.typing import ResponseReturnValue
 from annotator.errors import Refused
 from annotator.language import _
 from annotator.model.records import Step
-from annotator.rechunking import evidence_review
+from annotator.rechunking import evidence_review, rewording
+from annotator.rechunking.proposals import propose
 from annotator.rechunking.report import FATES
+from annotator.rechunking.rewording import Wording
 from annotator.store import chunks, tasks
 from annotator.store.evidence import Review
-from annotator.web.access import dossier_or_404, person, project
+from annotator.web.access import person, project
 from annotator.web.blindness import reveal
 
 blueprint = Blueprint("rechunking", __name__, url_prefix="/runs/evidence")
@@ -19,7 +21,10 @@ blueprint = Blueprint("rechunking", __name__, url_prefix="/runs/evidence")
 @blueprint.get("/")
 def index() -> str:
     return render_template(
-        "rechunking/evidence_queue.html", waiting=evidence_review.waiting(project()), FATES=FATES
+        "rechunking/evidence_queue.html",
+        waiting=evidence_review.waiting(project()),
+        reviewed=evidence_review.undoable(project()),
+        FATES=FATES,
     )
 
 
@@ -30,7 +35,7 @@ def show(key: int) -> str:
 
 
 def _waiting(key: int) -> list[Review]:
-    """The queue, turned to begin with this review."""
+    """The queue in its order, starting at this review."""
     queue = [waiting for _case, waiting in evidence_review.waiting(project())]
     place = next((place for place, waiting in enumerate(queue) if waiting.key == key), None)
     if place is None:
@@ -41,15 +46,18 @@ def _waiting(key: int) -> list[Review]:
 
 def _form(key: int) -> str:
     current, *others = _waiting(key)
-    dossier = dossier_or_404(current.piece.case)
+    dossier = evidence_review.dossier_of(project(), current.piece.case)
     query, ticked = request.form.get("q", "").strip(), request.form.getlist("chunk", int)
+    revision = rewording.revision(dossier)
     return render_template(
         "rechunking/evidence.html",
+        revision=revision,
+        outdated=request.form.get("revision", revision) != revision,
         piece=current.piece,
         others=others,
         dossier=dossier,
         points=evidence_review.points_quoting(dossier, current.piece),
-        proposals=evidence_review.proposals(project(), dossier, current.piece, query, ticked),
+        proposals=propose(project(), dossier, current.piece, query, ticked),
         relevance=tasks.load(project())["relevance"],
         corpora=chunks.versions(project()),
         FATES=FATES,
@@ -64,14 +72,32 @@ def decide(key: int) -> ResponseReturnValue:
     current, *others = _waiting(key)
     chosen = [] if "gone" in form else form.getlist("chunk", int)
     kept = [evidence_review.Kept(c, form.get(f"grade-{c}", ""), form.get(f"quote-{c}", "")) for c in chosen]
-    reworded = {name.removeprefix("point-"): text for name, text in form.items() if name.startswith("point-")}
+    ids = (name.removeprefix("point-") for name in form if name.startswith("point-"))
+    points = {id: _wording(f"point-{id}", f"terms-{id}") for id in ids}
+    answer = _wording("expected_answer", "must_terms")
     try:
-        if not kept and "gone" not in form:
+        if not kept and "gone" not in form and current.piece.fate != "text_added":
             raise Refused(_("Tick the passages that hold the evidence now, or say that it is gone."))
-        evidence_review.decide(project(), person(), key, kept, reworded, form.get("expected_answer"))
+        evidence_review.decide(project(), person(), key, kept, points, answer, form.get("revision"))
     except Refused as error:
         reveal([Step(current.piece.case)])
         flash(str(error), "error")
         return _form(key), 422
-    flash(_("Saved."))
+    flash(_("Saved. You can undo it from the list of evidence."))
     return redirect(url_for(".show", key=others[0].key) if others else url_for(".index"), 303)
+
+
+@blueprint.post("/<int:key>/undo")
+def undo(key: int) -> ResponseReturnValue:
+    try:
+        evidence_review.undo(project(), person(), key)
+        flash(_("Undone. The evidence waits for review again."))
+    except Refused as error:
+        flash(str(error), "error")
+    return redirect(url_for(".index"), 303)
+
+
+def _wording(text_field: str, terms_field: str) -> Wording:
+    typed = request.form.get(terms_field)
+    terms = None if typed is None else tuple(dict.fromkeys(filter(None, map(str.strip, typed.splitlines()))))
+    return Wording(request.form.get(text_field), terms)

@@ -16,7 +16,7 @@ def test_a_grade_follows_its_text_white_space_aside(version, case, state):
     case({"a": "complete", "b": "topical", "c": "irrelevant"})
     told = version("v2", x="Welcome.\n" + LEAVE.replace(" ", "\n "), y=SICK, z="Lunch is at noon. Enjoy.")
     assert state() == ({"x": "complete", "y": "topical"}, [], 0)
-    assert "q: a → x (unchanged)" in told
+    assert "1 piece of evidence followed" in told and "q: a" not in told
 
 
 def test_by_a_quote_alone_the_grade_is_partial(version, case, state):
@@ -51,6 +51,9 @@ def test_other_evidence_waits_and_holds_its_case_out_of_the_export(
     ("old", "quote", "new"),
     [
         ("You get 5 days.", "5 days", "You get 15 days."),
+        ("Allowed abroad.", "Allowed abroad.", "Not Allowed abroad."),
+        ("Allowed abroad.", "Allowed abroad", "Allowed abroad only with a permit."),
+        ("可以在境外使用。", "可以在境外使用。", "不可以在境外使用。"),
         ("You get 5 days.", "5 days", "You get 2.5 days."),
         ("The cap is 5 a year.", "The cap is 5", "The cap is 5,000 a year."),
         ("年假为五天。", "五天", "年假为十五天。"),
@@ -74,13 +77,29 @@ def test_an_edit_is_never_taken_for_the_quote(version, case, state, old, quote, 
     assert state() == ({}, [], 1)
 
 
-@pytest.mark.parametrize(("carried", "waiting"), [("Five", 0), ("Three", 1)])
+@pytest.mark.parametrize(("carried", "waiting"), [("5", 0), ("3", 1)])
 def test_one_points_quote_does_not_vouch_for_anothers_number(version, case, state, carried, waiting):
-    version("v1", a=LEAVE)
+    version("v1", a="Staff get 15 days of leave. Then 5 carry over. Ask HR.")
     points = [{"text": "15 days", "evidence": [{"chunk_id": "a", "quote": "15 days"}]}, "5 carry over"]
     case({"a": "complete"}, key_points=points)
-    version("v2", a=f"Staff get 15 days of leave. {carried} may carry over.")
+    version("v2", a=f"Staff get 15 days of leave. Then {carried} carry over.")
     assert state()[2] == waiting
+
+
+def test_a_whole_passage_does_not_follow_into_another_sentence(version, case, state):
+    version("v1", a="Allowed abroad.")
+    case({"a": "complete"})
+    version("v2", a="Not Allowed abroad.")
+    assert state() == ({}, [], 1)
+
+
+def test_a_retired_cases_evidence_follows_too(version, case, state, annotator):
+    version("v1", a=LEAVE)
+    case({"a": "complete"})
+    annotator("case", "retire", "q")
+    version("v2", x=LEAVE)
+    annotator("case", "restore", "q")
+    assert state() == ({"x": "complete"}, [], 0)
 
 
 def test_an_open_dispute_is_not_lost(version, case, load, state):
@@ -94,12 +113,12 @@ def test_an_open_dispute_is_not_lost(version, case, load, state):
 def test_evidence_in_a_later_file_of_the_version_leaves_the_queue(version, case, state):
     version("v1", a=LEAVE, b=SICK)
     case({"a": "complete", "b": "partial"}, [("a", "15 days"), ("b", "by nine")])
-    version("v2", x="Staff get 15 days.")
+    version("v2", x="Staff get 15 days of leave.")
     assert state()[2] == 1
     version("v2", y=SICK)
     expected = ({"x": "partial", "y": "partial"}, [("x", "15 days"), ("y", "by nine")], 0)
     assert state() == expected
-    version("v3", x="Staff get 15 days.", y=SICK)
+    version("v3", x="Staff get 15 days of leave.", y=SICK)
     assert state() == expected
 
 

@@ -34,3 +34,10 @@ def test_it_leaves_the_queue_when_a_later_file_brings_it(removed, version, state
     assert state()[2] == 1
     version("2", a_leave="Five days carry over.")
     assert state()[2] == 0
+
+
+def test_undoing_its_review_asks_for_it_again(removed, lead, gold_of):
+    before = gold_of("doc_relevance"), gold_of("must_cite")
+    lead.post("/runs/evidence/1", data={"gone": ""})
+    lead.post("/runs/evidence/1/undo")
+    assert (gold_of("doc_relevance"), gold_of("must_cite")) == before

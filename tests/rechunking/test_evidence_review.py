@@ -8,6 +8,7 @@ from annotator.store import dossiers
 OLD, NEW = "Staff get 15 days of leave. <b>Enjoy.</b>", "Staff get 10 days of leave. <b>Enjoy.</b>"
 PAGE, NEW_CHUNK = "/runs/evidence/1", 2
 KEPT = {"chunk": NEW_CHUNK, f"grade-{NEW_CHUNK}": "complete", f"quote-{NEW_CHUNK}": "get 10 days"}
+CORRECTED = KEPT | {"point-p0": "get 10 days"}
 
 
 @pytest.fixture(autouse=True)
@@ -57,7 +58,7 @@ def test_a_forgotten_version_is_pointed_out(load):
 
 
 def test_keeping_a_passage_moves_the_grade_and_the_quote(lead, state):
-    lead.post(PAGE, data=KEPT)
+    lead.post(PAGE, data=CORRECTED)
     assert state() == ({"a": "complete"}, [("a", "get 10 days")], 0)
     assert "reviewed already" in lead.post(PAGE, data={"gone": ""}, follow_redirects=True).text
     assert state()[0] == {"a": "complete"}
@@ -89,6 +90,7 @@ def test_a_waiting_case_has_no_retrieval_scores(load, annotator):
     [
         ({}, "Tick the passages"),
         (KEPT | {f"quote-{NEW_CHUNK}": "get 15 days"}, "is not in that passage"),
+        (KEPT | {f"quote-{NEW_CHUNK}": "0 days"}, "within a number"),
         (KEPT | {f"grade-{NEW_CHUNK}": "banana"}, "part of the answer or all"),
         ({"chunk": 1, "grade-1": "partial"}, "not in the current corpus"),
     ],
@@ -98,3 +100,15 @@ def test_a_slip_changes_nothing_and_keeps_what_was_typed(lead, state, form, mess
     response = lead.post(PAGE, data=form | {"point-p0": "my new words"})
     assert response.status_code == 422 and message in response.text and "my new words" in response.text
     assert state() == ({}, [], 1)
+
+
+@pytest.mark.parametrize("form", [{"gone": "", "point-p0": ""}, CORRECTED])
+def test_a_review_can_be_undone(project, lead, state, form):
+    before = working_list(dossiers.load(project)[0])
+    lead.post(PAGE, data=form)
+    assert state()[2] == 0 and "Undo" in lead.read("/runs/evidence/")
+    lead.post(PAGE + "/undo")
+    assert (working_list(dossiers.load(project)[0]), state()) == (before, ({}, [], 1))
+    assert "undone already" in lead.post(PAGE + "/undo", follow_redirects=True).text
+    lead.post(PAGE, data=CORRECTED)
+    assert state() == ({"a": "complete"}, [("a", "get 10 days")], 0)
