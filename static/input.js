@@ -28,8 +28,8 @@ function isSecondClick({ detail, target, timeStamp, x, y }) {
 }
 
 function dropSecondClick(event) {
-  // A label passes its click on to its field, with the same time.
-  if (event.timeStamp === controlClick?.timeStamp) return;
+  // A label passes its click on to its field, which is no second click.
+  if (event.detail < 2 && event.target === controlClick?.target.closest("label")?.control) return;
   if (isSecondClick(event)) {
     event.preventDefault();
     event.stopImmediatePropagation();

@@ -1,8 +1,11 @@
 """Finding passages that the retriever missed, and reading one in its document."""
 
 import time
+from collections import Counter
 from collections.abc import Iterable
 from contextlib import suppress
+from functools import cache
+from itertools import chain
 from typing import NoReturn
 
 from annotator.model.records import Chunk
@@ -34,11 +37,17 @@ def find(project: Project, query: str, most: int = 10) -> list[Chunk]:
 
 def best_in_doc(project: Project, corpus: int, doc_id: str, texts: Iterable[str]) -> list[Chunk]:
     """What to show of a doc of which no passage was named: for each text, the passage most like it."""
-    doc = {chunk: folded(chunk.text or "") for chunk in chunks.in_doc(project, corpus, doc_id)}
+    doc = chunks.in_doc(project, corpus, doc_id)
+    searched = [folded(chunk.text or "") for chunk in doc]
+
+    @cache  # the doc is scanned once for each word, however many claims have it
+    def having(word: str) -> list[int]:
+        return [place for place, text in enumerate(searched) if word in text]
 
     def best(text: str) -> Chunk:
-        wanted = {piece for word in content_words(text) for piece in paired(word)}
-        return max(doc, key=lambda chunk: sum(map(doc[chunk].__contains__, wanted)))
+        words = {piece for word in content_words(text) for piece in paired(word)}
+        shared = Counter(chain.from_iterable(map(having, words)))
+        return doc[max(sorted(shared), key=shared.__getitem__, default=0)]
 
     return list(dict.fromkeys(map(best, texts))) if doc else []
 

@@ -452,7 +452,7 @@ def test_the_answer_is_shown_whole_with_the_questions_at_the_claim_in_focus(load
     expect(page.locator("[data-value=correct]")).to_have_attribute("aria-pressed", "true")
     page.locator("#answer").get_by_text("Unused days").click()
     press(page, "2", "s", "c")
-    expect(page.locator("#answer .focus")).to_have_text("Leave is paid")
+    expect(page.locator("#answer .focus")).to_have_text(["Leave is paid"])
     press(page, "1", "3")
     submit(page)
     assert gold_of("support") == ["supported", "supported", "unsupported", "contradicted"]

@@ -100,3 +100,12 @@ def test_a_passage_stays_once_someone_else_has_graded_it_or_if_the_system_found_
     expert("b").do_evidence()
     assert "Someone else has graded" in a.post("/label/1/passages/4/remove").text
     assert "Only a passage that you added" in a.post("/label/1/passages/5/remove").text
+
+
+def test_a_cited_doc_is_shown_by_the_passages_of_it_that_the_system_saw(load, expert):
+    seen = [{"id": f"s{n}", "doc_id": "handbook", "text": f"Seen passage {n}."} for n in (1, 2)]
+    row = trace(retrieved=seen, answer="Parental leave is long.", citations=["handbook"])
+    load("run", [row], "--name", "v1")
+    html = expert("a").do_evidence().html
+    assert "the system did not see it" not in html
+    assert '<p class="plain">Parental leave is long' not in html
