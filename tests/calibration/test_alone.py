@@ -1,10 +1,11 @@
 import random
 
 import pytest
-from msgspec import convert
+from msgspec import convert, to_builtins
 
-from annotator.model.rules import JudgeLabel, Rule
+from annotator.model.rules import JudgeLabel, Rule, RuleSide
 from annotator.model.tasks import BUILT_IN
+from annotator.store import judge_files
 
 CORRECTNESS = BUILT_IN["correctness"]
 
@@ -105,6 +106,40 @@ def test_the_rule_in_the_json_decides_the_very_share_that_it_states(study):
         rule.decides(CORRECTNESS, label, ["odd" if n % 2 else "even"]) for n, label in enumerate(labels)
     )
     assert 0 < taken == alone["taken"] < 150
+
+
+def test_a_rule_from_another_project_holds_until_the_gold_or_the_limits_here_say_otherwise(study, lead):
+    study.answers(20)
+    study.say("judge", "C" * 20)
+    errors = {"errors": 0, "of": 30}
+    figures = {
+        "verdict": "trusted",
+        "share": 1,
+        "cases": 60,
+        "false_pass": errors,
+        "false_fail": errors,
+        "without_label": 0,
+    }
+    rule = to_builtins(Rule(RuleSide("correct", ()), None))
+    earned = {
+        "measured": "2026-05-04",
+        "limit": 0.2,
+        "alone": rule,
+        "figures": figures,
+        "slices": {},
+        "reported_models": [],
+    }
+    with study.project.writing():
+        judge_files.save(
+            study.project, study.key("judge"), "correctness", convert(earned, judge_files.Calibration)
+        )
+    assert study.judge()["verdict"] == "trusted" and "another project on 2026-05-04" in lead.read(
+        "/calibration/"
+    )
+    lead.post("/calibration/limits", data={"task": "", "slice": "odd", "percent": 5})
+    assert sides(study.judge()["alone"]) == [("correct", ["odd"]), None]
+    study.say("ann", "W" * 10)
+    assert (study.judge()["verdict"], study.judge()["alone"]["passes"]) == ("needs_review", None)
 
 
 def test_a_second_expert_stands_beside_the_judge(study, lead):
