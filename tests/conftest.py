@@ -91,14 +91,19 @@ class Client(FlaskClient):
         self.environ_base["HTTP_X_CSRFTOKEN"] = self.csrf = re.search(r'data-csrf="(.*?)"', page)[1]
         self.person = int(re.search(r'data-person="(\d+)"', page)[1])
 
-    def read(self, address):
-        """A page's words, after agreeing to see others' labels if it asks."""
+    def open_agreeing(self, address):
+        """The page, after agreeing to see others' labels if it asks."""
         response = self.get(address, follow_redirects=True)
         if response.status_code == 409:
             hidden = re.findall(r'name="(page|place)" value="(.*?)"', response.text)
             form = {name: unescape(value) for name, value in hidden}
             response = self.post("/reveal", data=form, follow_redirects=True)
-        assert response.status_code == 200, response.text
+        return response
+
+    def read(self, address):
+        """A page's words."""
+        response = self.open_agreeing(address)
+        assert response.status_code == 200, f"{address}: {response.status}"
         return " ".join(unescape(re.sub(r"<[^>]*>", " ", response.text)).split())
 
 

@@ -1,5 +1,8 @@
 """Every route of the app, so that a new one is covered without being listed."""
 
+from collections import Counter
+from html import unescape
+from urllib.parse import parse_qsl
 import re
 
 
@@ -9,3 +12,30 @@ def routes(app, *methods):
         address = re.sub(r"<any\((\w+).*?>", r"\1", re.sub(r"<int.*?>", "1", rule.rule))
         for method in sorted(rule.methods & set(methods or ("GET", "POST", "PUT", "PATCH", "DELETE"))):
             yield rule.endpoint, method, re.sub("<.*?>", "relevance", address)
+
+
+def crawl(client):
+    """Each page that links lead to, as its endpoint, address and response. It agrees to every look at labels.
+
+    It follows two links of each shape, so that it reaches every page with real keys and stays quick.
+    """
+    adapter = client.application.url_map.bind("")
+    waiting, seen, shapes = ["/overview"], set(), Counter()
+    while waiting:
+        address = waiting.pop(0)
+        path, _mark, query = address.partition("?")
+        endpoint = adapter.match(path)[0]
+        shape = endpoint, frozenset(name for name, _value in parse_qsl(query)), _kind(query)
+        if address in seen or shapes[shape] == 2 or endpoint.startswith(("static", "access.")):
+            continue
+        seen.add(address)
+        shapes[shape] += 1
+        response = client.open_agreeing(address)
+        yield adapter.match(response.request.path)[0], address, response
+        if response.mimetype == "text/html":
+            links = re.findall(r'(?:href|hx-get)="(/[^"#]*)', response.text)
+            waiting += map(unescape, links)
+
+
+def _kind(query):
+    return tuple(value for name, value in parse_qsl(query) if name == "queue")

@@ -1,5 +1,6 @@
 """Looking at what a project has stored, past all that the pages hold back."""
 
+from annotator.store import exposures
 from annotator.blindness import totals
 from annotator.store import dossiers, runs
 
@@ -14,3 +15,9 @@ def has_seen(project, person, step):
         each.step == step and each.viewer in (person, 0)
         for each in dossiers.one(project, step.case).exposures
     )
+
+
+def hide(project, *cases):
+    """Make these cases the test split."""
+    with project.writing():
+        exposures.save_test_split(project, cases)

@@ -4,6 +4,7 @@ The model's items: (relevance, corpus version, chunk's text), (coverage, point's
 ANNOTATOR_FULL_SIZE=1 tries many more lives.
 """
 
+from annotator.blindness.exposures import Viewer
 from collections import defaultdict
 from contextlib import closing, suppress
 from itertools import count, pairwise
@@ -44,7 +45,7 @@ class Model:
         self.labels = []  # (person, item, value, blind)
         self.submitted = {}  # (person, step): how many labels there were
         self.rulings, self.blind_rulings = defaultdict(list), {}
-        self.seen, self.judge_seen, self.judge_ruled = set(), set(), set()
+        self.seen, self.judge_seen = set(), set()
 
     def items(self, step=None):
         every = [*self.chunks, ("correctness",)]
@@ -71,8 +72,8 @@ class Model:
         latest = {item: stack[-1][0] for item, stack in self.rulings.items() if stack}
         gold |= self.blind_rulings if blind else latest
         # A judge stays measured on the chunks that it judged, whatever the corpus has become.
-        standing = self.items() + (self.former_chunks if blind else [])
-        return {item: gold[item] for item in standing if item in gold}
+        current = self.items() + (self.former_chunks if blind else [])
+        return {item: gold[item] for item in current if item in gold}
 
     def disputed(self, blind=False):
         return [item for item, value in self.gold(blind).items() if value == DISPUTED]
@@ -160,7 +161,7 @@ class Life(RuleBasedStateMachine):
         self.model.labels.append((person, item, value, (person, step_of(item)) not in self.model.seen))
 
     def look(self, step, judge=False):
-        exposures.reveal(self.project, self.lead, [step], judge=judge, agreed=True)
+        exposures.reveal(self.project, Viewer(self.lead, agreed=True), [step], judge=judge)
         self.model.show_the_lead(step, judge)
 
     @initialize(with_gold=st.booleans())
@@ -202,7 +203,7 @@ class Life(RuleBasedStateMachine):
     @rule(step=STEPS, judge=st.booleans(), agrees=st.booleans())
     def reveal(self, step, judge, agrees):
         try:
-            exposures.reveal(self.project, self.lead, [step], judge=judge, agreed=agrees)
+            exposures.reveal(self.project, Viewer(self.lead, agrees), [step], judge=judge)
         except exposures.StillYours:
             assert not agrees and ("lead", step) not in self.model.seen | self.model.submitted.keys()
         else:
@@ -213,7 +214,7 @@ class Life(RuleBasedStateMachine):
     def settle_a_dispute(self, data):
         item = data.draw(st.sampled_from(self.model.disputed()))
         value = data.draw(st.sampled_from(grades(item)))
-        blind = item in self.model.disputed(blind=True) and item not in self.model.judge_ruled
+        blind = item in self.model.disputed(blind=True) and step_of(item) not in self.model.judge_seen
         self.look(step_of(item))
         rulings.rule(self.project, self.lead, self.key_of(item), "people", value)
         self.model.rulings[item].append((value, "people", blind))
@@ -231,7 +232,6 @@ class Life(RuleBasedStateMachine):
                 assert item not in self.model.disputed()
                 self.look(step_of(item), judge=True)
                 self.model.rulings[item].append((value, queue, False))
-                self.model.judge_ruled.add(item)
                 event("ruled where a judge prompted it")
 
     @precondition(lambda self: any(self.model.rulings[item] for item in self.model.items()))

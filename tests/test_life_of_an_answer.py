@@ -40,6 +40,11 @@ class Claim:
         return [("support", self), *(("citation", self, place) for place in self.cites)]
 
 
+def text_of(item):
+    task, claim, *source = item
+    return task, claim.words, source, task == "sufficiency" and claim.cites
+
+
 def sufficiency(claim, values):
     cited = [values.get(item) for item in claim.items[1:]]
     if "full" in cited:
@@ -84,12 +89,23 @@ class Life(RuleBasedStateMachine):
         self.project.close()
         self.folder.cleanup()
 
+    def given(self):
+        """What people have settled, on today's claims and on replaced ones."""
+        items = {item for said in self.submitted.values() for item in said} | self.rulings.keys()
+        values = {item: [said[item] for said in self.submitted.values() if item in said] for item in items}
+        return {item: self.rulings.get(item) or consensus(item, values[item]) for item in items}
+
+    def reused(self, item, given):
+        """The value that people gave the same text, if they gave it one value only."""
+        same = {value for other, value in given.items() if text_of(other) == text_of(item)}
+        return same.pop() if len(same) == 1 and DISPUTED not in same else None
+
     def gold(self):
-        settled = {}
+        given, settled = self.given(), {}
         for claim in self.claims:
-            for item in (*claim.items, ("sufficiency", claim)):
-                if values := [said[item] for said in self.submitted.values() if item in said]:
-                    settled[item] = self.rulings.get(item) or consensus(item, values)
+            for item in (*claim.items, *[("sufficiency", claim)] * bool(claim.cites)):
+                if value := given.get(item) or self.reused(item, given):
+                    settled[item] = value
         follows = {("sufficiency", claim): sufficiency(claim, settled) for claim in self.claims}
         factual = {
             item: value
@@ -138,7 +154,9 @@ class Life(RuleBasedStateMachine):
             for item in claim.items:
                 if item not in said:
                     self.choose(person, item, data)
-            is_open = claim.cites and not sufficiency(claim, said) and ("sufficiency", claim) not in said
+            whole, given = ("sufficiency", claim), self.given()
+            is_reused = whole not in given and self.reused(whole, given)
+            is_open = claim.cites and not sufficiency(claim, said) and whole not in said and not is_reused
             if is_open and said["support", claim] != NOT_FACTUAL:
                 with pytest.raises(saving.Unfinished):
                     saving.submit(self.project, self.people[person], ANSWER)

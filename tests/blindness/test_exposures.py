@@ -1,3 +1,4 @@
+from annotator.store import dossiers
 import pytest
 
 from annotator.model.gold import blind_gold
@@ -37,3 +38,24 @@ def test_a_change_after_looking_leaves_the_blind_label_standing(expert, gold_of)
     lead.open("/label/1").do_evidence("complete")
     assert gold_of("relevance") == ["complete"]
     assert gold_of("relevance", kind=blind_gold) == ["disputed"]
+
+
+def test_what_is_filled_in_after_looking_is_not_blind_either(expert, project):
+    lead = expert("lead", lead=True)
+    lead.client.read("/cases/1/gold")
+    lead.label("relevance", "complete").submit()
+    filled = [(la.rater, bool(la.blind)) for la in dossiers.one(project, 1).labels if la.origin == "filled"]
+    assert filled == [(1, True), (lead.client.person, False)]
+
+
+def test_a_regrade_after_reading_anothers_key_points_is_not_blind(expert, gold_of):
+    expert("a").open("/label/1").write_points("It lasts a day.").submit()
+    b = expert("b").do_evidence("irrelevant")
+    assert "It lasts a day." in b.html
+    b.open("/label/1").do_evidence("complete")
+    assert (gold_of("relevance"), gold_of("relevance", kind=blind_gold)) == (["complete"], ["disputed"])
+
+
+def test_a_lead_is_not_asked_about_gold_from_their_own_file(load, lead):
+    load("cases", [{"id": "c2", "question": "Pay?", "should_refuse": True}])
+    assert lead.get("/cases/2/gold").status_code == 200

@@ -1,3 +1,4 @@
+from tests.stored import hide
 from annotator.store import raters, settings
 from tests.review.scene import act, counts, first_item
 
@@ -95,7 +96,7 @@ def test_the_test_split_is_offered_first_and_then_stays_hidden(scene, lead, proj
     scene.judge_differs()
     scene.judge_differs(case="年假")
     assert "test split" in lead.read("/review/next?queue=judge")
-    settings.save(project, test_split=[1])
+    hide(project, 1)
     assert counts(lead) == [0, 1, 0, 0]
     assert "1 is in the test split" in lead.read("/review/")
     hidden = "queue=judge&task=correctness&case=1&answer=1"

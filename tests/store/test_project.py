@@ -112,3 +112,8 @@ def test_a_read_only_file_gets_a_plain_message(project):
         )
         assert (done.returncode, "is read-only" in done.stderr) == (1, True), done.stderr
         assert path.read_bytes() == project.path.read_bytes()
+
+
+def test_a_commit_waits_for_the_disk(project):
+    """Killing a process cannot show this, since the system's cache outlives it. A power cut would."""
+    assert (project.value("pragma synchronous"), project.value("pragma journal_mode")) == (2, "wal")

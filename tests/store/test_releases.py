@@ -1,7 +1,7 @@
 """What a release has stored opens whole in every later one.
 
-Each file in releases/ is the demo after some work, with its gold frozen as the release "kept". The JSON
-beside it counts its rows.
+Each file in releases/ was written by its release: the demo after some work, with its gold frozen as the
+release "kept". The JSON beside it holds what that release said of it.
 """
 
 import json
@@ -10,16 +10,15 @@ from pathlib import Path
 
 import pytest
 
-from annotator import exporting
-from annotator.store import Project
-from tests.routes import routes
+from annotator import calibration, exporting
+from annotator.blindness import test_split
+from annotator.calibration import limits
+from annotator.review import queues
+from annotator.store import Project, checks, judges, runs
+from tests.routes import crawl
 
 RELEASES = Path(__file__).parent / "releases"
-
-
-@pytest.fixture(params=["0.1.0"])
-def release(request):
-    return request.param
+RENAMED = {"decisions": "rulings", "reveals": "exposures", "seats": "assignments", "judge_runs": "judge_jobs"}
 
 
 @pytest.fixture
@@ -31,14 +30,49 @@ def project(tmp_path, release):
     opened.close()
 
 
-def test_every_row_is_there_and_the_gold_is_the_same(project, release):
-    counts = json.loads((RELEASES / f"{release}.json").read_text())
-    assert {table: project.value(f"select count(*) from {table}") for table in counts} == counts
+@pytest.fixture
+def kept(release):
+    return json.loads((RELEASES / f"{release}.json").read_text())
+
+
+@pytest.mark.parametrize("release", ["0.1.0"])
+def test_every_row_is_there_and_a_backup_was_made(project, kept):
+    assert {name: project.value(f"select count(*) from {RENAMED.get(name, name)}") for name in kept} == kept
+    (backup,) = project.path.parent.glob("*.backup")
+    assert b"CREATE TABLE reveals" in backup.read_bytes()
+
+
+@pytest.mark.parametrize("release", ["0.1.0", "0.1.0-tuned"])
+def test_the_gold_is_the_same(project):
     assert exporting.gold(project).content == exporting.gold(project, release="kept").content
 
 
-def test_every_page_opens(app, lead):
-    for endpoint, _, address in routes(app, "GET"):
-        if not endpoint.startswith("access."):
-            lead.post("/reveal", data={"page": address})
-            assert lead.get(address).status_code < 500, address
+@pytest.mark.parametrize("release", ["0.1.0-tuned"])
+def test_the_split_the_samples_and_what_judges_were_tuned_on_are_the_same(project, kept):
+    def fields(item):
+        return [item.task, item.case, *item.place]
+
+    report = calibration.report(project)
+    assert sorted(test_split.hidden_cases(project)) == kept["test_split"]
+    assert [check.cases for check in checks.of_run(project, runs.required(project, "hybrid").key)] == [kept["sample"]]
+    drawn = [fields(entry.item) for entry in queues.all_entries(project) if entry.queue == "spot_check"]
+    assert drawn == kept["spot_check"] != []
+    assert fields(judges.load(project)[1].rubric.examples[0].item) == kept["example"]
+    assert limits.load(project) == {("support", "multi-hop"): 0.1}
+    assert kept["excluded"] == {
+        f"{report.raters[judge].name} {task}": [sorted(cases.left_out), sorted(cases.tuned_on)]
+        for (judge, task), cases in report.exclusions_by_judge.items()
+    }
+    assert kept["errors"] == {
+        f"{row['judge']} {row['task']}": [row[side][n] for side in ("false_pass", "false_fail") for n in ("errors", "of")]
+        for row in report.as_json()["judges"]
+        if row["slice"] is None
+    }
+
+
+@pytest.mark.parametrize("release", ["0.1.0"])
+def test_every_page_opens(project, lead):
+    test_split.decide(project, draw=True)
+    pages = list(crawl(lead))
+    assert [(address, page.status) for _endpoint, address, page in pages if page.status_code != 200] == []
+    assert len({endpoint for endpoint, _address, _page in pages}) > 40

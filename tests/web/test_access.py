@@ -7,7 +7,7 @@ from annotator.store import raters
 from annotator.team import people
 from annotator.web.responses import HEADERS
 from tests.experts import trace
-from tests.routes import routes
+from tests.routes import crawl, routes
 
 OPEN_TO_ALL = {"static", "access.sign_in", "access.switch_language"}
 OPEN_TO_ANNOTATORS = ("labelling.", "access.sign_out")
@@ -57,9 +57,14 @@ def test_a_note_is_nowhere_that_another_can_open_before_submitting(app, expert, 
     a.label("citation", "full", note="CANARY").label("coverage", "covered").label(
         "correctness", "wrong"
     ).submit()
+    a.open("/label/1").label("answerable", "unsure").submit()  # a dispute, so that Review has an item
+    scout = sign_in("scout", lead=True)
+    found = {address: b"CANARY" in page.data for _endpoint, address, page in crawl(scout) if "/label/" not in address}
+    assert sum(found.values()) > 3
     other = sign_in("b", lead=as_lead)
-    for endpoint, _, address in routes(app, "GET"):
-        for headers in ({}, {"HX-Request-Type": "partial"}) if endpoint != "access.sign_in" else ():
+    scout.post("/team/settings", data={"name": "p", "overlap": 3, "overlap_percent": 100})
+    for address in {*found, *(address for endpoint, _, address in routes(app, "GET") if endpoint != "access.sign_in")}:
+        for headers in ({}, {"HX-Request-Type": "partial"}):
             response = other.get(address, headers=headers, follow_redirects=True)
             assert b"CANARY" not in response.data, address
             assert response.status_code < 500, address
