@@ -2,18 +2,20 @@
 
 import json
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Self
 
 from annotator import exporting, formats, importing
+from annotator.cases import overview, retiring, writing
 from annotator.errors import Refused
 from annotator.exporting import gold_lines, releases
 from annotator.formats.gold import GoldLine
 from annotator.formats.parsed import Kind
 from annotator.formats.read import cells
 from annotator.importing import ImportOptions, Summary, thresholds
-from annotator.store import Project
+from annotator.store import Project, dossiers, runs
+from annotator.team import asking, checks
 
 if TYPE_CHECKING:
     from annotator.portable.applying import PortableJudge
@@ -131,6 +133,50 @@ class Annotator:
         from annotator import calibration
 
         return calibration.report(self._project).as_json()
+
+    def status(self) -> dict[str, Any]:
+        """What `annotator status --json` prints."""
+        return overview.status(self._project)[0]
+
+    def ask(self, run: str, only: Literal["passages", "changed"] | None = None) -> None:
+        """Hand what is new in a run to the experts."""
+        asking.ask(self._project, runs.required(self._project, run), only or "all")
+
+    def sample(
+        self, run: str, n: int = checks.USUAL_SIZE, *, tasks: Sequence[str] = (), against: str | None = None
+    ) -> list[str]:
+        """Draw a check of a run or a log, and give the ids of its cases."""
+        other = runs.required(self._project, against) if against else None
+        check = checks.draw(self._project, runs.required(self._project, run), n, tasks, other)
+        return [dossier.case.id for dossier in dossiers.load(self._project, check.cases)]
+
+    def retire(self, *ids: str) -> None:
+        retiring.retire(self._project, retiring.keys_of(self._project, ids))
+
+    def restore(self, *ids: str) -> None:
+        retiring.restore(self._project, retiring.keys_of(self._project, ids))
+
+    def retire_run(self, name: str) -> None:
+        retiring.retire_runs(self._project, [runs.required(self._project, name).key])
+
+    def restore_run(self, name: str) -> None:
+        retiring.restore_runs(self._project, [runs.required(self._project, name).key])
+
+    def correct(
+        self,
+        id: str,
+        *,
+        question: str | None = None,
+        asker: str | None = None,
+        meaning_changed: bool | None = None,
+    ) -> None:
+        """Change a case's question or asker. Where it has labels, say whether they are to be asked again."""
+        (dossier,) = dossiers.load(self._project, retiring.keys_of(self._project, [id]))
+        case = dossier.case
+        wording = writing.Wording(
+            question or case.question, case.asker if asker is None else asker or None, case.history
+        )
+        writing.reword(self._project, case.key, writing.revision(case), wording, meaning_changed)
 
     def _add(self, rows: Rows, kind: Kind, how: formats.ReadOptions, options: ImportOptions) -> Summary:
         if isinstance(rows, str | os.PathLike):

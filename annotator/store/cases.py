@@ -10,19 +10,23 @@ from annotator.store import Project, assignments
 from annotator.store.json_columns import to_json
 
 COLUMNS = "key, id, question, slices, source, asker, metadata, history, retired, log"
+_AFTER_LOG = "\x1f"  # a trace's id is stored after its log's key, so that it collides with no other
 IN_GOLD_SET = "log is null and retired = 0"
 POINT_LIST_COLUMNS = "case_key, rater, state, points, expected_answer, must_terms, reason"
 
 
 def from_row(row: tuple[Any, ...]) -> Case:
     key, id, question, slices, source, asker, metadata, history, retired, log = row
+    id = id.partition(_AFTER_LOG)[2] if log else id
     turns = decode(history, type=list[Turn])
     return Case(key, id, question, decode(slices), source, asker, decode(metadata), turns, bool(retired), log)
 
 
-def load(project: Project) -> list[Case]:
-    """Every case, retired ones too. Logs' traces are left out."""
-    return list(map(from_row, project.execute(f"select {COLUMNS} from cases where log is null order by key")))
+def load(project: Project, log: int | None = None) -> list[Case]:
+    """Every case, retired ones too. With `log`, that log's traces instead."""
+    return list(
+        map(from_row, project.execute(f"select {COLUMNS} from cases where log is ? order by key", [log]))
+    )
 
 
 def count(project: Project) -> int:
@@ -71,7 +75,7 @@ def save(project: Project, cases: Iterable[Case]) -> None:
         (
             (
                 c.key,
-                c.id,
+                f"{c.log}{_AFTER_LOG}{c.id}" if c.log else c.id,
                 c.question,
                 to_json(c.slices),
                 c.source,

@@ -140,7 +140,7 @@ class Project:
     @property
     def is_unused(self) -> bool:
         """Whether nothing at all has been put into it."""
-        tables = ("cases", "chunks", "raters", "tasks")
+        tables = ("cases", "chunks", "raters", "tasks", "runs")
         return not any(self.value(f"select 1 from {table}") for table in tables)
 
     def close(self) -> None:

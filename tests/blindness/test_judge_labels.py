@@ -21,11 +21,15 @@ HIDDEN = (2, 4, 6, 8)
 def judged(load):
     """People fail each first claim, and the judge passes it. On correctness only the judge has spoken."""
     load("run", [trace(f"c{n}", claims=2, slice="all") for n in CASES], "--name", "v1")
-    claims = [{"case_id": f"c{n}", "task": "support", "claim": claim, "n": n} for n in CASES for claim in (1, 2)]
+    claims = [
+        {"case_id": f"c{n}", "task": "support", "claim": claim, "n": n} for n in CASES for claim in (1, 2)
+    ]
     people = [row | {"label": ("unsupported", "supported")[row["claim"] - 1]} for row in claims]
     load("labels", people, "--as", "human", "--rater", "ann")
     by_judge = [row | {"label": "supported", "reason": f"CANARY-{row['n']}."} for row in claims]
-    by_judge += [{"case_id": f"c{n}", "task": "correctness", "label": "wrong", "reason": f"CANARY-{n}."} for n in CASES]
+    by_judge += [
+        {"case_id": f"c{n}", "task": "correctness", "label": "wrong", "reason": f"CANARY-{n}."} for n in CASES
+    ]
     load("labels", by_judge, "--as", "judge", "--rater", "j")
 
 
@@ -78,7 +82,7 @@ def test_editing_or_retiring_what_a_judge_got_wrong_leaves_its_errors(project, l
         claim_edits.recite(project, raters.named(project, "lead"), step, answer.claims[0].key, [2])
     annotator("case", "retire", "c3")
     assert false_passes(project) == (8, 8)
-    assert gold_of("support") == ["supported", "unsupported"]  # the same words keep their gold
+    assert sorted(gold_of("support")) == ["supported", "unsupported"]  # the same words keep their gold
     annotator("run", "retire", "v1")
     assert false_passes(project) == (8, 8)
 
@@ -86,5 +90,12 @@ def test_editing_or_retiring_what_a_judge_got_wrong_leaves_its_errors(project, l
 def test_labels_imported_after_a_look_at_the_judge_are_not_blind(project, lead, load):
     hide(project)
     lead.read("/calibration/items?task=support&kind=false_pass&judge=2")
-    load("labels", [{"case_id": "c1", "task": "support", "claim": 1, "label": "supported"}], "--as", "human", "--rater", "lead")
+    load(
+        "labels",
+        [{"case_id": "c1", "task": "support", "claim": 1, "label": "supported"}],
+        "--as",
+        "human",
+        "--rater",
+        "lead",
+    )
     assert false_passes(project) == (8, 8)

@@ -18,7 +18,7 @@ from annotator.store import Project, checks, judges, runs
 from tests.routes import crawl
 
 RELEASES = Path(__file__).parent / "releases"
-RENAMED = {"decisions": "rulings", "reveals": "exposures", "seats": "assignments", "judge_runs": "judge_jobs"}
+RENAMED = {"decisions": "rulings", "reveals": "exposures", "seats": "assignments"}
 
 
 @pytest.fixture
@@ -54,7 +54,9 @@ def test_the_split_the_samples_and_what_judges_were_tuned_on_are_the_same(projec
 
     report = calibration.report(project)
     assert sorted(test_split.hidden_cases(project)) == kept["test_split"]
-    assert [check.cases for check in checks.of_run(project, runs.required(project, "hybrid").key)] == [kept["sample"]]
+    assert [check.cases for check in checks.of_run(project, runs.required(project, "hybrid").key)] == [
+        kept["sample"]
+    ]
     drawn = [fields(entry.item) for entry in queues.all_entries(project) if entry.queue == "spot_check"]
     assert drawn == kept["spot_check"] != []
     assert fields(judges.load(project)[1].rubric.examples[0].item) == kept["example"]
@@ -64,7 +66,9 @@ def test_the_split_the_samples_and_what_judges_were_tuned_on_are_the_same(projec
         for (judge, task), cases in report.exclusions_by_judge.items()
     }
     assert kept["errors"] == {
-        f"{row['judge']} {row['task']}": [row[side][n] for side in ("false_pass", "false_fail") for n in ("errors", "of")]
+        f"{row['judge']} {row['task']}": [
+            row[side][n] for side in ("false_pass", "false_fail") for n in ("errors", "of")
+        ]
         for row in report.as_json()["judges"]
         if row["slice"] is None
     }
