@@ -19,9 +19,9 @@ from annotator.store import asks, runs
 from annotator.text.claims import Cut, cut
 
 
-def split(records: list[AnswerRecord], options: ImportOptions | None = None) -> list[Cut]:
+def split(records: list[AnswerRecord], options: ImportOptions) -> list[Cut]:
     """Cut each answer. This needs no project, so it is done before the import's transaction."""
-    pattern = citations.pattern_of(options) if options else None
+    pattern = citations.pattern_of(options)
     return [cut(record.text or "", pattern) for record in records]
 
 
@@ -71,6 +71,9 @@ def add(batch: Batch, records: list[AnswerRecord], cuts: list[Cut]) -> None:
         if not earlier:
             dossier.answers.append(answer)
             added.append(untied)
+        elif batch.options.citation_pattern or batch.options.citation_numbers:
+            kept = _("The run has this answer already, and its citations stay as they were read then.")
+            batch.remarks.add(record.where, kept)
     batch.summary.notes += citations.tie(added, batch.options)
     # People are asked about a case's first answer. A later run costs them nothing until it is asked.
     first = [new for new in added if new.dossier.answers[0] is new.answer and not new.dossier.case.log]

@@ -232,7 +232,8 @@ class _Tying:
         sentences = [note, translate(_MEANINGS[name])]
         if rivals:
             other = _(
-                "Other numberings fit too. If this one is wrong, import with --citation-numbers %(others)s.",
+                "Other numberings fit too. If this one is wrong, undo the import and give "
+                "--citation-numbers %(others)s.",
                 others=" / ".join(rivals),
             )
             sentences.append(other)

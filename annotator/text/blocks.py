@@ -119,6 +119,8 @@ def _open_lists(lists: list[tuple[int, str]], indent: int, bullet: str) -> list[
     if not bullet:
         return [each for each in lists if each[0] < indent]
     own = indent, re.sub(r"[一-鿿]+", "一", re.sub(r"[a-z]", "a", re.sub(r"\d+", "1", bullet)))
+    if own == (0, "一、"):  # the outermost in Chinese
+        return [own]
     outer = lists[: lists.index(own)] if own in lists else lists
     return [*(each for each in outer if each[0] < indent or (each[0] == indent and len(each[1]) > 1)), own]
 

@@ -105,6 +105,8 @@ class _Renderer:
             return "<hr>"
         if block.kind == "code":
             code = "".join(self._words(block.start, block.end, ()))
+            indent = re.compile(" *").match(self.text, block.start)
+            code = re.sub(f"(?m)^{indent[0] if indent else ''}", "", code)  # as a list has indented it
             return f"<pre>{code}</pre>{self._slots(block.end)}"
         line = "".join(self._line(block.start, block.end, with_slots=True))
         if block.kind == "heading":

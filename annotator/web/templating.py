@@ -77,7 +77,7 @@ def prose(text: str) -> Markup:
 
 
 def passage(text: str) -> Markup:
-    """Text under judgement, with its tables and headings, or plain where Markdown would hide a word."""
+    """A passage with its tables and headings. It is shown as plain text where Markdown would hide a word."""
     if _MAY_BE_MARKDOWN.search(text):
         html = _markdown("heading").render(text)
         if letters(Markup(_TAG.sub("", html)).unescape()) == letters(text):
