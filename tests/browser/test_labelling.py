@@ -1,5 +1,7 @@
 """The expert's page: keys, mouse and touch."""
 
+import time
+
 import pytest
 from playwright.sync_api import expect
 
@@ -328,8 +330,10 @@ def test_a_double_click_gives_one_label(project, load, visit, touch):
     box = button.bounding_box()
     x, y = box["x"] + 9, box["y"] + 9
     if touch:
-        page.touchscreen.tap(x, y)
-        page.touchscreen.tap(x, y)
+        session, start = page.context.new_cdp_session(page), time.time()
+        for place, points in enumerate([[{"x": x, "y": y}], []] * 2):
+            event = {"type": "touchStart" if points else "touchEnd", "timestamp": start + 0.06 * place}
+            session.send("Input.dispatchTouchEvent", event | {"touchPoints": points})
     else:
         page.mouse.dblclick(x, y)
     saved(page)

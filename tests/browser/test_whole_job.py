@@ -30,7 +30,7 @@ def invite(lead, name):
 
 
 def label_the_first_case(page, key_points, correctness):
-    expect(page.locator("h1")).to_contain_text("How many days of annual leave can I carry over")
+    expect(page.locator("h1")).to_contain_text("can I carry over")
     page.locator("article", has_text="taken by 31 March").locator("[data-value=complete]").click()
     press(page, "r")
     for text in key_points:
@@ -38,7 +38,9 @@ def label_the_first_case(page, key_points, correctness):
         press(page, "Enter")
     saved(page)
     submit(page)
-    for choice in page.locator("[data-value=full], [data-value=covered], [data-value=direct]").all():
+    while page.locator(".claim.current").count():
+        page.locator(".question.current .passes").last.click()
+    for choice in page.locator("[data-value=covered], [data-value=direct]").all():
         choice.click()
     page.locator(f"[data-task=correctness] [data-value={correctness}]").click()
     submit(page)
