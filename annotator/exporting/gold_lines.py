@@ -3,7 +3,7 @@
 import json
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from operator import attrgetter
 from typing import Any
 
@@ -11,6 +11,7 @@ from msgspec.structs import asdict
 
 from annotator.formats.gold import SCHEMA_VERSION, GoldLine, case_fields
 from annotator.language import ngettext
+from annotator.model.corpus_versions import as_answered
 from annotator.model.gold import Gold, blind_gold, case_state, final_gold
 from annotator.model.key_points import working_list
 from annotator.model.records import Answer, Chunk, Dossier, Hit, Item, KeyPoint, Place, Rater, Source
@@ -61,6 +62,14 @@ def _left_out(reason: str, count: int, ids: str) -> str:
             count,
             ids=ids,
         ),
+        "outdated": ngettext(
+            "%(num)d answer was labelled on facts that have changed, "
+            "so only the labels that still hold are exported: %(ids)s",
+            "%(num)d answers were labelled on facts that have changed, "
+            "so only the labels that still hold are exported: %(ids)s",
+            count,
+            ids=ids,
+        ),
     }[reason]
 
 
@@ -73,7 +82,11 @@ def collect(project: Project, loaded: Iterable[Dossier] | None = None) -> GoldSe
         gold = final_gold(dossier, known)
         reason: str = case_state(dossier, gold)
         if reason == "gold":
-            case = _Case(dossier, gold, known, people)
+            outdated = _outdated(dossier, gold, known)
+            values = {item: value for item, value in gold.values.items() if item not in outdated}
+            case = _Case(dossier, replace(gold, values=values), known, people)
+            for run in sorted({dossier.answer(item.answer or 0).run.name for item in outdated}):
+                found.left_out["outdated"].append(f"{dossier.case.id} ({run})")
             if case.has_gold:
                 found.lines.append(case.line(versions[dossier.corpus]))
                 for answer in case.held_back:
@@ -83,6 +96,20 @@ def collect(project: Project, loaded: Iterable[Dossier] | None = None) -> GoldSe
             reason = "disputed"
         found.left_out[reason].append(dossier.case.id)
     return found
+
+
+def _outdated(dossier: Dossier, gold: Gold, known: Mapping[str, Task]) -> set[Item]:
+    """The labels that held an answer to earlier facts. Beside today's key points they would be false."""
+    if not dossier.fact_changes:
+        return set()
+    today = working_list(dossier), _answerable(dossier, known)
+    then = ((answer.key, as_answered(dossier, answer.key)) for answer in dossier.answers)
+    old = {key for key, case in then if (working_list(case), _answerable(case, known)) != today}
+    return {item for item in gold.values if item.answer in old and (item.point or item.task == "correctness")}
+
+
+def _answerable(dossier: Dossier, known: Mapping[str, Task]) -> str | None:
+    return final_gold(dossier, known).values.get(Item("answerable", dossier.case.key))
 
 
 def source_fields(dossier: Dossier, source: Source) -> dict[str, Any]:

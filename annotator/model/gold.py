@@ -7,10 +7,12 @@ a person labels the item.
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from functools import cache
 from typing import Literal
 
 from msgspec.structs import replace
 
+from annotator.model.corpus_versions import points_for
 from annotator.model.items import DERIVATIONS, RATER_DERIVATIONS, derive, wholes
 from annotator.model.key_points import rival_lists, working_list
 from annotator.model.records import Dossier, Item, Label, Ruling, Threshold
@@ -153,10 +155,12 @@ def _not_factual(values: Mapping[Item, str | None]) -> set[int]:
 def _still_stands(dossier: Dossier, corpus: int | None = None) -> Callable[[Item], bool]:
     """Labels on replaced claims, dropped key points and other versions' chunks are only history."""
     claims = {None, *(claim.key for answer in dossier.answers for claim in answer.claims)}
-    points = {None, *(point.id for point in working_list(dossier).points + dossier.dropped_points)}
+    points = cache(lambda answer: {p.id for p in points_for(dossier, answer).points + dossier.dropped_points})
     retired = {key for key, chunk in dossier.chunks.items() if corpus and chunk.corpus != corpus}
     return lambda item: (
-        item.claim in claims and item.point in points and (bool(item.answer) or item.source not in retired)
+        item.claim in claims
+        and (item.point is None or item.point in points(item.answer))
+        and (bool(item.answer) or item.source not in retired)
     )
 
 

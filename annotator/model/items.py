@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from annotator.model.key_points import working_list
+from annotator.model.corpus_versions import points_for
 from annotator.model.records import Answer, Dossier, Item, Source
 from annotator.model.tasks import EVIDENCE_LEVELS, FAIL, NOT_FACTUAL, PASS, Task
 
@@ -123,7 +123,7 @@ def _answer_items(dossier: Dossier, answer: Answer, task: Task) -> Iterator[Item
     if task.level == "answer":
         yield whole
     elif task.level == "point":
-        yield from (replace(whole, point=point.id) for point in working_list(dossier).points)
+        yield from (replace(whole, point=point.id) for point in points_for(dossier, answer.key).points)
     elif task.level == "claim":
         claims = (claim for claim in answer.claims if claim.citations or task.name != "sufficiency")
         yield from (replace(whole, claim=claim.key) for claim in claims)

@@ -2,10 +2,11 @@
 
 import json
 from collections.abc import Iterable, Mapping
-from functools import cached_property
+from functools import cache
 from hashlib import sha256
 
 from annotator.language import N_
+from annotator.model.corpus_versions import as_answered, points_for
 from annotator.model.gold import final_gold
 from annotator.model.items import sources_seen
 from annotator.model.key_points import working_list
@@ -93,6 +94,7 @@ class Materials:
 
     def __init__(self, dossier: Dossier, tasks: Mapping[str, Task]) -> None:
         self._dossier, self._tasks = dossier, tasks
+        self._reference = cache(self._write_reference)
 
     def of(self, item: Item, fields: list[str]) -> Material | None:
         """None where a text that the task needs is missing: the judge could only guess."""
@@ -121,9 +123,10 @@ class Materials:
             case "context":
                 return self._context(item)
             case "reference":
-                return [self._reference]
+                return [self._reference(item.answer)]
             case "key_point":
-                return [point.text for point in working_list(self._dossier).points if point.id == item.point]
+                points = points_for(self._dossier, item.answer).points
+                return [point.text for point in points if point.id == item.point]
         answer = self._answer(item)
         claim = next((claim for claim in answer.claims if claim.key == item.claim), None)
         if field == "cited_source":
@@ -157,15 +160,15 @@ class Materials:
             if chunk.text
         ]
 
-    @cached_property
-    def _reference(self) -> str:
-        points = working_list(self._dossier)
+    def _write_reference(self, answer: int | None) -> str:
+        dossier = as_answered(self._dossier, answer)
+        points = working_list(dossier)
         lines = [f"{'Required' if p.required else 'Optional'} key point: {p.text}" for p in points.points]
         terms = [*points.must_terms, *(term for p in points.points if p.required for term in p.terms)]
         lines += [f"Must appear exactly: {term}" for term in terms]
         if points.expected_answer:
             lines.append(f"Expected answer: {points.expected_answer}")
         answerable = Item("answerable", self._dossier.case.key)
-        if final_gold(self._dossier, self._tasks).values.get(answerable) == "no":
+        if final_gold(dossier, self._tasks).values.get(answerable) == "no":
             lines.append("This question should be refused.")
         return "\n".join(lines)

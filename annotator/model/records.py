@@ -283,6 +283,14 @@ class Ask(Record, frozen=True):
         return self.step == item.step and self.task in (None, item.task) and self.item in (None, item)
 
 
+class FactChange(Record, frozen=True):
+    """Gold that changed because the facts did, in a new corpus version. Earlier runs are not held to it."""
+
+    corpus: int
+    point_list: int | None = None  # the first list of key points with the new facts
+    item: Item | None = None  # an item that was ruled on for the new facts
+
+
 class Dossier(Struct):
     """Everything recorded about one case, oldest first. Gold and every figure are worked out from it."""
 
@@ -300,6 +308,7 @@ class Dossier(Struct):
     submissions: dict[tuple[int, Step], int] = {}
     exposures: list[Exposure] = []
     asks: list[Ask] = []
+    fact_changes: list[FactChange] = []
     waiting: int = 0  # pieces of evidence that wait for review since the corpus changed
 
     def steps(self) -> Iterator[Step]:

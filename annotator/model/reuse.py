@@ -6,7 +6,7 @@ A reused label counts for scoring and export. It stays out of calibration, where
 from collections.abc import Hashable, Iterator, Mapping
 from functools import lru_cache
 
-from annotator.model.key_points import working_list
+from annotator.model.corpus_versions import points_for
 from annotator.model.records import Answer, Claim, Dossier, Item, Source
 from annotator.model.tasks import NOT_FACTUAL, Task
 from annotator.text.claims import lead_in
@@ -63,7 +63,7 @@ def _items(dossier: Dossier, answer: Answer, tasks: list[Task]) -> Iterator[tupl
     case, context = dossier.case.key, frozenset(_text(dossier, source) for source in answer.context)
     # An answer is held to the key points of its corpus version.
     whole = answer.text, answer.run.corpus
-    points = working_list(dossier)
+    points = points_for(dossier, answer.key)
     claims = {claim.key: claim for claim in answer.claims + answer.replaced_claims}
     words = {key: _words(answer.text or "", claim.text, claim.start) for key, claim in claims.items()}
     for task in tasks:

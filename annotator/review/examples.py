@@ -3,7 +3,7 @@
 from annotator.blindness import exposures, test_split
 from annotator.errors import Refused
 from annotator.language import _, translate
-from annotator.model.key_points import working_list
+from annotator.model.corpus_versions import points_for
 from annotator.model.records import Dossier, Item, Queue, Ruling, Source
 from annotator.model.tasks import Task
 from annotator.review import rulings
@@ -41,7 +41,7 @@ def _under_judgement(dossier: Dossier, item: Item) -> list[str]:
             sources = sources or claim.citations
         else:
             lines.append(_("Answer: %(text)s", text=answer.text))
-    points = (point for point in working_list(dossier).points if point.id == item.point)
+    points = (point for point in points_for(dossier, item.answer).points if point.id == item.point)
     lines += [_("Key point: %(text)s", text=point.text) for point in points]
     return lines + [_("Source: %(text)s", text=_words_of(dossier, source)) for source in sources]
 

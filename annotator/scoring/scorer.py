@@ -1,6 +1,6 @@
 """Reading runs from the project, and scoring them against gold."""
 
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import cache, partial
 
 from msgspec.structs import replace
@@ -9,6 +9,7 @@ from annotator.blindness import test_split, totals, tuning
 from annotator.errors import Refused
 from annotator.language import _
 from annotator.metrics.graded_answer import GradedAnswer, Granularity, Logged
+from annotator.model.corpus_versions import as_of
 from annotator.model.gold import blind_gold, final_gold
 from annotator.model.key_points import working_list
 from annotator.model.records import Case, Dossier, Label, Rater, Run
@@ -100,7 +101,7 @@ class Scorer:
         found: dict[Run, list[GradedAnswer]] = {run: [] for run in judges}
         for corpus in {run.corpus for run in judges}:
             former = evidence.former_quotes(self.project, corpus)
-            for dossier in self._as_of(corpus, loaded):
+            for dossier in (as_of(today, corpus) for today in loaded):
                 gold, quotes = final_gold(dossier, self.tasks, corpus), former.get(dossier.case.key, {})
                 for alone in _by_answer(dossier):
                     answer, run = alone.answers[0], alone.answers[0].run
@@ -110,20 +111,6 @@ class Scorer:
                             GradedAnswer(alone, answer, self.tasks, gold, quotes, logged[run], said)
                         )
         return found
-
-    def _as_of(self, corpus: int, loaded: Iterable[Dossier]) -> Iterator[Dossier]:
-        """The cases without what was changed for a later corpus version."""
-        reworded = evidence.reworded_since(self.project, corpus)
-        removed = evidence.docs_removed_since(self.project, corpus)
-        for dossier in loaded:
-            if later := reworded.get(dossier.case.key):
-                dossier = replace(dossier, point_lists=[p for p in dossier.point_lists if p.key < later])
-            if docs := removed.get(dossier.case.key):
-                kept = [
-                    r for r in dossier.rulings if r.cause != "outdated_evidence" or r.item.source not in docs
-                ]
-                dossier = replace(dossier, rulings=kept)
-            yield dossier
 
     def _card(
         self, run: Run, graded: list[GradedAnswer], k: int, level: Granularity, judges: _Judges

@@ -8,7 +8,7 @@ import sqlite3
 from collections.abc import Callable, Collection, Iterable, Iterator
 
 from annotator.model.records import Chunk, Dossier, Item, Ruling, Source, Step
-from annotator.store import Project, asks, cases, chunks, exposures, labels
+from annotator.store import Project, asks, cases, chunks, evidence, exposures, labels
 from annotator.store import runs as stored_runs
 from annotator.store.json_columns import to_json
 
@@ -43,6 +43,8 @@ def load(
         parameters["cases"] = to_json(list(dossiers))
         _read_labels(query, dossiers)
         _read_work(query, dossiers)
+        for case, change in evidence.fact_changes(project, dossiers):
+            dossiers[case].fact_changes.append(change)
         _read_answers(project, dossiers, runs, query)
         _read_pools(query, dossiers, whole_pool)
         _read_other_chunks(project, dossiers, query)

@@ -1,12 +1,12 @@
 """Evidence across corpus versions: what waits for review, and where key points' quotes stood before."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Literal, NamedTuple
 
 from msgspec import Struct
 from msgspec.json import decode
 
-from annotator.model.records import KeyPoint, Quote
+from annotator.model.records import FactChange, Item, KeyPoint, Quote
 from annotator.store import Project
 from annotator.store.json_columns import to_json
 from annotator.store.project import now
@@ -133,18 +133,6 @@ def save_quotes(project: Project, points_by_list: Mapping[int, list[KeyPoint]]) 
     project.execute_many("update point_lists set points = ? where key = ?", rows)
 
 
-def docs_removed_since(project: Project, corpus: int) -> dict[int, set[str]]:
-    """By case, the docs of this version or a later one whose removal has raised a review."""
-    found: dict[int, set[str]] = {}
-    for case, doc in project.execute(
-        "select case_key, doc_id from evidence_reviews join chunks on chunks.key = chunk"
-        " where corpus >= ? and json_extract(detail, '$.fate') in ('removed', 'doc_removed')",
-        [corpus],
-    ):
-        found.setdefault(case, set()).add(doc)
-    return found
-
-
 def add_rewording(project: Project, corpus: int) -> None:
     """Say that the newest list of key points holds the facts of this corpus version."""
     project.execute("insert into rewordings select max(key), ? from point_lists", [corpus])
@@ -154,10 +142,20 @@ def remove_rewording(project: Project, point_list: int) -> None:
     project.execute("delete from rewordings where point_list = ?", [point_list])
 
 
-def reworded_since(project: Project, corpus: int) -> dict[int, int]:
-    """By case, the key of its first list of key points that holds a later version's facts."""
-    sql = (
-        "select case_key, min(key) from rewordings join point_lists on key = point_list"
-        " where corpus > ? group by case_key"
-    )
-    return dict(project.execute(sql, [corpus]))
+def fact_changes(project: Project, cases: Iterable[int]) -> Iterator[tuple[int, FactChange]]:
+    """What reviews have changed in these cases' gold, each with its case."""
+    chosen, keys = "case_key in (select value from json_each(?))", [to_json(list(cases))]
+    for case, corpus, key in project.execute(
+        f"select case_key, corpus, key from rewordings join point_lists on key = point_list where {chosen}",
+        keys,
+    ):
+        yield case, FactChange(corpus, point_list=key)
+    for case, corpus, doc, fate in project.execute(
+        "select case_key, corpus, doc_id, json_extract(detail, '$.fate')"
+        f" from evidence_reviews join chunks on chunks.key = chunk where {chosen}",
+        keys,
+    ):
+        if fate == "may_answer":
+            yield case, FactChange(corpus, item=Item("answerable", case))
+        elif fate in ("removed", "doc_removed"):  # the chunk is of the last version that had the doc
+            yield from ((case, FactChange(corpus + 1, item=Item(t, case, source=doc))) for t in DOC_TASKS)

@@ -9,6 +9,7 @@ from markupsafe import Markup, escape
 
 from annotator.labelling import claim_edits, passage_search
 from annotator.language import LANGUAGES, language, translate, translate_plural
+from annotator.model.corpus_versions import points_for
 from annotator.model.key_points import working_list
 from annotator.store import settings
 from annotator.text.claims import lead_in
@@ -43,6 +44,7 @@ def install(app: Flask) -> None:
         source_numbers=claim_edits.numbers,
         this_page=this_page,
         working_list=working_list,
+        points_for=points_for,
         zip=zip,
     )
 
