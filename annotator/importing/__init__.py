@@ -9,7 +9,7 @@ from annotator.formats.parsed import CaseRef, Records
 from annotator.formats.read.lines import digest_of
 from annotator.importing import answers, cases, corpus, corrections, escapes, exported_labels, labels, preview
 from annotator.importing.batch import Batch, ImportOptions, Summary
-from annotator.language import _
+from annotator.language import _, ngettext
 from annotator.store import Project, imports, runs
 from annotator.team import task_setup
 from annotator.text.claims import Cut
@@ -95,6 +95,14 @@ def _write(
     cases.add(batch, records.cases, of_run=bool(records.answers) and not records.gold_corpus)
     batch.open(_cases_named(records))
     answers.add(batch, records.answers, cuts)
+    if again := len(records.answers) - len({(a.case, a.run) for a in records.answers}):
+        summary.notes.append(
+            ngettext(
+                "%(num)d row repeats an earlier one, and was left out.",
+                "%(num)d rows repeat earlier ones, and were left out.",
+                again,
+            )
+        )
     exported_labels.add_claims(batch, records.edited_claims)
     if records.edited_claims or (records.answers and any(label.claim for label in records.labels)):
         batch.reload()

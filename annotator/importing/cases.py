@@ -31,7 +31,11 @@ def add(batch: Batch, records: list[CaseRecord], of_run: bool) -> None:
             if id not in index.by_id:
                 index.remember(_new_case(batch, key, id, record))
                 key += 1
+            elif record.id and id in rows and _asks_otherwise(record, rows[id][0]):
+                raise _id_used_twice(record, rows[id][0], of_run)
             index.remember(_updated(batch, index.by_id[id], record, is_first_row=id not in rows and id in before))
+        if id in rows and not of_run:
+            batch.remarks.add(record.where, _("The row is of the same case as an earlier one, and joins it."))
         rows.setdefault(id, []).append(record)
     slices = _give_slices(batch, rows, of_run)
     changed = [index.by_id[id] for id in rows if index.by_id[id] != before.get(id)]
@@ -50,6 +54,22 @@ _SHOWN = ("question", "history", "asker", "source", "slice")
 def _shown(case: Case) -> list[str]:
     history = " / ".join(turn.content for turn in case.history)
     return [case.question, history, case.asker or "", case.source or "", ", ".join(case.slices)]
+
+
+def _asks_otherwise(one: CaseRecord, other: CaseRecord) -> bool:
+    return bool(one.question and other.question) and normalised(one.question) != normalised(other.question)
+
+
+def _id_used_twice(record: CaseRecord, first: CaseRecord, of_run: bool) -> Refused:
+    return Refused(
+        _(
+            "The id “%(id)s” stands for another question at %(where)s. If the column holds no ids of cases, "
+            "leave the id empty (--column %(field)s=).",
+            id=record.id,
+            where=first.where,
+            field="case_id" if of_run else "id",
+        )
+    )
 
 
 def _new_case(batch: Batch, key: int, id: str, record: CaseRecord) -> Case:

@@ -1,10 +1,11 @@
 """What an import shows before it is saved: its first cases as an expert will meet them, and what is missing."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 from msgspec.structs import replace
 
 from annotator.formats.parsed import AnswerRecord, CaseRecord, Records, SourceRecord
+from annotator.formats.read import nesting
 from annotator.importing.batch import Batch
 from annotator.importing.summary import ShownCase
 from annotator.language import _, ngettext
@@ -14,6 +15,7 @@ from annotator.text.quotes import letters
 from annotator.text.words import folded
 
 SHOWN = 3  # cases
+_NAMED = 8
 
 
 def first_cases(batch: Batch, records: Records) -> list[ShownCase]:
@@ -58,6 +60,10 @@ def gaps(batch: Batch, records: Records) -> Iterator[str]:
     yield from _quotes_not_found(batch)
 
 
+def _some(names: Collection[str | None]) -> str:
+    return ", ".join(map(str, list(names)[:_NAMED])) + (", …" if len(names) > _NAMED else "")
+
+
 def _passages_without_text(batch: Batch, records: Records) -> Iterator[str]:
     named = [(answer.case, hit) for answer in records.answers for hit in answer.retrieved if not hit.text]
     named += [(r.case, r.source) for r in records.labels if r.role == "fallback" and r.source and r.source.id]
@@ -73,12 +79,13 @@ def _passages_without_text(batch: Batch, records: Records) -> Iterator[str]:
     if not bare:
         return
     note = ngettext(
-        "%(num)d passage has no text (%(names).100s). People see it once the corpus is imported.",
-        "%(num)d passages have no text (%(names).100s). People see them once the corpus is imported.",
+        "%(num)d passage has no text (%(names)s). People see it once the corpus is imported.",
+        "%(num)d passages have no text (%(names)s). People see them once the corpus is imported.",
         len(bare),
-        names=", ".join(map(str, bare)),
+        names=_some(bare),
     )
-    if keys := dict.fromkeys(key for passage in bare.values() for key in passage.metadata or ()):
+    others = (pair for passage in bare.values() for pair in nesting.paths(passage.metadata))
+    if keys := dict.fromkeys(key for key, value in others if isinstance(value, str) and len(value) > 3):
         note += " " + _(
             "If one of these keys holds the text, name it (--column retrieved=COLUMN.KEY): %(keys).200s.",
             keys=", ".join(keys),
@@ -99,10 +106,10 @@ def _docs_without_passages(batch: Batch, records: Records) -> Iterator[str]:
     retrieved = {hit.doc_id for answer in records.answers for hit in answer.retrieved}
     if unknown := [doc for doc in named if doc not in retrieved and not chunks.has_doc(batch.project, doc)]:
         yield ngettext(
-            "No passage belongs to %(num)d doc that the file names. Check its spelling: %(names).200s.",
-            "No passage belongs to %(num)d docs that the file names. Check their spelling: %(names).200s.",
+            "No passage belongs to %(num)d doc that the file names. Check its spelling: %(names)s.",
+            "No passage belongs to %(num)d docs that the file names. Check their spelling: %(names)s.",
             len(unknown),
-            names=", ".join(unknown),
+            names=_some(unknown),
         )
 
 

@@ -101,6 +101,7 @@ SAVED_BY = {
         "documents": [{"id": "k", "content": P, "meta": {"file_path": "leave.pdf"}, "score": 0.8}],
     },
     "Dify": {
+        "inputs": {},
         "query": Q,
         "answer": A,
         "metadata": {
@@ -154,6 +155,12 @@ def test_what_programs_save(program):
     assert (answer.case.question, answer.text, passages(answer)) == (Q, A, [("k", "leave.pdf", P, 0.8)])
 
 
+def test_cited_passages_are_the_context_where_none_are_retrieved():
+    citations = [{"generatedResponsePart": {}, "retrievedReferences": [BEDROCK]}] * 2
+    (answer,) = read({"input": {"text": Q}, "output": {"text": A}, "citations": citations}).answers
+    assert (answer.text, [source.text for source in answer.context]) == (A, [P])
+
+
 def test_unusual_keys_of_a_passage_are_named_and_can_be_mapped():
     row = {"question": Q, "found": [{"nr": 1, "inhalt": P, "m": {"datei": "a"}}, {"nr": 2, "inhalt": "Other."}]}
     with pytest.raises(Refused, match=r"has: nr, inhalt, m\.datei.*--column retrieved"):
@@ -171,13 +178,20 @@ def test_unusual_keys_of_a_passage_are_named_and_can_be_mapped():
         {"question": Q, "answer": A, "retrieved": {"k1": "One.", "k2": "Two."}},
         f"question,answer,context_1,context_2,context_3\n{Q},{A},One.,Two.,",
         f"question,answer,rank,passage\n{Q},{A},2,Two.\n{Q},{A},1,One.",
+        f"query_id,query,passage_id,passage,generated_answer\nq,{Q},[1],One.,{A}\nq,{Q},[2],Two.,",
         f"id,question,answer,passage\nq,{Q},{A},One.\n,,,Two.",
     ],
-    ids=["numbered", "named", "hops", "by id", "columns", "rows", "rows below"],
+    ids=["numbered", "named", "hops", "by id", "columns", "rows", "marked rows", "rows below"],
 )
 def test_passages_however_they_are_laid_out(content):
     (answer,) = read(content).answers
     assert (answer.text, [hit.text for hit in answer.retrieved]) == (A, ["One.", "Two."])
+
+
+def test_a_corpus_may_do_without_ids_once_the_user_says_so():
+    with pytest.raises(Refused, match=r"--column id=\)"):
+        read([{"text": P}], "corpus")
+    assert [chunk.text for chunk in read([{"text": P}], "corpus", columns={"id": ""}).chunks] == [P]
 
 
 def test_two_columns_that_could_be_the_answer_need_a_choice():
@@ -215,9 +229,10 @@ def test_our_own_gold_fields_stay_gold(column):
         {"question": "Until?", "history": [["human", "Days?"], ["ai", A], ["human", "Until?"]]},
         {"question": "Until?", "history": [{"answer": A, "question": "Days?"}]},
         {"question": "Until?", "history": [{"type": "human", "data": {"content": "Days?"}}, {"type": "ai", "data": {"content": A}}]},
+        {"question": "Until?", "history": f"[HumanMessage(content='Days?'), AIMessage(content='{A}', id='x')]"},
         {"问题": "Until?", "对话历史": f"用户：Days?\n助手：{A}"},
     ],
-    ids=["speakers", "messages", "pairs", "with the question", "exchanges", "LangChain", "typed"],
+    ids=["speakers", "messages", "pairs", "with the question", "exchanges", "LangChain", "printed", "typed"],
 )
 @pytest.mark.parametrize("kind", ["cases", "run"])
 def test_a_conversation_is_a_question_and_its_history(row, kind):

@@ -82,6 +82,12 @@ def test_one_question_is_a_case_for_each_asker_and_conversation(load, project, f
     assert [[answer.text for answer in each.answers] for each in dossiers.load(project)] == [["No. 0"], ["No. 1"]]
 
 
+def test_a_column_of_ids_that_are_not_the_cases_is_named(load):
+    rows = [{"id": 1, "question": question} for question in ("Days?", "Pay?", "Days?")]
+    assert "(--column id=)" in load("cases", rows, fails=True).stderr
+    assert "line 3: The row is of the same case" in load("cases", rows, "--column", "id=").stderr
+
+
 def test_a_history_comes_back_from_gold(load, annotator):
     load("cases", [{"question": "Until?", "history": TURNS, "expected_answer": "March."}])
     annotator("export", "gold", "-o", "gold.jsonl")

@@ -171,6 +171,9 @@ def _literal(node: ast.expr) -> Any:
             return {str(key and _literal(key)): _literal(v) for key, v in zip(keys, values, strict=True)}
         case ast.Call(args=[only]):
             return _literal(only)
+        case ast.Call(ast.Name(called), keywords=keywords) if called.endswith("Message"):
+            role = {"role": called.removesuffix("Message")}  # LangChain's HumanMessage and AIMessage
+            return role | {keyword.arg: _literal(keyword.value) for keyword in keywords}
         case ast.Call(keywords=keywords):
             return {keyword.arg: _literal(keyword.value) for keyword in keywords}
         case ast.Name() | ast.Attribute():
@@ -182,7 +185,7 @@ def items(value: object) -> list[Any]:
     """A list of anything. Plain text is one item, since a passage may hold any separator."""
     found = structured(value)
     if isinstance(found, str) and _LOOKS_STRUCTURED.match(found.strip()):
-        raise Refused(_("It begins like a list, but is cut short or its quotes do not match."))
+        raise Refused(_("It begins like a list, but is cut short or is not written as JSON or Python would read it."))
     return list(found) if isinstance(found, list | tuple) else [found]
 
 

@@ -156,15 +156,15 @@ def _mapped(row: Values, kind: Kind, columns: Mapping[str, str]) -> Values:
 
 def _through(tool: Tool, table: Table, kind: Kind, options: ReadOptions, usual: dict[str, str]) -> Table:
     lines = []
+    used = {usual_names.PARENT, *usual.values(), *options.columns.values()} - FIELDS["run"].keys()
     for where, theirs in tool.gather(table.lines) if tool.gather else table.lines:
         chosen, found = _chosen_fields(theirs, options.columns), _chosen_fields(theirs, usual)
         if chosen.keys() & {"id", "case_id"}:
             chosen |= {"case_id": chosen.pop("id", None) or chosen.get("case_id"), "_tool_id": False}
         found |= {"_tool_id": True} if "case_id" in found else {}
-        used = {usual_names.PARENT, *usual.values()}
         with at(where):
-            row = tools.our_row(tool, {c: v for c, v in theirs.items() if c not in used}, chosen, found)
-        lines.append(Line(where, row))
+            row = tools.our_row(tool, theirs, chosen, found)
+        lines.append(Line(where, {column: value for column, value in row.items() if column not in used}))
     # A file with gold under our own names is the user's, whichever tool's names it also has.
     has_our_gold = tool.hand_made and _OUR_GOLD & match_columns("cases", tuple(table.lines[0].values)).keys()
     notes = [*table.notes, _("Read as a file of %(tool)s.", tool=tool.name)]

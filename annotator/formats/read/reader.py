@@ -23,7 +23,7 @@ from annotator.formats.read import cells, conversations, nesting, passages
 from annotator.formats.read.fields import DOC_LISTS, FIELDS, TRACE, Row
 from annotator.formats.read.options import DEFAULTS, ReadOptions
 from annotator.language import _
-from annotator.model.records import Turn
+from annotator.model.records import Turn, text_hash
 
 T = TypeVar("T")
 
@@ -53,10 +53,19 @@ def add_case(records: Records, where: str, row: Row, options: ReadOptions) -> No
 
 
 def add_chunk(records: Records, where: str, row: Row, options: ReadOptions) -> None:
+    text, doc_id = row.need("text", cells.text), row.take("doc_id", cells.name)
+    if "id" not in row:
+        raise Refused(
+            _(
+                "There is no “id”. Say which column holds the ids that your runs give (--column id=COLUMN), or "
+                "leave it empty if they give none (--column id=)."
+            )
+        )
+    has_no_ids = options.columns.get("id") == ""
     chunk = SourceRecord(
-        row.need("id", cells.name),
-        row.need("text", cells.text),
-        row.take("doc_id", cells.name),
+        f"passage-{text_hash(f'{doc_id} {text}')}" if has_no_ids else row.need("id", cells.name),
+        text,
+        doc_id,
         title=row.take("title", cells.name),
         location=row.take("location", cells.name),
         url=row.take("url", cells.name),
@@ -78,6 +87,10 @@ def add_answer(records: Records, where: str, row: Row, options: ReadOptions) -> 
         answer.reranked = docs
     answer.context = row.take("context_ids", _cited)
     answer.citations = row.take("citations", _cited) or []
+    quoted = [source for source in answer.citations if isinstance(source, SourceRecord) and source.text]
+    if quoted and not answer.retrieved and answer.context is None:
+        answer.context = list({(s.id, s.text): s for s in quoted}.values())
+        records.remarks.add(where, _("Nothing is listed as retrieved, so the cited passages are the context."))
     answer.claims = row.take("claims", claims)
     if answer.claims:
         answer.trace[OWN_CLAIMS] = True

@@ -1,6 +1,7 @@
 """Finding a file's rows: under a key, as lists side by side, or spread over one row for each passage."""
 
 import json
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 from fnmatch import fnmatchcase
@@ -186,8 +187,13 @@ def _filled(row: Values) -> Values:
     return {field: row[column] for field, column in columns if not cells.is_blank(row[column])}
 
 
+def _one(value: object) -> object:
+    """An id may be written as the marker that cites it: "[1]" is 1."""
+    return value[1:-1] if isinstance(value, str) and re.fullmatch(r"\[\d+\]", value) else value
+
+
 def _has_one_passage(row: Values) -> bool:
-    parts = [cells.structured(value) for field, value in _filled(row).items() if field in _OF_PASSAGE]
+    parts = [cells.structured(_one(value)) for field, value in _filled(row).items() if field in _OF_PASSAGE]
     return bool(parts) and not any(isinstance(part, list) for part in parts)
 
 
@@ -213,7 +219,7 @@ def _joined(group: list[Line]) -> list[Line]:
     own = varying | _OF_PASSAGE.keys() | _PASSAGE_COLUMNS
     if all(str(row.get("rank")).removesuffix(".0").isdecimal() for row in rows):
         rows.sort(key=lambda row: float(row["rank"]))
-    passages = [{_OF_PASSAGE.get(f, f): value for f, value in row.items() if f in own} for row in rows]
+    passages = [{_OF_PASSAGE.get(f, f): _one(value) for f, value in row.items() if f in own} for row in rows]
     shared = {field: value for row in rows for field, value in row.items() if field not in own}
     return [Line(group[0].where, shared | {"retrieved": passages})]
 

@@ -17,14 +17,16 @@ PARENT = "parent"  # the column that holds the object around a row
 _QUESTION = """question query user_input user_query user_question question_text query_text questions input
     messages conversation turns prompt q 问题 用户问题"""
 _SYSTEMS_ANSWER = """response generated_answer rag_answer actual_answer predicted_answer system_answer
-    llm_answer actual_output generated_response model_response llm_response rag_response prediction 模型回答"""
+    llm_answer actual_output generated_response model_response llm_response rag_response prediction predicted_answers 模型回答"""
 _EXPECTED = """expected_answer reference_answer gold_answer ground_truth ground_truths ground_truth_answer
-    groundtruth gt_answer golden_answer golden_answers gold_answers correct_answer ideal_answer true_answer
+    groundtruth gt_answer golden_answer golden_answers gold_answers correct_answer ideal_answer true_answer true_answers
     expected_output expected_response reference_response reference_responses reference expected truth"""
 _RETRIEVED = """retrieved retrieved_chunks retrieved_contexts retrieved_context retrieval_context
     retrieved_documents retrieved_docs retrieved_passages retrieval_results retriever_resources
     source_documents source_nodes search_results contexts documents docs passages chunks ctxs context passage
     passage_text chunk_text 上下文"""
+_GOLD_PASSAGES = """reference_contexts reference_context gold_contexts gold_context ground_truth_contexts
+    ground_truth_context positive_ctxs"""
 _ONLY_AS_OBJECTS = "sources reference records hits nodes"  # as text, these names mean something else
 _ID = "task_id example_id sample_id test_id qa_id _id uid key"
 _CASE = {"question": _QUESTION, "history": "history chat_history conversation_history messages conversation"}
@@ -33,7 +35,7 @@ _NAMES = {
         "id": _ID,
         **_CASE,
         "expected_answer": _EXPECTED,
-        "relevant_passages": "reference_contexts gold_contexts ground_truth_contexts positive_ctxs",
+        "relevant_passages": _GOLD_PASSAGES,
     },
     "run": {
         "case_id": _ID,
@@ -42,6 +44,7 @@ _NAMES = {
         "retrieved_chunk_ids": "retrieved_context_ids retrieved_ids passage_id",
         "answer": f"answer {_SYSTEMS_ANSWER} output generation completion reply replies result data",
         "expected_answer": _EXPECTED,
+        "relevant_passages": _GOLD_PASSAGES,
         "citations": "citations",
         "run": "system_name run_name system",
     },

@@ -34,7 +34,7 @@ LANGSMITH_RESULTS = Tool(
 )
 LANGSMITH_EXAMPLES = Tool(
     "LangSmith",
-    lambda columns: "inputs" in columns and not columns & {"question", "run_type"},
+    lambda columns: "inputs" in columns and not columns & {"question", "query", "run_type"},
     {"question": usual("question", "inputs"), "expected_answer": usual("expected_answer", "outputs")},
     payloads=("inputs", "outputs", "metadata"),
 )
