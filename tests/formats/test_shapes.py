@@ -194,6 +194,18 @@ def test_a_corpus_may_do_without_ids_once_the_user_says_so():
     assert [chunk.text for chunk in read([{"text": P}], "corpus", columns={"id": ""}).chunks] == [P]
 
 
+def test_what_stands_beside_a_text_in_its_object_is_kept_and_named():
+    records = read({"query": {"nr": 7, "content": Q}, "prediction": {"content": A, "references": [P]}})
+    assert (records.cases[0].question, records.answers[0].text) == (Q, A)
+    assert "kept as metadata: prediction, query.nr." in records.notes[-1]
+
+
+def test_a_gold_passage_without_text_or_id_names_its_keys():
+    row = {"question": Q, "relevant_passages": [{"doc_name": "d", "evidence_text": P}]}
+    with pytest.raises(Refused, match="other keys are: evidence_text"):
+        read(row, "cases")
+
+
 def test_two_columns_that_could_be_the_answer_need_a_choice():
     row = {"question": Q, "answer": A, "prediction": "Ten."}
     with pytest.raises(Refused, match="--column answer=prediction"):

@@ -178,7 +178,7 @@ def test_results_join_a_run_by_question_and_skip_key_points_that_it_lacks(annota
     annotator("import", "labels", SAMPLES / "ragas/experiment.csv", "--threshold", "0.8")  # in another order
     assert said_by(project, "ragas/faithfulness", "faithfulness") == ["fail", "pass", "fail", None]
     done = annotator("import", "labels", SAMPLES / "ragchecker/checking_outputs.json")
-    assert "3 labels were left out" in done.stderr  # on key points; the claims differ only by a full stop
+    assert "4 labels were left out" in done.stderr  # on key points; the claims differ only by a full stop
     assert said_by(project, "ragchecker", "support") == [
         "supported",
         "unsupported",

@@ -151,6 +151,10 @@ def _mapped(row: Values, kind: Kind, columns: Mapping[str, str]) -> Values:
     gone |= {usual_names.PARENT} if isinstance(row.get(usual_names.PARENT), dict) else set()
     used = set(map(folded, columns.values()))
     kept = {column: value for column, value in row.items() if column not in gone and folded(column) not in used}
+    for column in (c for c in row if c in gone and any(p.startswith(f"{c}.") for p in columns.values())):
+        if isinstance(whole := cells.structured(row[column]), dict):
+            inside = {f"{column}.{key}": value for key, value in whole.items()}
+            kept |= {path: value for path, value in inside.items() if path not in columns.values()}
     return kept | _chosen_fields(row, columns)
 
 
@@ -174,6 +178,8 @@ def _through(tool: Tool, table: Table, kind: Kind, options: ReadOptions, usual: 
     if kind == "labels":
         return Table(table.name, list(_labels(lines, options)), notes)
     if kind == "cases":
+        if any(row.get("answer") or row.get("retrieved") for _where, row in lines):
+            notes.append(_("Its answers and retrieved passages were left out. Import it as a run to get them."))
         return Table(table.name, [Line(where, _case(row, judged and not has_our_gold)) for where, row in lines], notes)
     # People's labels in a table of ARES are gold, unless its own results stand beside them.
     suggested = (judged or tool.name != "ARES") and not has_our_gold

@@ -65,11 +65,15 @@ def texts(value: Any) -> list[str]:
         return [text for item in value if not cells.is_blank(item) for text in texts(item)]
     if not isinstance(value, Mapping):
         return [cells.text(value)]
-    named = {folded(str(key)): inner for key, inner in value.items()}
-    wrapper = next((name for name in _WRAPPERS if name in named), None)
-    if wrapper is None:
-        raise Refused(_("Expected a text, but found an object with: %(keys).200s.", keys=", ".join(named)))
-    return texts([named[wrapper]])
+    key = key_of_text(value)
+    if key is None:
+        raise Refused(_("Expected a text, but found an object with: %(keys).200s.", keys=", ".join(value)))
+    return texts([value[key]])
+
+
+def key_of_text(value: Mapping[str, Any]) -> str | None:
+    keys = {folded(key): key for key in value}
+    return next((keys[name] for name in _WRAPPERS if name in keys), None)
 
 
 def _is_numbers(value: object) -> bool:

@@ -9,7 +9,7 @@ from annotator.formats import gold, tools
 from annotator.formats.parsed import Kind
 from annotator.formats.read import documents, nesting, shapes, tables
 from annotator.formats.read.column_mapping import has_field, is_qrels, usual_columns, with_our_names
-from annotator.formats.read.fields import match_columns
+from annotator.formats.read.fields import FIELDS, match_columns
 from annotator.formats.read.lines import Table
 from annotator.formats.read.options import DEFAULTS, ReadOptions
 from annotator.formats.read.usual_names import SAMPLE
@@ -70,7 +70,8 @@ def outline(path: Path, kind: Kind, options: ReadOptions) -> Outline:
                 matched = _by_tool(sample, kind) | match_columns(kind, tuple(columns))
                 with suppress(Refused):
                     matched |= usual_columns(sample, kind, options, tools.recognise(sample))
-                return Outline(list(paths)[:_MOST_PATHS], matched)
+                fields = {field: column for field, column in matched.items() if field in FIELDS[kind]}
+                return Outline(list(paths)[:_MOST_PATHS], fields)
     return Outline([], {})
 
 

@@ -196,7 +196,7 @@ def _case(records: Records, where: str, row: Row, ref: CaseRef) -> CaseRecord:
 
 def _gold_grades(row: Row) -> list[tuple[str, str, SourceRecord | None]]:
     relevant = row.take("relevant_chunk_ids", _chunks) or []
-    texts = [p for p in row.take("relevant_passages", _passages) or () if p.id or p.text]
+    texts = row.take("relevant_passages", _gold_passages) or []
     if len(texts) == len(relevant):
         relevant = [replace(text, id=named.id) for text, named in zip(texts, relevant, strict=True)]
     else:
@@ -244,6 +244,14 @@ def _named_source(row: Row) -> SourceRecord | None:
 
 def _passages(value: object) -> list[SourceRecord]:
     return list(map(passages.read, passages.listed(value)))
+
+
+def _gold_passages(value: object) -> list[SourceRecord]:
+    found = [passage for passage in _passages(value) if passage != SourceRecord()]
+    if bare := next((passage for passage in found if not (passage.id or passage.text)), None):
+        keys = ", ".join(bare.metadata or ())
+        raise Refused(_("A passage has neither an id nor a text. Its other keys are: %(keys).200s.", keys=keys))
+    return found
 
 
 def _cited(value: object) -> list[str | SourceRecord]:

@@ -28,6 +28,7 @@ _RETRIEVED = """retrieved retrieved_chunks retrieved_contexts retrieved_context 
 _GOLD_PASSAGES = """reference_contexts reference_context gold_contexts gold_context ground_truth_contexts
     ground_truth_context positive_ctxs"""
 _ONLY_AS_OBJECTS = "sources reference records hits nodes"  # as text, these names mean something else
+_TEXTS = ("question", "answer", "expected_answer")
 _ID = "task_id example_id sample_id test_id qa_id _id uid key"
 _CASE = {"question": _QUESTION, "history": "history chat_history conversation_history messages conversation"}
 _NAMES = {
@@ -104,6 +105,11 @@ def of_rows(kind: Kind, rows: list[dict[str, Any]], chosen: Mapping[str, str]) -
         free = (path for path in _named(names, samples) if path not in taken and samples[path] is not None)
         if best := next((path for path in free if _fits(field, path, samples[path])), None):
             found[field] = best
+    # An object may hold more than the text. Its path leaves the rest to be kept and named.
+    for field, path in (ours | found).items():
+        whole = samples[path] if field in _TEXTS and field in _NAMES[kind] and field not in chosen else None
+        if isinstance(whole, dict) and len(whole) > 1 and (key := nesting.key_of_text(whole)):
+            found[field] = f"{path}.{key}"
     if kind == "run":
         found = _numbered_passages(samples, {*ours, *chosen, *found}) | found
         if "expected_answer" not in {*ours, *chosen, *found} and "answer" not in chosen:

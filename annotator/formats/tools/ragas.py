@@ -47,8 +47,9 @@ def _is_score(value: object) -> bool:
 RAGAS = Tool(
     "Ragas",
     lambda columns: (
-        bool(columns & {"user_input", "retrieved_contexts", "contexts"})
-        or ("ground_truth" in columns and bool(columns & METRICS))
+        bool(columns & {"user_input", "retrieved_contexts"})
+        or bool(columns & {"contexts", "ground_truth"} and columns & METRICS)
+        or {"question", "contexts", "ground_truth"} <= columns
     ),
     _PATHS,
     more=_more,
