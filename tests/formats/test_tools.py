@@ -173,18 +173,13 @@ def test_people_label_the_judges_own_claims(annotator, project):
     ]
 
 
-def test_results_join_a_run_by_question_and_skip_key_points_that_it_lacks(annotator, project):
+def test_results_join_a_run_by_question_and_skip_parts_that_it_lacks(annotator, project):
     annotator("import", "run", SAMPLES / "ragchecker/checking_inputs.json", "--name", "v1")
     annotator("import", "labels", SAMPLES / "ragas/experiment.csv", "--threshold", "0.8")  # in another order
     assert said_by(project, "ragas/faithfulness", "faithfulness") == ["fail", "pass", "fail", None]
     done = annotator("import", "labels", SAMPLES / "ragchecker/checking_outputs.json")
-    assert "4 labels were left out" in done.stderr  # on key points; the claims differ only by a full stop
-    assert said_by(project, "ragchecker", "support") == [
-        "supported",
-        "unsupported",
-        "supported",
-        "contradicted",
-    ]
+    assert "4 labels were left out" in done.stderr  # three claims differ only by a full stop
+    assert said_by(project, "ragchecker", "support") == ["supported", "unsupported", "supported"]
 
 
 def test_any_column_of_a_tool_can_be_made_a_judge(annotator, project):
