@@ -173,8 +173,11 @@ def _remarks(found: Figure | Difference) -> Iterator[str]:
         yield f"{indent}Left out: {_reasons(found)}."
     if found.correction:
         yield f"{indent}{conclusions.of_check(found.correction)}"
-    elif isinstance(found, Figure) and found.lean:
-        yield f"{indent}{conclusions.of_lean(found.lean)}"
+    elif isinstance(found, Figure) and found.judges:
+        if found.lean:
+            yield f"{indent}{conclusions.of_lean(found.lean)}"
+        waiting = found.awaited and conclusions.of_unfinished_check(found.awaited)
+        yield f"{indent}{waiting or '`annotator sample` draws a check that corrects it.'}"
 
 
 def _interval(name: catalog.Name, estimate: Estimate, sign: str = "") -> str:

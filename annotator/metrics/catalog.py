@@ -86,7 +86,7 @@ _MAIN = {
 # These describe a run. A change in one makes it neither better nor worse.
 _DESCRIPTIVE = {"judged", "context_utilisation", "noise_sensitivity", "hallucination", "self_knowledge"}
 # The few metrics that a comparison's conclusion and the chart of runs rest on. Of each group of
-# alternatives, the one that is measured on the most cases is used.
+# alternatives the first is used, unless another is measured on over twice as many cases.
 _HEADLINES = (
     ("ndcg@{k}", "key_point_recall@{k}"),
     ("context_recall",),
@@ -158,5 +158,8 @@ def in_order(names: Iterable[str]) -> list[str]:
 
 def headlines(k: int, cases_measured: Callable[[str], int]) -> list[str]:
     """The headline metrics that are measured on any case."""
-    best = (max((name.format(k=k) for name in names), key=cases_measured) for names in _HEADLINES)
-    return [name for name in best if cases_measured(name)]
+    chosen = []
+    for names in _HEADLINES:
+        counts = {name: cases_measured(name) for name in (name.format(k=k) for name in names)}
+        chosen += [name for name, count in counts.items() if 2 * count >= max(1, *counts.values())][:1]
+    return chosen

@@ -31,8 +31,8 @@ def _one(outcome: Outcome | None) -> Measurement:
 
 
 @cache
-def _ranking_names(k: int) -> list[str]:
-    return [f"{name}@{k}" for name in ranking.Ranking._fields]
+def _ranking_names(k: int, stage: str = "") -> list[str]:
+    return [f"{stage}{name}@{k}" for name in ranking.Ranking._fields]
 
 
 def _ranking(graded: GradedAnswer, k: int, level: Granularity) -> _Measurements:
@@ -41,17 +41,26 @@ def _ranking(graded: GradedAnswer, k: int, level: Granularity) -> _Measurements:
     if reason := _why_unranked(graded, level):
         yield from dict.fromkeys(_ranking_names(k), UNKNOWN[reason]).items()
     elif graded.relevant[level]:
-        for stage, sources in stages.items():
-            found = ranking.at_k(graded.at(level, sources), graded.grades[level], RELEVANT, k) or ()
-            yield from zip((stage + name for name in _ranking_names(k)), found, strict=True)
+        at_k = cache(partial(ranking.at_k, grades=graded.grades[level], pass_from=RELEVANT, k=k))
+        for stage, sources in stages.items():  # often they are the same list
+            found = at_k(tuple(graded.at(level, sources)[:k]))
+            yield from zip(_ranking_names(k, stage), found or (), strict=True)
     if graded.evidence_gap and graded.required:
         yield f"key_point_recall@{k}", UNKNOWN[graded.evidence_gap]
-    elif graded.point_needs or graded.lost_points:
+    elif not graded.point_needs and not graded.lost_points:
+        yield f"key_point_recall@{k}", _unless_case_has_gold(graded)
+    else:
         for stage, sources in stages.items():
             yield (
                 f"{stage}key_point_recall@{k}",
                 _key_point_recall(graded, graded.at(level, sources)[:k], level),
             )
+
+
+def _unless_case_has_gold(graded: GradedAnswer) -> Measurement:
+    """A case without key points may get some when it is labelled."""
+    is_open = graded.answerable is Reason.UNLABELLED and not any(graded.grades.values())
+    return UNKNOWN[Reason.UNLABELLED] if is_open else None
 
 
 def _key_point_recall(graded: GradedAnswer, sources: list[Source], level: Granularity) -> Measurement:
@@ -135,7 +144,7 @@ def _answer(graded: GradedAnswer) -> _Measurements:
         yield "right_refusals", _one(unless_blank(graded.refused))
 
     covered = {p.id: unless_blank(graded.outcome("coverage", point=p.id)) for p in graded.required}
-    yield "key_point_coverage", share(covered.values())
+    yield "key_point_coverage", share(covered.values()) if covered else _unless_case_has_gold(graded)
     seen = [n.point.id for n in graded.point_needs if n.point and graded.meets(n, graded.answer.context)]
     yield "context_utilisation", share(covered[point] for point in seen)
 

@@ -172,12 +172,10 @@ class ComparedSlice:
         return found
 
     def _corrected(self, name: str, judges: list[Reliance]) -> Difference | None:
-        by_key = {pair.key: pair for pair in self.pairs}
-
-        def is_open(key: int) -> bool:
-            return any(figures.awaits_labels(figures.by_people(side, name)) for side in by_key.get(key, ()))
-
-        sample = figures.finished(self.samples, is_open)
+        sampled = (pair for pair in self.pairs if any(pair.key in each.cases for each in self.samples))
+        sides = (side for pair in sampled for side in pair)
+        awaited = {side.case.key for side in sides if figures.awaits_labels(figures.by_people(side, name))}
+        sample = figures.finished(self.samples, awaited)
         checked = [pair for pair in self.pairs if pair.key in sample.cases and pair.by_people.values(name)]
         if len(checked) < MIN_CASES:
             return None
@@ -300,6 +298,10 @@ class RunComparison:
             )
         if self.baseline.run.corpus != self.card.run.corpus:
             found.append(_("The runs used different corpus versions, so each is scored against other gold."))
+        if leaks := sum(pair.change("forbidden_retrieved") == 1 for pair in self.slices[None].pairs):
+            found.append(
+                _("Cases in which only this run retrieved a forbidden document: %(cases)d.", cases=leaks)
+            )
         if alone := len(self.baseline.scores) + len(self.card.scores) - 2 * len(self.slices[None].pairs):
             found.append(_("Cases that only one run answered are left out: %(cases)d.", cases=alone))
         return found

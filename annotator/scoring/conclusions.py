@@ -33,6 +33,14 @@ def of_check(correction: Correction) -> str:
     return _("%(checked)d checked cases did the work of %(worth)d.", **correction._asdict())
 
 
+def of_unfinished_check(awaited: int) -> str:
+    return ngettext(
+        "Its check waits for people's labels on %(num)d case.",
+        "Its check waits for people's labels on %(num)d cases.",
+        awaited,
+    )
+
+
 def of_lean(lean: Lean) -> str:
     return _(
         "On %(answers)d answers that both labelled, the judge gave %(judge).2f and people %(people).2f.",

@@ -1,7 +1,7 @@
 """A metric over many cases: people's figure, a judge's, or a judge's as a check has corrected it."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal, NamedTuple
 
@@ -61,6 +61,7 @@ class Figure:
     judges: list[Reliance] = field(default_factory=list)
     correction: Correction | None = None
     lean: Lean | None = None
+    awaited: int = 0  # the cases of an unfinished check that still lack people's labels
 
     @property
     def rests_on(self) -> Basis:
@@ -123,9 +124,9 @@ def awaits_labels(found: Measurement) -> bool:
     return isinstance(found, Gap) and found.reason.awaits_labels
 
 
-def finished(samples: Iterable[Sample], is_open: Callable[[int], bool]) -> Sample:
+def finished(samples: Iterable[Sample], awaited: set[int]) -> Sample:
     """The finished checks as one. The cases of a check that get labelled first are no random sample."""
-    done = [sample for sample in samples if not any(map(is_open, sample.cases))]
+    done = [sample for sample in samples if awaited.isdisjoint(sample.cases)]
     drawn_from = max((sample.drawn_from for sample in done), key=len, default=frozenset[int]())
     alike = [sample for sample in done if sample.drawn_from == drawn_from]
     cases = frozenset[int]().union(*(sample.cases for sample in alike))
@@ -160,13 +161,14 @@ def beyond(sample: Sample, key: int, found: Measurement) -> Gap | None:
     return None if found is None or key in sample.drawn_from else UNKNOWN[Reason.UNLABELLED]
 
 
-def corrected(name: str, figure: Figure, scores: Sequence[CaseScore], samples: Iterable[Sample]) -> Figure:
+def corrected(name: str, figure: Figure, scores: Sequence[CaseScore], samples: Sequence[Sample]) -> Figure:
     """The figure by the finished checks, or as it is while they hold too few cases."""
-    by_key = {score.case.key: score for score in scores}
-    sample = finished(samples, lambda key: key in by_key and awaits_labels(by_people(by_key[key], name)))
-    checked = [s for s in scores if s.case.key in sample.cases and isinstance(s.by_people.get(name), float)]
+    sampled = [score for score in scores if any(score.case.key in sample.cases for sample in samples)]
+    awaited = {score.case.key for score in sampled if awaits_labels(by_people(score, name))}
+    sample = finished(samples, awaited)
+    checked = [s for s in sampled if s.case.key in sample.cases and isinstance(s.by_people.get(name), float)]
     if len(checked) < MIN_CASES:
-        return figure
+        return replace(figure, awaited=len(awaited))
     rest = [s for s in scores if sample.speaks_for(s.case.key) and could_be_checked(s, name)]
     found = correct(name, sample, checked, rest)
     estimate = found.estimate

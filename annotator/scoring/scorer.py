@@ -1,5 +1,7 @@
 """Reading runs from the project, and scoring them against gold."""
 
+import dataclasses
+from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import cache, partial
 
@@ -10,9 +12,9 @@ from annotator.errors import Refused
 from annotator.language import _
 from annotator.metrics.graded_answer import GradedAnswer, Granularity, Logged
 from annotator.model.corpus_versions import as_of
-from annotator.model.gold import blind_gold, final_gold
+from annotator.model.gold import Gold, blind_gold, final_gold
 from annotator.model.key_points import working_list
-from annotator.model.records import Case, Dossier, Label, Rater, Run
+from annotator.model.records import Case, Dossier, Item, Label, Rater, Run
 from annotator.scoring import figures, usage
 from annotator.scoring.case_score import CaseScore, Method
 from annotator.scoring.comparison import RunComparison
@@ -102,8 +104,8 @@ class Scorer:
         for corpus in {run.corpus for run in judges}:
             former = evidence.former_quotes(self.project, corpus)
             for dossier in (as_of(today, corpus) for today in loaded):
-                gold, quotes = final_gold(dossier, self.tasks, corpus), former.get(dossier.case.key, {})
-                for alone in _by_answer(dossier):
+                quotes = former.get(dossier.case.key, {})
+                for alone, gold in _by_answer(dossier, final_gold(dossier, self.tasks, corpus)):
                     answer, run = alone.answers[0], alone.answers[0].run
                     if run in judges and run.corpus == corpus:
                         said = self.judges.labels(alone, judges[run])
@@ -156,21 +158,27 @@ class Scorer:
         method = Method(k, level, judges, (), self._hidden)
         for dossier in (case.whole for case in self.judges.report.cases):
             if all(self._exclusions[judge.key, task].counts(dossier.case.key) for task, judge in by_task):
-                gold = blind_gold(dossier, self.tasks)
-                for alone in _by_answer(dossier):
+                for alone, gold in _by_answer(dossier, blind_gold(dossier, self.tasks)):
                     said = self.judges.labels(alone, judges)
                     graded = GradedAnswer(alone, alone.answers[0], self.tasks, gold, {}, by_judge=said)
                     found.append(CaseScore(graded, method, {}))
         return found
 
 
-def _by_answer(dossier: Dossier) -> Iterator[Dossier]:
-    """The case once for each answer, so that scoring one does not go through the other runs' answers."""
-    judged: dict[int | None, list[Label]] = {}
+def _by_answer(dossier: Dossier, gold: Gold) -> Iterator[tuple[Dossier, Gold]]:
+    """The case once for each answer, so that scoring one does not go through the other runs' labels."""
+    if len(dossier.answers) == 1:
+        yield dossier, gold
+        return
+    judged: defaultdict[int | None, list[Label]] = defaultdict(list)
+    values: defaultdict[int | None, dict[Item, str]] = defaultdict(dict)
     for label in dossier.judged:
-        judged.setdefault(label.item.answer, []).append(label)
+        judged[label.item.answer].append(label)
+    for item, value in gold.values.items():
+        values[item.answer][item] = value
     for answer in dossier.answers:
-        yield replace(dossier, answers=[answer], judged=judged.get(None, []) + judged.get(answer.key, []))
+        alone = replace(dossier, answers=[answer], judged=judged[None] + judged[answer.key])
+        yield alone, dataclasses.replace(gold, values=values[None] | values[answer.key])
 
 
 def _level(graded: list[GradedAnswer], asked: Granularity | None) -> Granularity:

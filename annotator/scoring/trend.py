@@ -29,9 +29,9 @@ class Trend(NamedTuple):
     lines: dict[str, list[Point]]  # by metric; a run in which it is not measured has no point
 
 
-def load(project: Project, k: int) -> Trend:
+def load(project: Project, k: int, newest: int = MOST_RUNS) -> Trend:
     scorer = Scorer(project)
-    drawn = sorted(run for run in runs.load(project).values() if not run.retired)[-MOST_RUNS:]
+    drawn = sorted(run for run in runs.load(project).values() if not run.retired)[-newest:]
     cards = scorer.score_each([run for run in drawn if not run.is_log], k)
     cards += [scorer.score(log, k, keys=_some_traces(project, log)) for log in drawn if log.is_log]
     cards.sort(key=lambda card: card.run)

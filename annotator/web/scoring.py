@@ -40,6 +40,7 @@ blueprint = Blueprint("scoring", __name__, url_prefix="/runs")
 
 PAGE_K = 5  # the rules of thumb that the page shows are for the top five
 PAIRS_A_PAGE = 10
+FIRST_RUNS = 7
 _CHOICES = ("k", "level", "judge", "slice")
 _LEVELS: dict[str, Granularity] = {"chunk": "chunk", "doc": "doc"}
 
@@ -123,17 +124,20 @@ def index() -> str:
 
 @blueprint.get("/trend")
 def show_trend() -> str:
+    """The newest few runs are drawn first, and that chart then asks for all."""
     if "scoring" not in current_app.extensions:
         current_app.extensions["scoring"] = Watch(project())
-    return render_template(
-        "scoring/_trend.html", trend=_trend(project(), current_app.extensions["scoring"].version())
-    )
+    in_use = sum(not run.retired for run in runs.load(project()).values())
+    is_partial = in_use > FIRST_RUNS and "all" not in request.args
+    newest = FIRST_RUNS if is_partial else trend.MOST_RUNS
+    found = _trend(project(), newest, current_app.extensions["scoring"].version())
+    return render_template("scoring/_trend.html", trend=found, is_partial=is_partial)
 
 
-@lru_cache(maxsize=1)
-def _trend(of: Project, _version: int) -> trend.Trend:
+@lru_cache(maxsize=2)
+def _trend(of: Project, newest: int, _version: int) -> trend.Trend:
     """Kept until the project changes."""
-    return trend.load(of, PAGE_K)
+    return trend.load(of, PAGE_K, newest)
 
 
 @blueprint.get("/<int:run>")

@@ -21,11 +21,14 @@ def test_from_the_conclusion_to_a_trace_and_a_comparison(demo, visit):
     page.emulate_media(color_scheme="dark")
     assert faults(page) == []
     follow(page, "Runs")
+    expect(page.locator(".trends figure").first).to_contain_text("nDCG@5")
+    assert faults(page) == []
     follow(page, "with baseline")
     expect(page.locator("h1")).to_contain_text("Clearly better")
     assert faults(page) == []
     follow(page, "that got worse")
     expect(page.locator("article").first).to_contain_text("→")
+    assert faults(page) == []
 
 
 def test_split_evidence_is_tied_to_both_its_parts(load, visit):

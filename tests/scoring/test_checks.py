@@ -7,7 +7,9 @@ import numpy as np
 import pytest
 from scipy import stats
 
+from annotator import scoring
 from annotator.blindness import test_split
+from tests.benchmarks import checks
 
 POINTS = [{"id": f"p{n}", "text": f"Point {n}."} for n in range(5)]
 IDS = [f"c{n}" for n in range(80)]
@@ -88,6 +90,7 @@ def test_a_finished_check_corrects_the_figure_and_the_gate_accepts_it(study, sco
     study.label("v2", sample[:19])
     assert coverage(score(run="v2"))["rests_on"] == "judge"
     assert "not trusted" in annotator("check", fails=True).stdout
+    assert "Its check waits for people's labels on 1 case." in lead.read("/runs/2")
     # Cases outside the check are no random sample, so people's labels on them change nothing.
     study.label("v2", [sample[19], *[id for id in IDS if id not in sample][:5]])
     figure = coverage(score(run="v2"))
@@ -145,3 +148,11 @@ def test_the_chart_tells_a_judge_s_point_from_people_s(study, lead):
         and chart.count('class="point"') == chart.count('class="point judged"') == 1
     )
     assert 'class="join' not in chart
+
+
+def test_corrected_intervals_hold_and_one_system_is_seldom_called_different(study, project):
+    study.label("v1")
+    found = checks.simulate(project, scoring.run_named(project, "v1"), "key_point_coverage", trials=30)
+    pooled = {name: np.mean([found[name, size] for size in checks.SIZES]) for name, _size in found}
+    assert pooled["one run: held"] >= 0.88 and pooled["difference: held"] >= 0.88
+    assert pooled["one system: called different, by a check"] <= 0.08
