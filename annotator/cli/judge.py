@@ -13,7 +13,7 @@ from annotator.judging import BASELINE, baseline, planning, progress, prompts, r
 from annotator.judging.planning import Plan
 from annotator.model.tasks import Task
 from annotator.store import Project, raters, runs
-from annotator.store.jobs import JobScope
+from annotator.store.jobs import Job, JobScope
 from annotator.store.judges import Version
 from annotator.team import task_setup
 
@@ -75,9 +75,13 @@ def judge(project: Project, name: str, task_names: tuple[str, ...], run: str | N
         raise Refused(plans[0].why_empty)
     if any(plan.server and plan.to_ask for plan in plans):
         confirm_sending(options["yes"])
-    keys = [_follow(project, running.begin(project, p, options["concurrency"])) for p in plans if p.items]
-    if scope.repeat:
-        _report_rechecks(project, keys)
+    ended = [_follow(project, running.begin(project, p, options["concurrency"])) for p in plans if p.items]
+    passed = not scope.repeat or _report_rechecks(project, [job.key for job in ended])
+    if stopped := [job.message for job in ended if job.state != "done"]:
+        advice = "begins the recheck again" if scope.repeat else "goes on from here"
+        raise Refused("\n".join([*dict.fromkeys(stopped), f"The same command {advice}."]))
+    if not passed:
+        raise Refused("The recheck failed. The verdict and the rule now rest on the new labels.")
     return None
 
 
@@ -140,7 +144,7 @@ def _show_first_requests(plans: list[Plan]) -> None:
                 click.echo(f"[{message['role']}]\n{message['content']}\n")
 
 
-def _follow(project: Project, key: int) -> int:
+def _follow(project: Project, key: int) -> Job:
     if running.is_attended(project):
         note("Waiting for another judge's job to finish.")
     over = running.start(project, key)
@@ -155,13 +159,13 @@ def _follow(project: Project, key: int) -> int:
     click.echo(f"{ended.version.title}, {ended.version.task}: {ended.summary}")
     if contradiction := progress.self_contradiction(project, ended):
         click.echo(contradiction)
-    if ended.job.state != "done":
-        advice = "begins the recheck again" if ended.job.scope.repeat else "goes on from here"
-        raise Refused(f"{ended.job.message or 'The job was cancelled.'}\nThe same command {advice}.")
-    return key
+    if ended.job.state == "cancelled":
+        raise Refused("The job was cancelled. Its labels so far are kept.")
+    return ended.job
 
 
-def _report_rechecks(project: Project, keys: list[int]) -> None:
+def _report_rechecks(project: Project, keys: list[int]) -> bool:
+    """Say what changed, and return whether all passed."""
     from annotator.calibration import rechecks
 
     own, known = [each for each in rechecks.scored(project) if each.job in keys], raters.load(project)
@@ -169,10 +173,7 @@ def _report_rechecks(project: Project, keys: list[int]) -> None:
         if recheck.result:
             lines = "\n  ".join(rechecks.describe(recheck.result))
             click.echo(f"{known[recheck.rater].name}, {recheck.task}: {lines}")
-    if not all(recheck.passed for recheck in own):
-        raise Refused(
-            "The recheck failed. Its verdict and rule now rest on the new labels: export the judge again."
-        )
+    return all(recheck.passed for recheck in own)
 
 
 def _show_progress(project: Project, key: int, over: Event) -> None:

@@ -101,11 +101,12 @@ def plan(project: Project, version: Version, scope: JobScope, job: int = 0) -> P
     finished = {outcome.item for outcome in jobs.outcomes(project, job)}
     requests = {planned.fingerprint(request): request for request in _requests(project, planned, finished)}
     # A reply from before the judge was last asked again may be from a model that has changed since.
-    repeats = (j.key for j in jobs.load(project).values() if j.version == version.key and j.scope.repeat)
-    since = job if scope.repeat else max(repeats, default=0)
+    every = jobs.load(project)
+    repeats = (key for key, each in every.items() if each.version == version.key and each.scope.repeat)
+    since = (job or max(every, default=0) + 1) if scope.repeat else max(repeats, default=0)
     task = tasks.load(project)[version.task]
     for fingerprint, exchange, text in jobs.paid_replies(project, requests, since):
-        if (request := requests.get(fingerprint)) and (job or not scope.repeat):
+        if request := requests.get(fingerprint):
             judgement = Reply(text).judgement(task, prompts.whole(version.rubric, request.material))
             if judgement.value:
                 planned.paid_for.append((requests.pop(fingerprint), exchange, judgement))

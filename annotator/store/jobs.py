@@ -67,6 +67,16 @@ class JobCounts(NamedTuple):
     tokens_out: int
 
 
+# A reply is too short to compress well alone, so zlib starts from these words. They must never change.
+_USUAL_REPLY = (
+    b'"prompt_tokens_details": {"cached_tokens": 0, "audio_tokens": 0}, "completion_tokens_details": {'
+    b'"reasoning_tokens": 0, "accepted_prediction_tokens": 0, "rejected_prediction_tokens": 0}, '
+    b'"service_tier": "default", "system_fingerprint": "fp_", "refusal": null, "logprobs": null, '
+    b'{"id": "chatcmpl-", "object": "chat.completion", "created": , "model": "", "choices": [{"index": 0, '
+    rb'"message": {"role": "assistant", "content": "{\"reason\": \"The claim, the context and the passage.'
+    rb'\", \"label\": \"supported\", \"confidence\": 0.9}"}, "finish_reason": "stop"}], '
+    b'"usage": {"prompt_tokens": , "completion_tokens": , "total_tokens": '
+)
 _OUTCOME = ", ".join(Outcome._fields)
 
 
@@ -110,7 +120,7 @@ def add_exchange(project: Project, job: int, fingerprint: str, exchange: Exchang
             "insert into judge_exchanges"
             " (run, fingerprint, status, request, texts, reply, model, tokens_in, tokens_out)"
             " values (?, ?, ?, '', ?, ?, ?, ?, ?)",
-            [job, fingerprint, status, to_json(texts), zlib.compress(reply.encode()), *usage],
+            [job, fingerprint, status, to_json(texts), _packed(reply), *usage],
         )
         return cursor.lastrowid or 0
 
@@ -136,8 +146,15 @@ def exchange(project: Project, key: int) -> Exchange | None:
     return Exchange(status, material.pop(0)[1] if texts else request, material, _unpacked(reply), *usage)
 
 
+def _packed(reply: str) -> bytes:
+    packer = zlib.compressobj(zdict=_USUAL_REPLY)
+    return packer.compress(reply.encode()) + packer.flush()
+
+
 def _unpacked(reply: str | bytes) -> str:
-    return reply if isinstance(reply, str) else zlib.decompress(reply).decode()
+    return (
+        reply if isinstance(reply, str) else zlib.decompressobj(zdict=_USUAL_REPLY).decompress(reply).decode()
+    )
 
 
 def paid_replies(project: Project, fingerprints: Iterable[str], since: int) -> list[tuple[str, int, str]]:

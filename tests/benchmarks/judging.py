@@ -6,19 +6,21 @@ python -m tests.benchmarks.judging nights [NIGHTS]
 
 import json
 import os
-import random
 import sys
 import tempfile
-import threading
-from http.server import ThreadingHTTPServer
 from pathlib import Path
+from unittest.mock import patch
+from uuid import uuid4
 
 import numpy as np
 from click.testing import CliRunner
 
 from annotator import api
 from annotator.cli import main
-from tests.judging.scripted import Handler, completion
+from annotator.judging import prompts
+from annotator.judging.client import Client
+from tests.benchmarks import generated
+from tests.judging.scripted import completion
 
 
 def rechecks(trials=1000):
@@ -58,43 +60,31 @@ def rechecks(trials=1000):
 
 
 def nights(count=50):
-    """Each night, three judges label 100 new answers, of four claims on five 1,000-character passages."""
-    rng = random.Random(1)
-    words = ["".join(rng.choices("etaoinshrdlucmfw", k=rng.randint(2, 9))) for _word in range(5000)]
+    """Each night, three judges label a new run of 100 answers. The replies are made up in this process."""
+    writer = generated.Writer(1)
+    chunks, sent = generated.corpus(writer, 1000), []
 
-    def sentence(length):
-        return " ".join(rng.choices(words, k=length)).capitalize() + "."
+    async def reply(client, unsent):
+        sent.append(len(json.dumps(prompts.as_sent(unsent), ensure_ascii=False).encode()))
+        content = {"reason": writer.text(200, 1), "label": "supported", "confidence": 0.9}
+        body = {
+            "id": f"chatcmpl-{uuid4().hex}",
+            "object": "chat.completion",
+            **completion(json.dumps(content))[1],
+        }
+        return unsent._replace(status=200, reply=json.dumps(body), model=body["model"]), 0
 
-    def script(request):
-        status, body = completion(
-            json.dumps({"reason": sentence(30), "label": "supported", "confidence": 0.9})
-        )
-        return status, {"id": f"chatcmpl-{rng.getrandbits(120):x}", "object": "chat.completion", **body}
-
-    passages = [{"id": f"p{number}", "text": sentence(155)} for number in range(500)]
-    with tempfile.TemporaryDirectory() as folder, ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        server.script, path = script, Path(folder, "project.db")
-        os.environ["OPENAI_BASE_URL"] = f"http://127.0.0.1:{server.server_port}/v1"
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        for night in range(count):
-            server.requests, answers = (
-                [],
-                (" ".join(sentence(15) for _claim in range(4)) for _case in range(100)),
-            )
-            rows = [
-                {"question": f"Question {n}?", "answer": answer, "retrieved": passages[5 * n : 5 * n + 5]}
-                for n, answer in enumerate(answers)
-            ]
+    os.environ["OPENAI_BASE_URL"] = "http://127.0.0.1:1/v1"
+    with tempfile.TemporaryDirectory() as folder, patch.object(Client, "_send", reply):
+        path, rows = Path(folder, "project.db"), list(generated.run(writer, 100, chunks))
+        for night in range(1, count + 1):
+            answers = (row["answer"] for row in generated.run(writer, 100, chunks))
             with api.open(path, create=True) as project:
-                project.add_run(rows, name=f"night {night}")
+                project.add_run([row | {"answer": next(answers)} for row in rows], name=str(night))
             for judge in "abc":
-                options = [judge, "--task", "support", "--model", judge, "--run", f"night {night}"]
+                options = [judge, "--task", "support", "--model", judge, "--run", str(night)]
                 assert CliRunner().invoke(main, ["--db", str(path), "judge", *options]).exit_code == 0
-            sent = sum(len(json.dumps(request)) for request in server.requests)
-            print(
-                f"night {night + 1}: {sent / 1e6:.1f} MB sent, {path.stat().st_size / 1e6:.1f} MB in all",
-                flush=True,
-            )
+            print(f"{night}: {sum(sent) / 1e6:.0f} MB sent, {path.stat().st_size / 1e6:.1f} MB stored")
 
 
 if __name__ == "__main__":

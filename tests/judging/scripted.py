@@ -52,7 +52,7 @@ def judged(project):
     return [label for dossier in judged_dossiers(project) for label in dossier.judged]
 
 
-class Handler(BaseHTTPRequestHandler):
+class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         self.server.requests.append(request)
@@ -86,7 +86,7 @@ def server(monkeypatch):
 
     A script holds its reply back by waiting for `server.release`, which the test's end sets at the latest.
     """
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as scripted:
+    with ThreadingHTTPServer(("127.0.0.1", 0), _Handler) as scripted:
         scripted.requests, scripted.script, scripted.release = [], rightly, threading.Event()
         scripted.handle_error = lambda *arguments: None  # a client may have gone before its reply
         scripted.address = f"http://127.0.0.1:{scripted.server_port}/v1"

@@ -153,3 +153,17 @@ def test_a_change_of_model_stands_on_the_versions_page(lead, answers, judge, ser
     server.script = lambda request: says("supported", model=f"m-{number_in(request)}")
     judge()
     assert "the server reported m-1 → m-2" in lead.read("/judges/1")
+
+
+def test_a_request_of_the_first_release_is_still_read_and_its_reply_used_again(
+    project, lead, answers, judge, server
+):
+    answers(1)
+    judge()
+    whole = json.dumps(server.requests[0]), json.dumps(says("supported")[1])
+    with project.writing():
+        project.execute("update judge_exchanges set texts = null, request = ?, reply = ?", whole)
+    judge(name="the same rubric")
+    test_split.decide(project, draw=False)
+    page = lead.read("/judges/exchanges/1")
+    assert "Question 1:" in page and "It reads as supported" in page and len(server.requests) == 1

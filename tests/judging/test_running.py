@@ -169,3 +169,10 @@ def test_a_passage_is_stored_once_and_erased_with_the_last_answer_that_had_it(pr
     with project.writing():
         jobs.erase(project, cases=[3])
     assert copies() == 0
+
+
+def test_a_job_that_gets_no_label_fails_and_holds_up_no_other_task(project, answers, judge, server):
+    answers(1)
+    server.script = lambda request: says("full")
+    assert "No item got a label" in judge("--task", "citation", fails=True).stderr
+    assert [label.value for label in judged(project)] == [None, "full"]
