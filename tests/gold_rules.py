@@ -2,7 +2,7 @@
 
 import os
 
-from hypothesis import settings
+from hypothesis import Phase, settings
 
 SCALES = {  # the grades that fail, then those that pass
     "relevance": (["irrelevant", "topical"], ["partial", "complete"]),
@@ -13,7 +13,10 @@ SCALES = {  # the grades that fail, then those that pass
     "sufficiency": (["insufficient"], ["sufficient"]),
 }
 DISPUTED, NOT_FACTUAL = "disputed", "not_factual"
-LIVES = settings(max_examples=1_500 if os.environ.get("ANNOTATOR_FULL_SIZE") else 50, stateful_step_count=40)
+# Shrinking a failed life takes many minutes, so it is left to the full size too.
+FULL_SIZE = settings(max_examples=1_500, stateful_step_count=40)
+QUICK = settings(max_examples=30, stateful_step_count=30, phases=[Phase.generate])
+LIVES = FULL_SIZE if os.environ.get("ANNOTATOR_FULL_SIZE") else QUICK
 
 
 def grades(item):

@@ -80,6 +80,7 @@ def create_app(project: Project, *, secure: bool = False) -> Flask:
         PERMANENT_SESSION_LIFETIME=timedelta(days=180),
         SEND_FILE_MAX_AGE_DEFAULT=timedelta(days=365),
         MAX_CONTENT_LENGTH=(MAX_FILE_MB + 1) * MB,
+        MAX_FORM_PARTS=100_000,  # a folder of documents comes as one part for each file
         MAX_FORM_MEMORY_SIZE=2**24,
         WTF_CSRF_TIME_LIMIT=None,  # or an idle page would lose its work
         WTF_CSRF_SSL_STRICT=False,  # it compares host names, which a proxy may change
