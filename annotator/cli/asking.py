@@ -4,6 +4,7 @@ import click
 
 from annotator.cli.options import note, with_project
 from annotator.cli.terminal import printable
+from annotator.importing import logs
 from annotator.labelling import run_cost
 from annotator.store import Project, dossiers, runs
 from annotator.team import asking, checks
@@ -34,7 +35,7 @@ def ask(project: Project, run: str, only: str | None, dry_run: bool) -> None:
 def sample(project: Project, run: str, size: int, task_names: tuple[str, ...], against: str | None) -> None:
     """Draw a check: a random sample of answers that people label first. Prints each case's id."""
     other = runs.required(project, against) if against else None
-    check = checks.draw(project, runs.required(project, run), size, task_names, other)
+    check = checks.draw(project, logs.unpack(project, runs.required(project, run)), size, task_names, other)
     for dossier in dossiers.load(project, check.cases):
         click.echo(printable(dossier.case.id))
     note(f"People get these {check.size} cases first, and are asked only: {', '.join(check.tasks)}.")

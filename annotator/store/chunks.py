@@ -12,6 +12,7 @@ from annotator.store import Project
 from annotator.store.json_columns import to_json
 
 COLUMNS = "chunks.key, corpus, id, chunks.text, hash, doc_id, title, location, url, start"
+_NOT_OF_LOGS = "(listed or key not in (select chunk from log_chunks))"
 
 
 def versions(project: Project) -> dict[int, str]:
@@ -61,7 +62,7 @@ def get(project: Project, key: int) -> Chunk | None:
 
 
 def in_corpus(project: Project, corpus: int) -> list[Chunk]:
-    return select(project, "where corpus = ? order by key", [corpus])
+    return select(project, f"where corpus = ? and {_NOT_OF_LOGS} order by key", [corpus])
 
 
 def listed_keys(project: Project, corpus: int) -> set[int]:
@@ -93,7 +94,8 @@ def has_doc(project: Project, doc_id: str) -> bool:
 def in_doc(project: Project, corpus: int, doc_id: str) -> list[Chunk]:
     """A doc's chunks in reading order, each text once."""
     clauses = (
-        "where doc_id = ? and corpus = ? and text is not null group by hash order by start, max(listed), key"
+        f"where doc_id = ? and corpus = ? and text is not null and {_NOT_OF_LOGS}"
+        " group by hash order by start, max(listed), key"
     )
     return select(project, clauses, [doc_id, corpus])
 

@@ -59,8 +59,10 @@ def retired(project: Project) -> list[int]:
 
 
 def sizes(project: Project) -> dict[int, int]:
-    """How many cases each run answered."""
-    return dict(project.execute("select run, count(*) from answers group by run"))
+    """How many cases each run answered, and how many traces each log has."""
+    sql = """select key, coalesce((select size from logs where run = key),
+        (select count(*) from answers where run = runs.key)) from runs"""
+    return dict(project.execute(sql))
 
 
 def answered_cases(project: Project, run: int) -> list[int]:
