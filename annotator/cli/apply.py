@@ -4,6 +4,7 @@ import sys
 import time
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 import click
 import msgspec
@@ -14,9 +15,11 @@ from annotator.cli.options import note
 from annotator.errors import Refused
 from annotator.model.material import digest
 from annotator.portable import judge_file
-from annotator.portable.applying import Answered, Application, read_traces
+from annotator.portable.applying import Answered, Application, Trace, read_traces
+from annotator.text.citations import NUMBERINGS
 
 _FILE = click.Path(exists=True, path_type=Path)
+_AS_IMPORT = "As for `import run`."
 
 
 @click.command()
@@ -26,27 +29,22 @@ _FILE = click.Path(exists=True, path_type=Path)
 @click.option("--outside-slices", is_flag=True, help="Traces without a slice are outside the excepted ones.")
 @click.option("--corpus", type=_FILE, help="The passages, for traces that give only their ids.")
 @click.option("--cases", type=_FILE, help="Key points and slices for the traces' questions.")
+@click.option("--column", "columns", metavar="FIELD=COLUMN", multiple=True, help=_AS_IMPORT)
+@click.option("--rows", metavar="PATH", help=_AS_IMPORT)
+@click.option("--encoding", help=_AS_IMPORT)
+@click.option("--sheet", help=_AS_IMPORT)
+@click.option("--citation-pattern", metavar="REGEX", help=_AS_IMPORT)
+@click.option("--citation-numbers", type=click.Choice(NUMBERINGS), help=_AS_IMPORT)
 @concurrency_option
 @yes_option
-def apply(
-    file: Path,
-    traces: Path,
-    output: str,
-    outside_slices: bool,
-    corpus: Path | None,
-    cases: Path | None,
-    concurrency: int,
-    yes: bool,
-) -> None:
+def apply(file: Path, traces: Path, output: str, outside_slices: bool, **options: Any) -> None:
     """Label TRACES, which is any run file, with the judge in FILE. It needs no project.
 
     It prints a labels file as JSONL, where `alone` says whether a label may stand without a person.
     If it is interrupted, the same command in the same folder goes on from there.
     """
     judge = judge_file.read(file)
-    beside = [formats.read_file(corpus, "corpus")] if corpus else []
-    beside += [formats.read_file(cases, "cases")] if cases else []
-    read, notes = read_traces(formats.read_file(traces, "run"), *beside)
+    read, notes = _read(traces, options)
     application = Application(judge, read, outside_slices=outside_slices)
     if not application.fingerprints:
         raise Refused(
@@ -58,8 +56,8 @@ def apply(
     for line in (*application.describe(), *judge.warnings, *notes):
         note(line)
     if application.sends_text:
-        confirm_sending(yes)
-    _run(application, replies, concurrency)
+        confirm_sending(options["yes"])
+    _run(application, replies, options["concurrency"])
 
     rows = list(application.rows())
     with click.open_file(output, "wb", atomic=output != "-") as out:
@@ -76,6 +74,20 @@ def apply(
         note(f"The same command asks about them again, and takes the other replies from {replies}.")
     if len(without) == len(rows):
         raise Refused("No item got a label.")
+
+
+def _read(traces: Path, options: dict[str, Any]) -> tuple[list[Trace], list[str]]:
+    if not all("=" in pair for pair in options["columns"]):
+        raise click.BadParameter("Write it as FIELD=COLUMN, such as question=Frage.", param_hint="--column")
+    pairs = (pair.split("=", 1) for pair in options["columns"])
+    columns = {name.strip().casefold(): column.strip() for name, column in pairs}
+    how = formats.ReadOptions(
+        columns=columns, **{name: options[name] for name in ("rows", "encoding", "sheet")}
+    )
+    beside = [formats.read_file(options["corpus"], "corpus")] if options["corpus"] else []
+    beside += [formats.read_file(options["cases"], "cases")] if options["cases"] else []
+    markers = options["citation_pattern"], options["citation_numbers"]
+    return read_traces(formats.read_file(traces, "run", how), beside, *markers)
 
 
 def _earlier_replies(path: Path) -> dict[str, Answered]:

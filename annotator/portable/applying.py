@@ -6,7 +6,7 @@ the same code as in the project where the judge was calibrated.
 
 import os
 import sys
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import dataclass
@@ -52,13 +52,21 @@ class Trace(NamedTuple):
     names: dict[str, str]  # the fields of a labels file that say which trace this is
 
 
-def read_traces(records: Records, *beside: Records) -> tuple[list[Trace], list[str]]:
+def read_traces(
+    records: Records,
+    beside: Sequence[Records] = (),
+    citation_pattern: str | None = None,
+    citation_numbers: str | None = None,
+) -> tuple[list[Trace], list[str]]:
     """The traces of a run file, and the import's notes. `beside` is a corpus or cases that they refer to."""
     with TemporaryDirectory() as folder, closing(Project(Path(folder, "traces.db"), create=True)) as project:
         for each in beside:
             importing.add(project, each, importing.ImportOptions())
         earlier = runs.load(project)
-        notes = importing.add(project, records, importing.ImportOptions(run=_TRACES)).notes
+        how = importing.ImportOptions(
+            _TRACES, citation_pattern=citation_pattern, citation_numbers=citation_numbers
+        )
+        notes = importing.add(project, records, how).notes
         new = runs.load(project).keys() - earlier.keys()
         loaded = dossiers.load(project, runs=new)
     ids = {answer.case.id for answer in records.answers}
@@ -270,9 +278,11 @@ class PortableJudge:
         self._file = judge_file.read(Path(path))
         self.name, self.warnings = self._file.name, self._file.warnings
 
-    def apply(self, trace: Mapping[str, Any], *, outside_slices: bool = False) -> list[dict[str, Any]]:
+    def apply(
+        self, trace: Mapping[str, Any], *, outside_slices: bool = False, citation_numbers: str | None = None
+    ) -> list[dict[str, Any]]:
         """The rows that `annotator apply` prints for this trace, which has the fields of a run file's row."""
-        traces, _notes = read_traces(formats.read_rows([trace], "run"))
+        traces, _notes = read_traces(formats.read_rows([trace], "run"), citation_numbers=citation_numbers)
         application = Application(self._file, traces, outside_slices=outside_slices)
         application.run()
         return list(application.rows())

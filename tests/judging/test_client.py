@@ -201,7 +201,7 @@ def test_a_claim_called_not_factual_is_counted_as_calibration_counts_it(annotato
     answers(4)
     server.script = lambda request: says("not_factual") if number_in(request) < 3 else rightly(request)
     result = judge()
-    assert "2 without a label" in result.stdout and "Asking again will not help" in result.stderr
+    assert "2 without a label" in result.stdout and "asking again will not help" in result.stderr
     assert json.loads(annotator("calibrate", "--json").stdout)["judges"][0]["no_verdict"] == 2
 
 

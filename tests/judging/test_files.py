@@ -97,6 +97,20 @@ def test_a_log_may_repeat_a_question_and_have_no_ids(exported, apply):
     assert [row["claim_text"][:4] for row in apply(log)[0]] == ["Staf", "Five", "Staf"]
 
 
+def test_traces_may_have_other_columns_and_take_their_passages_from_a_corpus(annotator, answers, apply):
+    answers(1)
+    annotator("judge", "baseline", "--task", "citation")
+    annotator("export", "judge", "baseline", "-o", "house.json")
+    write("corpus.jsonl", [{"id": "a", "text": "Five days carry over."}, {"id": "b", "text": "Travel."}])
+    traces = [
+        {"Frage": "How many?", "answer": "Five days carry over [1].", "retrieved_chunk_ids": ["b", "a"]}
+    ]
+    options = "--column", "question=Frage", "--citation-numbers", "context-from-0"
+    assert "Give the passages" in apply(traces, *options, fails=True)[1]
+    [row], _said = apply(traces, *options, "--corpus", "corpus.jsonl")
+    assert (row["question"], row["chunk_id"], row["label"]) == ("How many?", "a", "pass")
+
+
 def test_a_trace_without_a_slice_is_left_to_people_by_a_rule_that_excepts_one(
     annotator, answers, load, judge, server, apply
 ):

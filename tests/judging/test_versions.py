@@ -6,8 +6,8 @@ import pytest
 from annotator.blindness import test_split
 from annotator.judging import versions
 from annotator.model.records import EVERYONE, Exposure, Step
-from annotator.store import exposures, judges
-from annotator.team import task_setup
+from annotator.store import exposures, judges, tasks
+from annotator.team import guidelines
 from tests.judging.scripted import judged
 
 pytest_plugins = ["tests.judging.scripted"]
@@ -31,7 +31,7 @@ def test_an_edit_is_a_new_version_and_going_back_is_the_old_one(project, answers
 def test_a_new_guideline_changes_no_version_until_asked(project, answers, judge, server):
     answers(1)
     judge()
-    task_setup.edit(project, "support", "Dates must match to the day.")
+    guidelines.edit(project, tasks.load(project)["support"], "Dates must match to the day.")
     assert "People now label by version 2" in judge().stderr
     assert "People now label" not in judge("--from-guideline").stderr
     assert ["to the day" in request["messages"][0]["content"] for request in server.requests] == [False, True]
