@@ -14,6 +14,7 @@ from annotator.formats.gold import GoldLine
 from annotator.formats.parsed import Kind
 from annotator.formats.read import cells
 from annotator.importing import ImportOptions, Summary, thresholds
+from annotator.importing.logs import unpack
 from annotator.store import Project, dossiers, runs
 from annotator.team import asking, checks
 
@@ -72,6 +73,20 @@ class Annotator:
     ) -> Summary:
         how = formats.ReadOptions(columns=columns or {}, case=case)
         return self._add(rows, "run", how, ImportOptions(run=name, corpus=corpus))
+
+    def add_log(
+        self, rows: Rows, *, name: str, corpus: str | None = None, columns: Columns = None
+    ) -> Summary:
+        """Traffic, which is kept apart from the cases."""
+        how = formats.ReadOptions(columns=columns or {}, as_log=True)
+        return self._add(rows, "run", how, ImportOptions(run=name, corpus=corpus, as_log=True))
+
+    def pick(self, log: str, n: int = 40, *, seed: int = 0) -> list[dict[str, str]]:
+        """Make varied cases of a log's questions. Each comes back with its `id`, `question` and `why`."""
+        from annotator.cases import logs, picking
+
+        made = picking.pick(self._project, logs.named(self._project, log), n, seed)
+        return [{"id": case.id, "question": case.question, "why": why} for case, why in made]
 
     def add_labels(
         self,
@@ -147,7 +162,9 @@ class Annotator:
     ) -> list[str]:
         """Draw a check of a run or a log, and give the ids of its cases."""
         other = runs.required(self._project, against) if against else None
-        check = checks.draw(self._project, runs.required(self._project, run), n, tasks, other)
+        check = checks.draw(
+            self._project, unpack(self._project, runs.required(self._project, run)), n, tasks, other
+        )
         return [dossier.case.id for dossier in dossiers.load(self._project, check.cases)]
 
     def retire(self, *ids: str) -> None:

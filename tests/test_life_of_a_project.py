@@ -4,7 +4,6 @@ The model's items: (relevance, corpus version, chunk's text), (coverage, point's
 ANNOTATOR_FULL_SIZE=1 tries many more lives.
 """
 
-from annotator.blindness.exposures import Viewer
 from collections import defaultdict
 from contextlib import closing, suppress
 from itertools import count, pairwise
@@ -17,6 +16,7 @@ from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, pr
 
 from annotator.api import Annotator
 from annotator.blindness import exposures
+from annotator.blindness.exposures import Viewer
 from annotator.errors import Refused
 from annotator.labelling import saving
 from annotator.model.gold import blind_gold, final_gold
@@ -148,6 +148,7 @@ class Life(RuleBasedStateMachine):
         self.load("corpus", rows, version=name)
         row = {"case_id": "q", "question": "How much?", "retrieved_chunk_ids": [row["id"] for row in rows]}
         self.load("run", [row | answer], name=name)
+        Annotator(self.project).ask(name)
         return [("relevance", name, text) for text in texts]
 
     def key_of(self, item):

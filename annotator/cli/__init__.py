@@ -19,6 +19,7 @@ _COMMANDS = {
     "invite": "project:invite",
     "import": "importing:import_group",
     "task": "project:task",
+    "pick": "logs:pick",
     "status": "cases:status",
     "case": "cases:case",
     "run": "cases:run",

@@ -45,7 +45,14 @@ def gold(
         found = gold_lines.collect(project, loaded)
         lines, notes = found.lines, found.notes()
     if target.needs_run and not run:
-        run = next((each.name for each in reversed(runs.load(project).values())), None)
+        run = next(
+            (
+                each.name
+                for each in reversed(runs.load(project).values())
+                if not (each.is_log or each.retired)
+            ),
+            None,
+        )
         notes.append(
             _("The answers are those of the latest run, “%(run)s”.", run=run)
             if run
@@ -93,6 +100,8 @@ def _check_format(format: str, known: Iterable[str]) -> None:
 
 def _answers(project: Project, name: str) -> dict[str, RunAnswer]:
     run = runs.required(project, name)
+    if run.is_log:
+        raise Refused(_("“%(name)s” is a log, and logs are not exported.", name=name))
     return {
         dossier.case.id: RunAnswer(
             name, answer.text or "", [dossier.chunks[s] for s in answer.context if isinstance(s, int)]

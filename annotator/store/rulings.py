@@ -22,11 +22,13 @@ def merges(project: Project) -> list[tuple[str, PointList]]:
 
 
 def revisions(project: Project) -> dict[int, Hashable]:
-    """For each case, a value that changes whenever its gold or a judge's verdict on it may have."""
+    """For each case, a value that changes whenever its gold or a judge's label on it may have."""
     rows = project.execute(
         """
         select key, slices,
             (select max(key) from corpora),
+            (select group_concat(key) from runs where retired),
+            (select group_concat(panel || ' ' || member) from panel_members),
             (select total(threshold + lower_is_better + 1) from thresholds),
             (select max(key) from labels where case_key = cases.key),
             (select max(key) from exposures where case_key = cases.key and judge),
