@@ -37,20 +37,24 @@ class ImportOptions:
     citation_numbers: str | None = None
     renumbered: bool = False  # labels number their claims by today's cut, and not by sentences
     overwrite: bool = False  # the file holds even if it is a repeat, or rewords a question
+    as_log: bool = False  # traffic, which is kept apart from the cases
 
 
 class Batch:
-    def __init__(self, project: Project, options: ImportOptions, summary: Summary, runs: Collection[str]) -> None:
-        """Only the answers of `runs` are read, so that an import does not slow down as runs pile up."""
+    def __init__(self, project: Project, options: ImportOptions, summary: Summary, runs: Collection[str], log: int | None = None) -> None:
+        """Only the answers of `runs` are read, so that an import does not slow down as runs pile up.
+
+        With a `log`, ids are those of its traces.
+        """
         self.project, self.options, self.summary = project, options, summary
         self.corpus = self._chosen_corpus()
         self.sources = Sources(project)
-        self.cases = CaseIndex(cases.load(project))
+        self.cases = CaseIndex(cases.load(project, log))
         self.by_id = self.cases.by_id
         self.remarks = Remarks()
         self.unplaced_quotes: list[tuple[str, str]] = []  # each after its row
         self.corrected: set[tuple[int, str]] = set()  # the cases and tasks that `corrections` has dealt with
-        self._runs = runs
+        self.runs = runs
         self._dossiers: dict[int, Dossier] = {}
 
     @cached_property
@@ -72,7 +76,7 @@ class Batch:
         self._dossiers = {d.case.key: d for d in self._load(self._dossiers)}
 
     def _load(self, keys: Iterable[int]) -> list[Dossier]:
-        runs = [run.key for run in stored_runs.load(self.project).values() if run.name in self._runs]
+        runs = [run.key for run in stored_runs.load(self.project).values() if run.name in self.runs]
         loaded = dossiers.load(self.project, keys, runs=runs, whole_pool=True)
         return [judge_labels.added_to(self.project, dossier) for dossier in loaded]
 

@@ -69,6 +69,7 @@ class Summary:
             "changed": ngettext("changes to %(num)d case", "changes to %(num)d cases", added["changed"]),
             "chunks": ngettext("%(num)d chunk", "%(num)d chunks", added["chunks"]),
             "answers": ngettext("%(num)d answer", "%(num)d answers", added["answers"]),
+            "traces": ngettext("a log of %(num)d trace", "a log of %(num)d traces", added["traces"]),
             "lists": ngettext("%(num)d list of key points", "%(num)d lists of key points", added["lists"]),
             "labels": ngettext("%(num)d label", "%(num)d labels", added["labels"]),
             "rulings": ngettext("%(num)d ruling", "%(num)d rulings", added["rulings"]),

@@ -82,3 +82,13 @@ def test_half_a_character_in_a_cell_is_previewed_and_refused(lead, annotator):
 def test_a_blank_passage_before_others_is_refused(load):
     run = {**CASE, "answer": "Ten [3].", "retrieved": ["Five days.", None, "Ten days."]}
     assert "line 1: A retrieved passage is blank" in load("run", [run], "--name", "v1", fails=True).stderr
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [({"slice": "leave"}, r"Expected `array`, got `str` - at `\$.slice`"), ({"should_refuse": True}, "Edit both")],
+)
+def test_a_line_of_gold_that_was_edited_wrongly_names_the_field(opened, change, message):
+    opened.add_cases([CASE])
+    with pytest.raises(Refused, match=message):
+        opened.add_cases([opened.gold()[0] | change])

@@ -36,6 +36,7 @@ class ReadOptions:
     rows: str | None = None  # the dotted path to the rows, where the file has them inside an object
     values: Mapping[str, str] = field(default_factory=dict)  # a label as written, to the grade that it means
     rater_columns: tuple[str, ...] = ()  # each holds the labels of the rater that it is named after
+    as_log: bool = False  # a row of a run that has no question is left out, and not refused
     skip_unreadable: bool = False  # leave out the documents of a folder that cannot be read
 
 

@@ -76,10 +76,15 @@ def add_chunk(records: Records, where: str, row: Row, options: ReadOptions) -> N
 
 
 def add_answer(records: Records, where: str, row: Row, options: ReadOptions) -> None:
+    if options.as_log and "question" in row and cells.is_blank(row.peek("question")):
+        records.remarks.add(where, _("The row has no question, and is left out."))
+        return
     case, reply = _case_ref(row, options)
     if case.question:
         _case(records, where, row, case)
-    text = row.take("answer", _one_text)
+    written, text = row.peek("answer"), row.take("answer", _one_text)
+    if isinstance(written, str) and text not in (None, written):
+        records.remarks.add(where, _("The answer was written as JSON, and only its text was taken."))
     answer = AnswerRecord(where, case, reply if text is None else text, _retrieved(records, where, row))
     answer.run = row.take("run", cells.name)
     answer.reranked = row.take("reranked_ids", _chunks)
