@@ -27,6 +27,14 @@ corpus_option = click.option(
     metavar="VERSION",
     help="The corpus version that its chunk ids refer to. Default: the current one.",
 )
+pattern_option = click.option(
+    "--citation-pattern",
+    metavar="REGEX",
+    help="A regular expression for a citation marker. Its group is the number or name.",
+)
+numbers_option = click.option(
+    "--citation-numbers", type=click.Choice(NUMBERINGS), help="What a marker's number counts."
+)
 scale_option = click.option(
     "--scale",
     type=click.Choice(["trec", "binary"]),
@@ -86,6 +94,7 @@ def _import(
         columns=_pairs(columns, "--column", "FIELD=COLUMN, such as question=Frage"),
         values=_pairs(values, "--value", "WRITTEN=GRADE, such as 0.5=partial"),
         task=options.get("task"),
+        as_log=options.get("as_log", False),
         progress=_counter("Reading"),
         **{name: options.pop(name) for name in _OF_READING if name in options},
     )
@@ -142,7 +151,7 @@ def _fields(shown: ShownCase) -> Iterator[tuple[str, str]]:
 
 @click.group("import")
 def import_group() -> None:
-    """Import cases, a corpus, a run or labels, from JSONL, JSON, CSV, TSV or xlsx."""
+    """Import cases, a corpus, a run, a log or labels, from JSONL, JSON, CSV, TSV or xlsx."""
 
 
 @import_group.command()
@@ -170,17 +179,25 @@ def corpus(project: Project, **options: Any) -> None:
     "--name", "run", metavar="NAME", help="What to call this system version, unless a column `run` says."
 )
 @click.option("--case", metavar="ID", help="The case of a trace that names none.")
-@click.option(
-    "--citation-pattern",
-    metavar="REGEX",
-    help="A regular expression for a citation marker. Its group is the number or name.",
-)
-@click.option("--citation-numbers", type=click.Choice(NUMBERINGS), help="What a marker's number counts.")
+@pattern_option
+@numbers_option
 @corpus_option
 @with_project(create=True)
 def run(project: Project, **options: Any) -> None:
     """Import one system version's answers, as your own traces or an evaluation tool's saved results."""
     _import(project, "run", **options)
+
+
+@import_group.command()
+@_file_options
+@click.option("--name", "run", metavar="NAME", required=True, help="What to call this log.")
+@pattern_option
+@numbers_option
+@corpus_option
+@with_project(create=True)
+def log(project: Project, **options: Any) -> None:
+    """Import traffic, in any form that `import run` reads. Experts are asked nothing until you pick cases."""
+    _import(project, "run", as_log=True, **options)
 
 
 @import_group.command()

@@ -7,9 +7,20 @@ from msgspec import structs
 from annotator.errors import Refused
 from annotator.formats.parsed import CaseRef, Records
 from annotator.formats.read.lines import digest_of
-from annotator.importing import answers, cases, corpus, corrections, escapes, exported_labels, labels, preview
+from annotator.importing import (
+    answers,
+    cases,
+    corpus,
+    corrections,
+    escapes,
+    exported_labels,
+    labels,
+    logs,
+    preview,
+)
 from annotator.importing.batch import Batch, ImportOptions, Summary
 from annotator.language import _, ngettext
+from annotator.model.records import Run
 from annotator.store import Project, imports, runs
 from annotator.team import task_setup
 from annotator.text.claims import Cut
@@ -29,6 +40,8 @@ def add(project: Project, records: Records, options: ImportOptions, *, dry_run: 
     if not (records.chunks or records.cases or records.answers or records.labels or records.point_lists):
         raise Refused(_("There is nothing in it to import."))
     try:
+        if options.as_log:
+            return logs.add(project, records, options, dry_run=dry_run)
         return _write_once(project, _with_run_names(records, options.run), options, dry_run)
     except _DryRun as tried:
         return tried.summary
@@ -40,7 +53,9 @@ def add(project: Project, records: Records, options: ImportOptions, *, dry_run: 
 def run_with_content(project: Project, records: Records, options: ImportOptions) -> str | None:
     """The run that this same content was imported as, whatever the file was called."""
     names = (run.name for run in runs.load(project).values()) if records.answers else ()
-    return next((n for n in names if imports.is_known(project, _digest(records, replace(options, run=n)))), None)
+    return next(
+        (n for n in names if imports.is_known(project, _digest(records, replace(options, run=n)))), None
+    )
 
 
 def _digest(records: Records, options: ImportOptions) -> str:
@@ -52,8 +67,13 @@ def _with_run_names(records: Records, name: str | None) -> Records:
     systems = dict.fromkeys(answer.run for answer in records.answers)
     if records.gold_corpus or not any(systems):
         return records
-    names = {s: name if name and (len(systems) == 1 or not s) else f"{name}-{s}" if name else s for s in systems}
-    note = _("The file holds several systems, and each is a run: %(runs).300s.", runs=", ".join(map(str, names.values())))
+    names = {
+        s: name if name and (len(systems) == 1 or not s) else f"{name}-{s}" if name else s for s in systems
+    }
+    note = _(
+        "The file holds several systems, and each is a run: %(runs).300s.",
+        runs=", ".join(map(str, names.values())),
+    )
     return structs.replace(
         records,
         answers=[structs.replace(answer, run=names[answer.run]) for answer in records.answers],
@@ -64,6 +84,8 @@ def _with_run_names(records: Records, name: str | None) -> Records:
 
 def _write_once(project: Project, records: Records, options: ImportOptions, dry_run: bool) -> Summary:
     digest = _digest(records, options)
+    if log := _log_named(project, records, options):
+        logs.unpack(project, log)
     cuts = answers.split(records.answers, options)  # before the transaction, so that saves do not wait
     with project.writing():
         is_known = imports.is_known(project, digest)
@@ -89,7 +111,8 @@ def _write(
     if records.gold_corpus:
         options = replace(options, corpus=corpus.version_of_gold(project, records))
     corpus.add(project, records.chunks, options.version, summary)
-    batch = Batch(project, options, summary, _runs_named(project, records, options))
+    log = _log_named(project, records, options)
+    batch = Batch(project, options, summary, _runs_named(project, records, options), log.key if log else None)
     if records.escaped_ids:
         escapes.undo(batch, records)
     cases.add(batch, records.cases, of_run=bool(records.answers) and not records.gold_corpus)
@@ -114,6 +137,19 @@ def _write(
     if records.gold_corpus:
         corpus.carry_from(project, batch.corpus, summary)
     return batch
+
+
+def _log_named(project: Project, records: Records, options: ImportOptions) -> Run | None:
+    """The log that a file of labels is about. Its ids are then those of the log's traces."""
+    named = {row.run or options.run for row in records.labels} | {
+        a.run or options.run for a in records.answers
+    }
+    log = next((run for run in runs.load(project).values() if run.is_log and run.name in named), None)
+    if log and records.answers:
+        raise Refused(_("“%(name)s” is a log. Give the run another name.", name=log.name))
+    if log and len(named) > 1:
+        raise Refused(_("Import the labels on the log “%(name)s” in a file of their own.", name=log.name))
+    return log
 
 
 def _runs_named(project: Project, records: Records, options: ImportOptions) -> set[str]:

@@ -96,3 +96,15 @@ def test_tables_dropped_together_come_in_one_after_another(lead, project):
 def test_a_folder_may_have_thousands_of_files(lead):
     files = {f"d__{number}_txt": b"Text %d." % number for number in range(1200)}
     assert "1200 chunks" in lead.read(upload(lead, **files))
+
+
+def test_a_file_that_repeats_its_questions_is_offered_as_a_log(lead, project, load):
+    rows = [{"id": n, "question": "Why?" if n else "", "answer": f"So {n}."} for n in range(12)]
+    address = upload(lead, traffic_jsonl="\n".join(map(json.dumps, rows)).encode())
+    assert 'value="log" checked' in lead.get(address).text
+    assert "a log of 11 traces" in run_import(lead, address, kind="log", name="may")
+    judge = ("--as", "judge", "--rater", "j", "--task", "correctness", "--run", "may")
+    assert "1 label" in load("labels", [{"case_id": 3, "label": "wrong"}], *judge).stderr
+    assert "is a log" in load("run", rows[1:], "--name", "may", fails=True).stderr
+    assert "a log of 11 traces" in load("log", rows, "--name", "june").stderr
+    assert cases.count(project) == 0

@@ -52,8 +52,8 @@ def _words(content: Any) -> str:
 
 def _role_of(item: object) -> str | None:
     if isinstance(item, Mapping):
-        item = item.get("kwargs") if isinstance(item.get("kwargs"), Mapping) else item  # LangChain's `dumpd`
-        return next((item[key].casefold() for key in _ROLE_KEYS if isinstance(item.get(key), str)), None)
+        said = item["kwargs"] if isinstance(item.get("kwargs"), Mapping) else item  # LangChain's `dumpd`
+        return next((said[key].casefold() for key in _ROLE_KEYS if isinstance(said.get(key), str)), None)
     is_pair = isinstance(item, list) and len(item) == 2 and str(item[0]).casefold() in _ROLES
     return str(item[0]).casefold() if is_pair and isinstance(item, list) else None
 
@@ -61,7 +61,10 @@ def _role_of(item: object) -> str | None:
 def _said(item: Any, position: int) -> Iterator[tuple[str, Any]]:
     if role := _role_of(item):
         is_object = isinstance(item, Mapping)
-        yield role, item.get("content", item.get("utterance", item.get("kwargs", item))) if is_object else item[1]
+        yield (
+            role,
+            item.get("content", item.get("utterance", item.get("kwargs", item))) if is_object else item[1],
+        )
     elif isinstance(item, Mapping):
         named = [(key, content) for key, content in item.items() if key.casefold() in _ROLES]
         if not named:

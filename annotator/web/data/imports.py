@@ -5,7 +5,7 @@ from collections import Counter
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any
 from urllib.parse import urlencode
 
 from flask import Blueprint, current_app, redirect, render_template, request, url_for
@@ -39,8 +39,12 @@ blueprint = Blueprint("imports", __name__)
 blueprint.record_once(lambda state: state.app.extensions.update(uploads=Uploads()))
 
 KINDS = {"cases": N_("Cases"), "run": N_("A run"), "corpus": N_("A corpus"), "labels": N_("Labels")}
+_CHOICES = KINDS | {"log": N_("A log")}  # a log is read as a run is
+_LONGEST_RUN = 1_000  # rows; a longer file is taken for a log
 NOT_USED = "\t"  # the choice that leaves a field unfilled; no column is called so
-_FLAG = re.compile(r" ?[(（]--[a-z][^()（）]*[)）]")  # a message names the option; here the form shows that field
+_FLAG = re.compile(
+    r" ?[(（]--[a-z][^()（）]*[)）]"
+)  # a message names the option; here the form shows that field
 _TRIED_ROWS = 2_000  # a dry run holds up everyone's saves, so a larger file is tried only in part
 _MOST_VALUES = 12  # a column with more holds scores, which need a threshold and no meanings
 _MAIN_FIELDS = {
@@ -59,7 +63,7 @@ _ENCODINGS = {
 
 
 class ImportForm(Form):
-    kind = RadioField(N_("What is it?"), choices=get_args(Kind))
+    kind = RadioField(N_("What is it?"), choices=list(_CHOICES.items()))
     name = StringField(N_("The run's name"), description=N_("One name for each version of your system."))
     case = StringField(N_("Case id"), description=N_("Only for a trace that names no case."))
     version = StringField(
@@ -76,7 +80,9 @@ class ImportForm(Form):
     corpus = SelectField(N_("Its chunk ids are of corpus version"))
     encoding = SelectField(N_("Encoding"))
     sheet = StringField(N_("Sheet"))
-    rows = StringField(N_("The rows stand under"), description=N_("A key or dotted path, such as data.items."))
+    rows = StringField(
+        N_("The rows stand under"), description=N_("A key or dotted path, such as data.items.")
+    )
     citation_pattern = StringField(N_("A citation marker"), description=N_("As a regular expression."))
     citation_numbers = SelectField(N_("A marker's number counts"))
     skip_unreadable = BooleanField(N_("Go on without the files that cannot be read"))
@@ -86,7 +92,7 @@ class ImportForm(Form):
 
 def _form(upload: Upload, values: MultiDict[str, str]) -> ImportForm:
     form = ImportForm(formdata=values or None, kind=upload.kind)
-    if form.kind.data not in KINDS:
+    if form.kind.data not in _CHOICES:
         form.kind.data = upload.kind
     as_written = {"": _("As the file says")}
     form.role.choices = as_written | {"human": _("People"), "judge": _("A judge")}
@@ -106,7 +112,8 @@ def _form(upload: Upload, values: MultiDict[str, str]) -> ImportForm:
 
 
 def _options(form: ImportForm, values: MultiDict[str, str]) -> tuple[Kind, ReadOptions, ImportOptions]:
-    kind = form.kind.data
+    as_log = form.kind.data == "log"
+    kind: Kind = "run" if as_log else form.kind.data
     said: dict[str, Any] = {
         name: v.strip() or None if isinstance(v, str) else v for name, v in form.data.items()
     }
@@ -116,21 +123,29 @@ def _options(form: ImportForm, values: MultiDict[str, str]) -> tuple[Kind, ReadO
         said |= dict.fromkeys(("role", "rater", "task", "threshold")) | {"run": said["name"]}
     case = said["case"] if kind == "run" else None
     how = ReadOptions(None, said["encoding"], said["sheet"], columns, case, said["task"], said["scale"])
-    how = replace(how, rows=said["rows"], skip_unreadable=said["skip_unreadable"])
+    how = replace(how, rows=said["rows"], skip_unreadable=said["skip_unreadable"], as_log=as_log)
     names = ["run", "corpus", "role", "rater", "task", "threshold", "lower_is_better", "overwrite"]
     if kind == "labels":
-        meanings = {name.removeprefix("means-"): v.strip() for name, v in values.items() if name.startswith("means-") and v}
+        meanings = {
+            name.removeprefix("means-"): v.strip()
+            for name, v in values.items()
+            if name.startswith("means-") and v
+        }
         how = replace(how, values=meanings, rater_columns=tuple(values.getlist("rater_column")))
         names.append("renumbered")
     elif kind == "run":
         names += ["citation_pattern", "citation_numbers"]
     version = said["version"] if kind == "corpus" else None
-    return kind, how, ImportOptions(version=version, **{name: said[name] for name in names})
+    return kind, how, ImportOptions(version=version, as_log=as_log, **{name: said[name] for name in names})
 
 
-def _asked(upload: Upload, values: MultiDict[str, str]) -> tuple[ImportForm, Kind, ReadOptions, ImportOptions]:
+def _asked(
+    upload: Upload, values: MultiDict[str, str]
+) -> tuple[ImportForm, Kind, ReadOptions, ImportOptions]:
     """A run is named after its file, unless the same content has been imported under another name."""
     form = _form(upload, values)
+    if upload.kind == "run" and "kind" not in values and _looks_like_log(upload):
+        form.kind.data = "log"
     kind, how, options = _options(form, values)
     if kind == "run" and options.run is None:
         known = None
@@ -139,6 +154,20 @@ def _asked(upload: Upload, values: MultiDict[str, str]) -> tuple[ImportForm, Kin
         form.name.data = known or Path(upload.name).stem
         options = replace(options, run=form.name.data)
     return form, kind, how, options
+
+
+def _looks_like_log(upload: Upload) -> bool:
+    """Traffic is long or repeats itself. As a run, all of it would go to the experts."""
+    try:
+        answers = upload.read("run", ReadOptions(as_log=True)).answers
+    except Refused:
+        return False
+    if not all(answer.case.question for answer in answers):
+        return False
+    different = {
+        (answer.case.question, answer.case.asker, answer.case.history, answer.run) for answer in answers
+    }
+    return len(answers) > _LONGEST_RUN or len(answers) - len(different) > max(len(answers) // 5, 5)
 
 
 def _tried(records: Records, options: ImportOptions) -> Summary:
@@ -155,7 +184,9 @@ def _tried(records: Records, options: ImportOptions) -> Summary:
 def _values_to_explain(records: Records, how: ReadOptions) -> dict[str, dict[str, str]]:
     """The file's values that are not a grade's own name, each with the grades that it could mean."""
     known = tasks.load(project())
-    named: list[Task] = [known[name] for name in {label.task for label in records.labels} if name in known]
+    named: list[Task] = [
+        known[name] for name in {label.task or "" for label in records.labels} if name in known
+    ]
     grades = {value: task.caption(value) for task in named for value in (*task.gold_values, PASS, FAIL)}
     written = (label.score if label.label is None else label.label for label in records.labels)
     odd = {cells.spelling(value) for value in set(written) if value is not None} - grades.keys()
@@ -210,11 +241,16 @@ def preview(token: str) -> ResponseReturnValue:
         upload=upload,
         form=form,
         kind=kind,
-        kinds=KINDS,
+        kinds=_CHOICES,
         outline=found,
         main_fields=main,
         other_fields=others,
-        unfolded=(problem and not main) or how.encoding or how.sheet or how.rows or "--rows" in str(problem) or how.columns.keys() & set(others),
+        unfolded=(problem and not main)
+        or how.encoding
+        or how.sheet
+        or how.rows
+        or "--rows" in str(problem)
+        or how.columns.keys() & set(others),
         not_used=NOT_USED,
         records=records,
         # Totals alone: a lead who also labels must not see what a rater said of one case.
@@ -243,7 +279,9 @@ def start(token: str) -> ResponseReturnValue:
     if form.threshold.process_errors and request.form["threshold"].strip():
         raise Refused(_("A threshold is a number, such as 0.5."))
     upload.start(project(), kind, how, options)
-    typed = [(name, value) for name, value in request.form.items(multi=True) if value and name != "csrf_token"]
+    typed = [
+        (name, value) for name, value in request.form.items(multi=True) if value and name != "csrf_token"
+    ]
     return redirect(f"{url_for('.progress', token=token)}?{urlencode(typed)}", 303)
 
 
