@@ -117,11 +117,6 @@ class Answer(Record, frozen=True):
     markers: list[Marker] | None = None  # as the import tied them; None if release 0.1.0 imported it
 
     @property
-    def numbered(self) -> list[Source]:
-        """What its markers count: `[1]` is the first of these."""
-        return self.citations or self.context
-
-    @property
     def cited_as_whole(self) -> list[Source]:
         """Sources in the run's list that no claim cites."""
         by_claims = {source for claim in self.claims for source in claim.citations}

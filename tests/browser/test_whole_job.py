@@ -48,9 +48,8 @@ def label_the_first_case(page, key_points, correctness):
 
 def download_gold(lead):
     go(lead, "Data")
-    lead.get_by_role("button", name="Download the gold").click()
-    with lead.expect_download() as download:  # it holds cases that the lead might still have labelled
-        lead.get_by_role("button", name="Show the labels").click()
+    with lead.expect_download() as download:
+        lead.get_by_role("button", name="Download the gold").click()
     return {line["id"]: line for line in map(json.loads, download.value.path().read_bytes().splitlines())}
 
 

@@ -56,19 +56,21 @@ def test_a_case_that_was_never_begun_goes_to_another_in_time(expert, monkeypatch
     assert expert("d").address == "/label/2"
 
 
-def test_a_later_run_brings_work_and_withdraws_no_gold(load, expert, gold_of):
+def test_a_later_run_that_is_asked_brings_work_and_withdraws_no_gold(load, annotator, expert, gold_of):
     a = expert("a")
     cases_done_by(a)
-    load("run", [trace("c1", chunks=3)], "--name", "v2")
+    load("run", [trace("c1", chunks=3, answer="Ten days.")], "--name", "v2")
+    annotator("ask", "v2")
     assert gold_of("relevance") == ["complete", "complete"]
     unanswered = [q for q in a.open().questions if q["item"][0] == "relevance" and not q["value"]]
     assert len(unanswered) == 1
     assert a.do_evidence().address == "/label/1/4"
 
 
-def test_a_change_costs_only_the_cases_with_new_work_their_place_among_the_done(lead, load, expert):
+def test_a_change_costs_only_the_cases_with_new_work_their_place_among_the_done(load, annotator, expert):
     person = expert("a")
     cases_done_by(person)
-    load("run", [trace("c1")], "--name", "v2")
-    lead.post("/tasks/support/send-back")  # which has every case looked at again
+    load("run", [trace("c1", answer="Ten days.")], "--name", "v2")
+    annotator("ask", "v2")
+    annotator("run", "restore", "v2")  # which has every case looked at again
     assert "2 of 3 cases done" in person.open().html
