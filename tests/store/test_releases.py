@@ -58,8 +58,8 @@ def test_the_split_the_samples_and_what_judges_were_tuned_on_are_the_same(projec
         kept["sample"]
     ]
     drawn = [fields(entry.item) for entry in queues.all_entries(project) if entry.queue == "spot_check"]
-    # Whole answers can be drawn too now.
-    assert [item for item in drawn if item[0] != "faithfulness"] == kept["spot_check"] != []
+    assert [item for item in drawn if item in kept["spot_check"]] == kept["spot_check"] != []
+    assert {item[0] for item in drawn if item not in kept["spot_check"]} == {"faithfulness"}  # reviewed since
     assert fields(judges.load(project)[1].rubric.examples[0].item) == kept["example"]
     assert limits.load(project) == {("support", "multi-hop"): 0.1}
     assert kept["excluded"] == {
