@@ -23,14 +23,8 @@ Numbers = NDArray[np.float64]
 _TURNS: tuple[Reason, ...] = ("frequent", "disliked", "frequent", "rare")
 _POOL = 2_500  # the questions that are compared with each other
 _ALIKE = 0.5  # from this cosine on, two questions count as one topic
-_LIMITS = (
-    0.15,
-    0.25,
-    0.35,
-    0.5,
-    0.65,
-    0.8,
-)  # how like an earlier one a choice may be; the lowest is tried first
+_NEAR_REPEAT = 0.8  # a question that is this like a case or an earlier choice is never chosen
+_STEP = 0.05  # likenesses that differ by less count as equal
 _FREQUENT = 0.005  # of all traces
 
 
@@ -59,42 +53,54 @@ def choose(
     random = np.random.default_rng(abs(seed))
     drawn, stands_for = _priority_sample((traces + 3 * disliked)[free], max(_POOL, 2 * count), random)
     pool = np.array(free)[drawn]
-    likeness = (vectors[pool] @ vectors[pool].T).toarray()
+    others = np.concatenate([pool, np.arange(len(folds), len(terms))])
+    cosines = (vectors[pool] @ vectors[others].T).toarray()
+    among_pool = cosines[:, : len(pool)]
+    around = (among_pool * (among_pool >= _ALIKE)) @ (traces[pool] * stands_for)
+    likeness = _despite_length(cosines, np.array([len(terms[place]) for place in others]))
     # Questions that found the same passage first are on one topic, whatever their words.
-    sources = np.unique([folds[n].source or f"\0{n}" for n in pool], return_inverse=True)[1]
+    sources = np.unique([folds[place].source or f"#{place}" for place in pool], return_inverse=True)[1]
     if len(set(sources)) >= count:
-        likeness = np.maximum(likeness, (sources[:, None] == sources) * np.float32(_ALIKE))
-    nearest = np.zeros(len(pool))
-    if cases:
-        nearest = (vectors[pool] @ vectors[len(folds) :].T).max(axis=1).toarray().ravel()
-    around = (likeness * (likeness >= _ALIKE)) @ (traces[pool] * stands_for)
+        same = np.nonzero(sources[:, None] == sources)
+        likeness[same] = np.maximum(likeness[same], _ALIKE)
     merits = {
         "frequent": around * random.uniform(0.8, 1, len(pool)),
         "disliked": disliked[pool] * random.uniform(0.8, 1, len(pool)),
         "rare": random.uniform(0.5, 1, len(pool)) / around,
     }
     choices = []
-    for (place, turn), _number in zip(_by_turns(likeness, nearest, merits), range(count), strict=False):
-        cosines = vectors @ vectors[[pool[place]]].toarray().ravel()
-        alike = int(traces @ (cosines[: len(folds)] >= _ALIKE))
+    for (place, turn), _number in zip(_by_turns(likeness, merits), range(count), strict=False):
+        with_all = vectors @ vectors[[pool[place]]].toarray().ravel()
+        alike = int(traces @ (with_all[: len(folds)] >= _ALIKE))
         by_size: Reason = "frequent" if alike >= max(3, _FREQUENT * traces.sum()) else "rare"
         choices.append(Choice(folds[pool[place]], turn if turn == "disliked" else by_size, alike))
     return choices
 
 
-def _by_turns(
-    likeness: Numbers, nearest: Numbers, merits: dict[str, Numbers]
-) -> Iterator[tuple[int, Reason]]:
-    """`nearest` is each question's likeness to the most alike case."""
+def _by_turns(likeness: Numbers, merits: dict[str, Numbers]) -> Iterator[tuple[int, Reason]]:
+    """`likeness` has a row for each question, and a column for each question and then for each case."""
+    nearest = likeness[:, len(likeness) :].max(axis=1, initial=0)
     for turn in cycle(_TURNS):
-        limit = next((limit for limit in _LIMITS if nearest.min() < limit), None)
-        if limit is None:
+        if nearest.min() >= _NEAR_REPEAT:
             return
+        limit = min(max(nearest.min(), _STEP) + _STEP, _NEAR_REPEAT)
+        if turn == "disliked":  # they are few, so they may be a little more alike
+            limit = max(limit, _ALIKE / 2)
         merit = merits[turn] * (nearest < limit)
         if merit.any():
             place = int(merit.argmax())
-            nearest = np.maximum(nearest, likeness[place])
+            nearest = np.maximum(nearest, likeness[:, place])
             yield place, turn
+
+
+def _despite_length(cosines: Numbers, lengths: Numbers) -> Numbers:
+    """Small talk lowers a question's cosine with its own topic, so a long one counts as more alike.
+
+    That alone never makes it a near repeat.
+    """
+    factors = np.sqrt(np.maximum(1, lengths / np.quantile(lengths, 0.25))).astype(np.float32)
+    raised = cosines * factors * factors[: len(cosines), None]
+    return np.maximum(cosines, np.minimum(raised, _NEAR_REPEAT - _STEP))
 
 
 def _vectors(terms: list[set[str]], spread: Counter[str]) -> csr_array:

@@ -110,7 +110,6 @@ def _described(packed: list[Packed], summary: Summary) -> tuple[list[Trace], dic
             feedback=said,
             day=trace_fields.day(row.get(dated_by, "")) if dated_by else None,
             case=None,
-            picked=None,
             id=id,
             gist=gist,
             source=_first_source(each.answer),

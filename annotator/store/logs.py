@@ -17,9 +17,7 @@ from annotator.store.json_columns import to_json
 
 Feedback = Literal["liked", "disliked"]
 _CHOSEN = "in (select value from json_each(?))"
-_COLUMNS = (
-    "key, log, fold, feedback, day, case_key, picked, id, gist, source, slices, question, fields, answer"
-)
+_COLUMNS = "key, log, fold, feedback, day, case_key, id, gist, source, slices, question, fields, answer"
 
 
 class Log(Struct, frozen=True):
@@ -38,7 +36,6 @@ class Trace(Struct, gc=False):
     feedback: Feedback | None
     day: str | None
     case: int | None
-    picked: int | None
     id: str
     gist: str
     source: str | None
@@ -97,7 +94,7 @@ def add(project: Project, log: Log, traces: list[Trace], records: Iterable[bytes
         [key, log.size, log.digest, to_json(log.fields), log.citation_pattern, log.citation_numbers],
     )
     project.execute_many(
-        f"insert into traces ({_COLUMNS}) values (?, ?, ?, ?, ?, null, null, ?, ?, ?, ?, ?, ?, ?)",
+        f"insert into traces ({_COLUMNS}) values (?, ?, ?, ?, ?, null, ?, ?, ?, ?, ?, ?, ?)",
         (
             (
                 n,
@@ -123,7 +120,7 @@ def traces(project: Project, keys: Collection[int]) -> list[Trace]:
     """In the order of `keys`."""
     found = {}
     for row in project.execute(f"select {_COLUMNS} from traces where key {_CHOSEN}", [to_json(list(keys))]):
-        values = [*row[:10], decode(row[10]), row[11], decode(row[12]), row[13]]
+        values = [*row[:9], decode(row[9]), row[10], decode(row[11]), row[12]]
         found[row[0]] = Trace(*values)
     return [found[key] for key in keys if key in found]
 
@@ -147,7 +144,7 @@ def set_unpacked(project: Project, cases: Mapping[int, int]) -> None:
 
 
 def set_picked(project: Project, cases: Mapping[int, int]) -> None:
-    project.execute_many("update traces set picked = ?2 where key = ?1", cases.items())
+    project.execute_many("insert into picked_traces values (?, ?)", cases.items())
 
 
 def hide_chunks(project: Project, first: int) -> None:
@@ -191,11 +188,12 @@ def matching(project: Project, log: int, chosen: Filter) -> list[int]:
 
 def folds_with_cases(project: Project, log: int, by_gist: Mapping[str, int]) -> dict[int, int]:
     """By fold, the case that was picked from it or that asks the same. `by_gist` holds every case."""
-    rows = project.execute(
-        f"select fold, gist, picked from traces where log = ? and (picked or gist {_CHOSEN})",
-        [log, to_json(list(by_gist))],
-    )
-    return {fold: by_gist.get(gist, picked) for fold, gist, picked in rows}
+    sql = "select fold, picked.case_key from picked_traces as picked cross join traces on key = trace"
+    picked = dict(project.execute(f"{sql} where log = ?", [log]))
+    sql = f"select fold, gist from traces where log = ? and gist {_CHOSEN}"
+    return picked | {
+        fold: by_gist[gist] for fold, gist in project.execute(sql, [log, to_json(list(by_gist))])
+    }
 
 
 # A judge's last word on each item of a log. A score counts as "pass" or "fail" once it has a threshold.
@@ -254,10 +252,3 @@ def _where(log: int, chosen: Filter) -> tuple[str, dict[str, Any]]:
         clauses.append(f"case_key in (select case_key from ({judged}) where said = :said)")
         parameters |= {"judge": label.judge, "task": label.task, "said": label.value}
     return " and ".join(clauses), parameters
-
-
-def erase(project: Project, log: int) -> None:
-    """Delete the log's traces. Its hidden cases and its row in `runs` are the caller's to delete."""
-    project.execute("delete from trace_records where trace in (select key from traces where log = ?)", [log])
-    project.execute("delete from traces where log = ?", [log])
-    project.execute("delete from logs where run = ?", [log])

@@ -16,7 +16,6 @@ create table traces (
     feedback text, -- 'liked' or 'disliked'
     day text,
     case_key integer, -- the hidden case, once the trace is unpacked; 0 if it could not be
-    picked integer references cases on delete set null, -- the case of the gold set that was made of it
     id text not null,
     gist text not null, -- the words that decide whether two questions are the same
     source text, -- names its first passage
@@ -26,11 +25,17 @@ create table traces (
     answer text
 );
 create index traces_packed on traces (log) where case_key is null;
-create index traces_picked on traces (picked) where picked is not null;
 create index traces_by_fold on traces (log, fold);
 
 -- The whole trace as it was read.
 create table trace_records (trace integer primary key references traces, record blob not null);
+
+-- The cases of the gold set that were made of traces. It says so even after a case is reworded.
+create table picked_traces (
+    trace integer not null references traces,
+    case_key integer not null references cases,
+    primary key (trace, case_key)
+) without rowid;
 
 -- Passages that only logs have brought. They stay out of the search until a case of the gold set has them.
 create table log_chunks (chunk integer primary key references chunks on delete cascade);
