@@ -33,6 +33,12 @@ _QRELS = (*_SPLITS, "qrels.jsonl", "qrels.tsv", "test.tsv")
 
 
 def read_file(path: Path, kind: Kind, options: ReadOptions = DEFAULTS) -> Records:
+    records = _read_path(path, kind, options)
+    records.name = options.name or path.name
+    return records
+
+
+def _read_path(path: Path, kind: Kind, options: ReadOptions) -> Records:
     if (path / "corpus.jsonl").is_file() or (path / "queries.jsonl").is_file():
         return _read_benchmark(path, kind, replace(options, name=None))
     if kind == "corpus" and documents.holds_documents(path, options):
@@ -63,6 +69,7 @@ def read_table(table: Table, kind: Kind, options: ReadOptions) -> Records:
     if not table.lines:
         raise refusal(table.name, _("There are no rows to import."))
     records = (_read_export if gold.is_exported(table.lines[0].values) else _read_plain)(table, kind, options)
+    records.name = table.name
     records.digest = digest_of(table.digest, kind, replace(options, name=None, progress=None))
     return records
 
@@ -71,8 +78,8 @@ def _read_plain(table: Table, kind: Kind, options: ReadOptions) -> Records:
     ours = with_our_names(table, kind, options)
     if kind == "labels" and not has_field(ours, "label", "score"):
         cause = _(
-            "No row has a “label” or a “score”, only: %(columns).300s. Name the column (--column label=COLUMN), "
-            "or each rater's (--rater-column COLUMN).",
+            "No row has a “label” or a “score”, only: %(columns).300s. Name the column "
+            "(--column label=COLUMN), or each rater's (--rater-column COLUMN).",
             columns=", ".join(table.lines[0].values),
         )
         raise refusal(table.name, cause)
@@ -105,8 +112,8 @@ def _notes(records: Records, doubtful: list[str]) -> Iterator[str]:
         )
     if not records.answers and (column := next((c for c in unknown if folded(c) in _ANSWER), None)):
         yield _(
-            "If “%(column)s” is the right answer, say so (--column expected_answer=%(column)s). If it is your "
-            "system's, import the file as a run.",
+            "If “%(column)s” is the right answer, say so (--column expected_answer=%(column)s). "
+            "If it is your system's, import the file as a run.",
             column=column,
         )
     yield from records.remarks.notes()

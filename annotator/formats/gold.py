@@ -160,10 +160,14 @@ def add_line(records: Records, where: str, written: GoldLine) -> None:
         following = case_fields(written["labels"], written["chunks"], written["docs"])
     except (ValidationError, KeyError) as error:
         cause = error if isinstance(error, ValidationError) else _("It lacks %(part)s.", part=error)
-        raise Refused(_("This line does not follow the JSON Schema of gold: %(cause)s", cause=cause)) from None
+        raise Refused(
+            _("This line does not follow the JSON Schema of gold: %(cause)s", cause=cause)
+        ) from None
     for field, follows in following.items():
         if written.get(field, follows) != follows:
-            raise Refused(_("“%(field)s” does not match the line's labels. Edit both, or neither.", field=field))
+            raise Refused(
+                _("“%(field)s” does not match the line's labels. Edit both, or neither.", field=field)
+            )
     _LineReader(records, where, line).read()
 
 
@@ -172,7 +176,9 @@ class _LineReader:
         self.records, self.where, self.line = records, where, line
         self.case = CaseRef(line.id.strip(), line.question.strip(), line.asker, line.history)
         self.chunks = {
-            (c.id, c.hash, c.doc_id): SourceRecord(c.id, c.text, c.doc_id, None, c.title, c.location, c.url, c.start, c.hash)
+            (c.id, c.hash, c.doc_id): SourceRecord(
+                c.id, c.text, c.doc_id, None, c.title, c.location, c.url, c.start, c.hash
+            )
             for c in line.chunks
         }
 
@@ -217,7 +223,9 @@ class _LineReader:
         )
 
     def _point(self, point: _Point) -> PointRecord:
-        quotes = (QuoteRecord(q.quote, self._source(q) if q.chunk_id else None, q.start) for q in point.evidence)
+        quotes = (
+            QuoteRecord(q.quote, self._source(q) if q.chunk_id else None, q.start) for q in point.evidence
+        )
         return PointRecord(point.text, point.id, point.required, point.terms, tuple(quotes))
 
     def _answer(self, answer: _Answer) -> AnswerRecord:

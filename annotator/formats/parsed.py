@@ -106,7 +106,7 @@ class AnswerRecord(Struct):
     run: str | None = None
 
 
-class History(Record, frozen=True):
+class Provenance(Record, frozen=True):
     """What a row of `export labels` says beyond its value."""
 
     origin: str  # a label's, or "ruling"
@@ -156,7 +156,7 @@ class LabelRecord(Struct):
     threshold: float | None = None  # these two only where the file settles them
     lower_is_better: bool | None = None
     detail: dict[str, Any] | None = None
-    history: History | None = None
+    provenance: Provenance | None = None
 
 
 class Records(Struct):
@@ -169,6 +169,7 @@ class Records(Struct):
     tasks: dict[str, TaskRecord] = {}  # a project's own, as exports bring them
     point_lists: list[ListRecord] = []
     edited_claims: list[AnswerRecord] = []
+    name: str = ""  # the file's, as the user knows it
     digest: str = ""  # the same for the same content read in the same way, whatever the file is called
     gold_corpus: str | None = None  # the corpus version that exported gold was labelled on
     escaped_ids: bool = False  # TREC's files cannot hold a space, so an id may spell one %20

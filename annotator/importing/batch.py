@@ -41,7 +41,14 @@ class ImportOptions:
 
 
 class Batch:
-    def __init__(self, project: Project, options: ImportOptions, summary: Summary, runs: Collection[str], log: int | None = None) -> None:
+    def __init__(
+        self,
+        project: Project,
+        options: ImportOptions,
+        summary: Summary,
+        runs: Collection[str],
+        log: int | None = None,
+    ) -> None:
         """Only the answers of `runs` are read, so that an import does not slow down as runs pile up.
 
         With a `log`, ids are those of its traces.

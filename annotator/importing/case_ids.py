@@ -107,7 +107,7 @@ class CaseIndex:
                 missing.remove(near[0])
 
     def _own_id(self, ref: CaseRef) -> str:
-        """The id that follows from the row. A case that has it and has since been reworded is still its own."""
+        """The id that follows from the row. It still finds a case whose question was corrected since."""
         id = made_id(ref)
         holder = self.by_id.get(id)
         if holder is None or ref.repeat or _is_exactly(holder, ref):

@@ -10,7 +10,7 @@ from annotator.importing.case_ids import called, is_typo, made_id
 from annotator.language import _
 from annotator.model.key_points import placed, point_id, working_list
 from annotator.model.records import Case, Dossier, KeyPoint, PointList, Quote
-from annotator.store import cases, imports, raters
+from annotator.store import cases, imports
 from annotator.text.quotes import letters, locate
 from annotator.text.words import normalised
 
@@ -33,7 +33,9 @@ def add(batch: Batch, records: list[CaseRecord], of_run: bool) -> None:
                 key += 1
             elif record.id and id in rows and _asks_otherwise(record, rows[id][0]):
                 raise _id_used_twice(record, rows[id][0], of_run)
-            index.remember(_updated(batch, index.by_id[id], record, is_first_row=id not in rows and id in before))
+            index.remember(
+                _updated(batch, index.by_id[id], record, is_first_row=id not in rows and id in before)
+            )
         if id in rows and not of_run:
             batch.remarks.add(record.where, _("The row is of the same case as an earlier one, and joins it."))
         rows.setdefault(id, []).append(record)
@@ -82,7 +84,9 @@ def _new_case(batch: Batch, key: int, id: str, record: CaseRecord) -> Case:
             )
         )
     if record.repeat:
-        batch.remarks.add(record.where, _("The question came before with another answer, so it is a second case."))
+        batch.remarks.add(
+            record.where, _("The question came before with another answer, so it is a second case.")
+        )
     return Case(key, id, record.question, [], None, None, {}, list(record.history or ()))
 
 
@@ -113,14 +117,19 @@ def _question(batch: Batch, case: Case, record: CaseRecord, corrects: bool) -> s
     if corrects and (is_slip or batch.options.overwrite):
         return record.question
     if is_slip and not record.columns:
-        batch.remarks.add(record.where, _("The case is known with another spelling of its question, which stays."))
+        batch.remarks.add(
+            record.where, _("The case is known with another spelling of its question, which stays.")
+        )
         return case.question
     message = _(
-        "The case “%(id)s” is known with another question: “%(question).100s”. Give the row an id of its own.",
+        "The case “%(id)s” is known with another question: “%(question).100s”. Give the row an id of "
+        "its own.",
         id=called(case),
         question=case.question,
     )
-    raise Refused(f"{message} {_('To reword the case, let the file hold (--overwrite).')}" if corrects else message)
+    raise Refused(
+        f"{message} {_('To reword the case, let the file hold (--overwrite).')}" if corrects else message
+    )
 
 
 def _give_slices(batch: Batch, rows: dict[str, list[CaseRecord]], of_run: bool) -> imports.Slices:
@@ -132,9 +141,15 @@ def _give_slices(batch: Batch, rows: dict[str, list[CaseRecord]], of_run: bool) 
             continue
         case = batch.cases.by_id[id]
         names, seen = spellings.of(name for r in records for name in r.slices), earlier[case.key]
+        if not of_run and any(name not in names and not seen.get(name) for name in case.slices):
+            batch.remarks.add(
+                records[0].where, _("The case keeps the slices that a run or a person gave it.")
+            )
         dropped = [] if of_run else [name for name in seen if seen[name] and name not in names]
         new = [name for name in names if name not in seen and name not in case.slices]
-        batch.cases.remember(replace(case, slices=[name for name in case.slices + new if name not in dropped]))
+        batch.cases.remember(
+            replace(case, slices=[name for name in case.slices + new if name not in dropped])
+        )
         now[case.key] = {
             name: seen.get(name) or (not of_run and name in names)
             for name in (*seen, *new)
@@ -189,7 +204,9 @@ def _corrected_list(batch: Batch, dossier: Dossier, record: CaseRecord) -> Point
     if listed == last or is_gold_already or (not record.columns and listed in earlier):
         return None
     if not record.suggested and working.state != "fallback":
-        remark = _("People have written this case's key points. Theirs hold until you merge the lists in Review.")
+        remark = _(
+            "People have written this case's key points. Theirs hold until you merge the lists in Review."
+        )
         batch.remarks.add(record.where, remark)
     if earlier:
         for field, was, now in zip(_OF_LISTS, _in_words(last), _in_words(listed), strict=True):
@@ -198,7 +215,11 @@ def _corrected_list(batch: Batch, dossier: Dossier, record: CaseRecord) -> Point
 
 
 def _in_words(listed: PointList) -> tuple[str, str, str]:
-    return "; ".join(point.text for point in listed.points), listed.expected_answer, ", ".join(listed.must_terms)
+    return (
+        "; ".join(point.text for point in listed.points),
+        listed.expected_answer,
+        ", ".join(listed.must_terms),
+    )
 
 
 def _joined(rows: list[CaseRecord]) -> CaseRecord:
@@ -228,7 +249,9 @@ def point_list(batch: Batch, dossier: Dossier, record: CaseRecord, rater: int) -
     for point in (_point(batch, dossier, given) for given in record.key_points):
         first = points.get(point.id, point)
         points[point.id] = replace(first, evidence=tuple(dict.fromkeys(first.evidence + point.evidence)))
-        batch.unplaced_quotes += [(record.where, quote.text) for quote in point.evidence if quote.start is None]
+        batch.unplaced_quotes += [
+            (record.where, quote.text) for quote in point.evidence if quote.start is None
+        ]
     return PointList(
         dossier.case.key,
         rater,
@@ -255,7 +278,9 @@ def _quote(batch: Batch, dossier: Dossier, record: QuoteRecord) -> Quote:
         key = batch.sources.resolve(dossier, record.source, batch.corpus)
     else:
         holders = (
-            c for c in dossier.chunks.values() if c.corpus == batch.corpus and locate(c.text or "", record.text)
+            c
+            for c in dossier.chunks.values()
+            if c.corpus == batch.corpus and locate(c.text or "", record.text)
         )
         key = next((chunk.key for chunk in holders), "")
     if isinstance(key, str):

@@ -7,7 +7,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from annotator.errors import Refused
-from annotator.formats.parsed import AnswerRecord, CaseRef, History, LabelRecord, ListRecord
+from annotator.formats.parsed import AnswerRecord, CaseRef, LabelRecord, ListRecord, Provenance
 from annotator.formats.read.lines import at
 from annotator.importing.batch import Batch
 from annotator.importing.cases import point_list
@@ -48,14 +48,14 @@ def add_claims(batch: Batch, records: list[AnswerRecord]) -> None:
 
 
 def add_point_lists(batch: Batch, records: list[ListRecord]) -> None:
-    reader, there, lists = Reader(batch), _There(), []
+    reader, stored, lists = Reader(batch), _Stored(), []
     for record in records:
         case, state = record.case, record.state
         with at(case.where):
             dossier = batch.dossier(CaseRef(case.id))
             rater = reader.rater(record.rater, _ROLES.get(state, "human"))
             listed = replace(point_list(batch, dossier, case, rater.key), state=state, reason=record.reason)
-        if there.lacks(dossier, listed):
+        if stored.lacks(dossier, listed):
             dossier.point_lists.append(listed)
             lists.append(listed)
     batch.sources.flush()
@@ -64,19 +64,19 @@ def add_point_lists(batch: Batch, records: list[ListRecord]) -> None:
 
 
 def add(batch: Batch, records: list[LabelRecord]) -> None:
-    reader, there, orphans, tuned = Reader(batch), _There(), 0, 0
+    reader, stored, orphans, tuned = Reader(batch), _Stored(), 0, 0
     new: list[Label | Ruling] = []
-    for record, history in ((record, record.history) for record in records if record.history):
+    for record, provenance in ((record, record.provenance) for record in records if record.provenance):
         try:
             with at(record.where):
                 dossier = batch.dossier(record.case)
-                said = _restored(batch, reader, dossier, record, history)
+                said = _restored(batch, reader, dossier, record, provenance)
         except NoSuchPart:
             orphans += 1
             continue
-        if there.lacks(dossier, said):
+        if stored.lacks(dossier, said):
             # This project does not know what the judge was tuned on, and would count these for it.
-            if history.tuned:
+            if provenance.tuned:
                 tuned += 1
             else:
                 new.append(said)
@@ -107,23 +107,30 @@ def _notes(orphans: int, tuned: int) -> list[str]:
 
 
 def _restored(
-    batch: Batch, reader: Reader, dossier: Dossier, record: LabelRecord, history: History
+    batch: Batch, reader: Reader, dossier: Dossier, record: LabelRecord, provenance: Provenance
 ) -> Label | Ruling:
     task = reader.task(record)
-    rater = reader.rater(record.rater, _ROLES.get(history.origin, "human"))
+    rater = reader.rater(record.rater, _ROLES.get(provenance.origin, "human"))
     item = item_for(batch, dossier, task, record)
-    if history.origin == "judge":
+    if provenance.origin == "judge":
         reader.save_threshold(task, rater, record)
         value = record.label and task.read(record.label)
     else:
         value = record.label and grade(task, record)
-    if history.queue:
+    if provenance.queue:
         _check_ruling(task, value)
         return Ruling(
-            item, rater.key, value, history.queue, record.blind, record.reason, history.cause, history.at
+            item,
+            rater.key,
+            value,
+            provenance.queue,
+            record.blind,
+            record.reason,
+            provenance.cause,
+            provenance.at,
         )
-    origin: Any = history.origin
-    if origin in ("page", "filled") and history.submitted:
+    origin: Any = provenance.origin
+    if origin in ("page", "filled") and provenance.submitted:
         origin = "imported"
     detail = to_json(record.detail) if record.detail else None
     return Label(
@@ -133,11 +140,11 @@ def _restored(
         origin,
         record.blind,
         record.reason,
-        history.guideline,
+        provenance.guideline,
         record.score,
         record.confidence,
         detail,
-        history.at,
+        provenance.at,
     )
 
 
@@ -146,16 +153,16 @@ def _check_ruling(task: Task, value: str | None) -> None:
         raise Refused(_("A ruling is one of: %(scale)s.", scale=", ".join(task.gold_values)))
 
 
-class _There:
-    """What the project holds already. Each stored row answers for one row of the file."""
+class _Stored:
+    """What the project holds already. Each stored row matches at most one row of the file."""
 
     def __init__(self) -> None:
         self._by_case: dict[int, Counter[Hashable]] = {}
 
     def lacks(self, dossier: Dossier, said: _Said) -> bool:
         if dossier.case.key not in self._by_case:
-            stored: list[_Said] = [*dossier.labels, *dossier.judged, *dossier.rulings, *dossier.point_lists]
-            self._by_case[dossier.case.key] = Counter(map(_gist, stored))
+            rows: list[_Said] = [*dossier.labels, *dossier.judged, *dossier.rulings, *dossier.point_lists]
+            self._by_case[dossier.case.key] = Counter(map(_gist, rows))
         left, gist = self._by_case[dossier.case.key], _gist(said)
         left[gist] -= 1
         return left[gist] < 0

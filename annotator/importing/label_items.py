@@ -44,7 +44,7 @@ def item_for(batch: Batch, dossier: Dossier, task: Task, record: LabelRecord) ->
 
 
 def is_judges(batch: Batch, record: LabelRecord) -> bool:
-    return (record.history.origin if record.history else record.role or batch.options.role) == "judge"
+    return (record.provenance.origin if record.provenance else record.role or batch.options.role) == "judge"
 
 
 def _evidence(batch: Batch, dossier: Dossier, task: Task, record: LabelRecord) -> Source:
@@ -66,7 +66,7 @@ def _evidence(batch: Batch, dossier: Dossier, task: Task, record: LabelRecord) -
     # A doc that is in the pool through its chunks needs no question of its own.
     is_new_question = isinstance(source, int) or source not in map(dossier.doc_of, dossier.chunks)
     # A judge's labels make no work for people. An export only brings back what its project had asked.
-    if is_new_question and (record.history or not is_judges(batch, record)):
+    if is_new_question and (record.provenance or not is_judges(batch, record)):
         batch.sources.ask(dossier, source)
     return source
 
@@ -76,8 +76,8 @@ def _corpus_meant(batch: Batch, dossier: Dossier, record: LabelRecord, given: So
     if batch.options.corpus or batch.corpus == 1:
         return batch.corpus
     versions = chunks.keys_by_version(batch.project)
-    if record.history and record.history.corpus in versions:
-        return versions[record.history.corpus]
+    if record.provenance and record.provenance.corpus in versions:
+        return versions[record.provenance.corpus]
     hash = hash_of(given)
     known = [chunk for chunk in dossier.chunks.values() if may_be(chunk, given, hash)]
     if (listed := chunks.listed(batch.project, batch.corpus, given.id or "")) and may_be(listed, given, hash):
@@ -110,7 +110,9 @@ def answer_of(dossier: Dossier, run: str | None, text: str | None = None) -> Ans
             _("The case “%(id)s” has answers from several runs. Name one (--run).", id=called(dossier.case))
         )
     if run:
-        raise Refused(_("The run “%(run)s” has no answer to the case “%(id)s”.", run=run, id=called(dossier.case)))
+        raise Refused(
+            _("The run “%(run)s” has no answer to the case “%(id)s”.", run=run, id=called(dossier.case))
+        )
     raise Refused(_("The case “%(id)s” has no answer yet. Import the run first.", id=called(dossier.case)))
 
 
@@ -139,7 +141,9 @@ def _with_words(claims: list[Claim], text: str | None) -> Claim | None:
     alike = [claim for claim in claims if claim.text == text]
     alike = alike or [claim for claim in claims if _words(claim.text) == _words(text) != ""]
     if len(alike) > 1:
-        raise Refused(_("The answer says “%(text).80s” more than once. Give the claim's number too.", text=text))
+        raise Refused(
+            _("The answer says “%(text).80s” more than once. Give the claim's number too.", text=text)
+        )
     return alike[0] if alike else None
 
 
@@ -152,12 +156,16 @@ def _words(text: str) -> str:
 def _claim_of(batch: Batch, answer: Answer, record: LabelRecord) -> Claim:
     claim = _claim(answer, record.claim, record.claim_text)
     is_by_number = record.claim_text is None and not batch.options.renumbered
-    if is_by_number and not answer.trace.get(OWN_CLAIMS) and is_renumbered(answer.text or "", claim.position, claim.start, claim.end):
+    if (
+        is_by_number
+        and not answer.trace.get(OWN_CLAIMS)
+        and is_renumbered(answer.text or "", claim.position, claim.start, claim.end)
+    ):
         raise Refused(
             _(
-                "Claim %(number)s is “%(text).80s”, but cut into sentences, as by version 0.1.0, the answer has "
-                "other words there. Name each claim by its text (--column claim_text=COLUMN), or say that the "
-                "numbers are today's (--renumbered).",
+                "Claim %(number)s is “%(text).80s”, but version 0.1.0 gave that number to other words. "
+                "Name each claim by its text (--column claim_text=COLUMN), or say that the numbers are "
+                "today's (--renumbered).",
                 number=record.claim,
                 text=claim.text,
             )
@@ -173,14 +181,14 @@ def _point(dossier: Dossier, record: LabelRecord) -> str:
     if given not in ids:
         if record.role == "judge":
             raise NoSuchPart
-        message = _("The case “%(id)s” has no key point “%(point)s”.", id=called(dossier.case), point=given or "")
+        message = _(
+            "The case “%(id)s” has no key point “%(point)s”.", id=called(dossier.case), point=given or ""
+        )
         raise Refused(message)
     return ids[given]
 
 
-def _citation_without_claim(
-    dossier: Dossier, answer: Answer, task: Task, record: LabelRecord
-) -> Item:
+def _citation_without_claim(dossier: Dossier, answer: Answer, task: Task, record: LabelRecord) -> Item:
     source = _cited(dossier, answer.cited, record.source)
     item = Item(task.name, dossier.case.key, answer.key, None, source)
     if source in answer.cited_as_whole:

@@ -32,7 +32,9 @@ _SAID = attrgetter("value", "score", "reason")
 
 
 def add(batch: Batch, records: list[LabelRecord]) -> None:
-    records = [r for r in records if r.history is None and (r.task not in SHARE_TASKS or r.score is not None)]
+    records = [
+        r for r in records if r.provenance is None and (r.task not in SHARE_TASKS or r.score is not None)
+    ]
     records = _with_scores_apart(batch, _without_blanks(batch, records))
     keep_judges_apart(batch.project, records)
     _check_one_threshold_fits(batch, records)
@@ -77,7 +79,7 @@ def _without_blanks(batch: Batch, records: list[LabelRecord]) -> list[LabelRecor
 
 
 def _with_scores_apart(batch: Batch, records: list[LabelRecord]) -> list[LabelRecord]:
-    """A judge whose labels hold fractions, or go with a threshold, gave scores. Its 0 and 1 are scores too."""
+    """A judge whose labels hold fractions, or go with a threshold, gave scores. So are its 0 and 1."""
     numbers = {id(r): n for r in records if is_judges(batch, r) and (n := _as_number(r.label)) is not None}
     scoring = {(r.rater, r.task) for r in records if numbers.get(id(r), 0) % 1}
     if batch.options.threshold is not None:
@@ -219,8 +221,8 @@ class Reader:
         names = ", ".join(rater.name for rater in self._raters.values() if rater.key in waiting)
         notes = {
             ngettext(
-                "%(num)d label is empty or off the scale, and counts as no verdict.",
-                "%(num)d labels are empty or off the scale, and count as no verdict.",
+                "%(num)d label is empty or off the scale, so its item counts as without a label.",
+                "%(num)d labels are empty or off the scale, so their items count as without a label.",
                 failed,
             ): failed,
             ngettext(
@@ -296,7 +298,9 @@ def _judges_value(task: Task, record: LabelRecord) -> tuple[str | None, float | 
 
 
 def grade(task: Task, record: LabelRecord) -> str:
-    written = record.label if record.label is not None or record.score is None else cells.spelling(record.score)
+    written = (
+        record.label if record.label is not None or record.score is None else cells.spelling(record.score)
+    )
     value = task.read(written or "") or _by_caption(task, written or "")
     if value is None or value in (PASS, FAIL):
         scale = ", ".join(value for value in task.gold_values if value != NOT_FACTUAL)

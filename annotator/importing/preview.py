@@ -1,4 +1,4 @@
-"""What an import shows before it is saved: its first cases as an expert will meet them, and what is missing."""
+"""What an import shows beforehand: its first cases as an expert will meet them, and what is missing."""
 
 from collections.abc import Collection, Iterator, Sequence
 

@@ -9,8 +9,8 @@ from annotator.errors import Refused
 from annotator.formats.parsed import SourceRecord
 from annotator.language import _, ngettext
 from annotator.model.records import Chunk, Dossier, Source, text_hash
-from annotator.text.words import squeezed
 from annotator.store import Project, cases, chunks
+from annotator.text.words import squeezed
 
 
 def new_chunk(key: int, corpus: int, record: SourceRecord, hash: str | None) -> Chunk:
@@ -34,7 +34,7 @@ def hash_of(record: SourceRecord) -> str | None:
 
 
 def may_be(chunk: Chunk, record: SourceRecord, hash: str | None) -> bool:
-    """Whether nothing that both know sets them apart."""
+    """Whether the record may mean this chunk: no id, text or doc that both have differs."""
     if record.id is None or (hash and f"text-{hash}" in (chunk.id, record.id)):
         same = chunk.hash == hash
     else:
@@ -49,7 +49,7 @@ def _reads_alike(one: str | None, other: str | None) -> bool:
 
 
 def filled(chunk: Chunk, record: SourceRecord, hash: str | None) -> Chunk:
-    """The chunk with what it lacked. What it has never changes."""
+    """The chunk with its empty fields filled from the record. Its other fields never change."""
     told = new_chunk(chunk.key, chunk.corpus, record, hash)
     if chunk.id == f"text-{hash}":
         chunk = replace(chunk, id=told.id)

@@ -20,7 +20,7 @@ class Correction(NamedTuple):
 
 @dataclass
 class ShownCase:
-    """Gold comes from the file alone and never from the project, so that a lead who also labels stays blind."""
+    """A case in the preview. Its gold is only what the file gives, so that a lead who labels stays blind."""
 
     case: Case
     given: CaseRecord | None
@@ -60,8 +60,8 @@ class Summary:
     def __str__(self) -> str:
         if self.is_repeat:
             return _(
-                "Nothing new: this was already imported. Whatever has changed since then stays, unless you let "
-                "the file hold (--overwrite)."
+                "Nothing new: this was already imported. Whatever has changed since then stays, unless "
+                "you let the file hold (--overwrite)."
             )
         added = self.added
         parts = {
@@ -79,4 +79,8 @@ class Summary:
             what = ngettext("%(num)d correction", "%(num)d corrections", len(self.corrections))
         if not what:
             return _("Nothing new: all of it was there already.")
-        return _("It would import %(what)s.", what=what) if self.is_dry_run else _("Imported %(what)s.", what=what)
+        return (
+            _("It would import %(what)s.", what=what)
+            if self.is_dry_run
+            else _("Imported %(what)s.", what=what)
+        )

@@ -37,7 +37,9 @@ class Upload:
             raise Refused(_("Choose a file first."))
         self.token = secrets.token_hex(8)
         # Tables that were dropped together are imported one after another, those that others refer to first.
-        parts = [(root, guess_kind(root))] if _is_one_whole(root, paths) else [(p, guess_kind(p)) for p in paths]
+        parts = (
+            [(root, guess_kind(root))] if _is_one_whole(root, paths) else [(p, guess_kind(p)) for p in paths]
+        )
         self._parts = sorted(parts, key=lambda part: _ORDER.index(part[1]))
         self._count = len(paths)
         self._begin()
@@ -115,7 +117,11 @@ def _is_one_whole(root: Path, paths: list[Path]) -> bool:
     if (root / "queries.jsonl").is_file():
         return len(paths) > 1
     tables = [path for path in paths if path.suffix.lower() not in documents.SUFFIXES]
-    return len(paths) > 1 and (len(tables) * 2 <= len(paths) or any(path.parent != root for path in paths)) and len(tables) < len(paths)
+    return (
+        len(paths) > 1
+        and (len(tables) * 2 <= len(paths) or any(path.parent != root for path in paths))
+        and len(tables) < len(paths)
+    )
 
 
 def _save(root: Path, name: str, content: IO[bytes]) -> Path:

@@ -42,8 +42,12 @@ def passages(answer):
         {"question": {"0": "Days?", "1": "Pay?"}, "expected_answer": {"0": "Five.", "1": "25th."}},
         {"columns": list(ROWS[0]), "data": [list(row.values()) for row in ROWS]},
         {"x1": ROWS[0], "x2": ROWS[1]},
-        as_csv([{"input": json.dumps({"query": r["question"]}), "gt_answer": r["expected_answer"]} for r in ROWS]),
-        as_csv([{key: json.dumps(value).replace("a", "\\u0061") for key, value in row.items()} for row in ROWS]),
+        as_csv(
+            [{"input": json.dumps({"query": r["question"]}), "gt_answer": r["expected_answer"]} for r in ROWS]
+        ),
+        as_csv(
+            [{key: json.dumps(value).replace("a", "\\u0061") for key, value in row.items()} for row in ROWS]
+        ),
     ],
     ids=["key", "deep", "nested", "lists", "pandas", "split", "by id", "cell", "encoded twice"],
 )
@@ -162,11 +166,21 @@ def test_cited_passages_are_the_context_where_none_are_retrieved():
 
 
 def test_unusual_keys_of_a_passage_are_named_and_can_be_mapped():
-    row = {"question": Q, "found": [{"nr": 1, "inhalt": P, "m": {"datei": "a"}}, {"nr": 2, "inhalt": "Other."}]}
+    row = {
+        "question": Q,
+        "found": [{"nr": 1, "inhalt": P, "m": {"datei": "a"}}, {"nr": 2, "inhalt": "Other."}],
+    }
     with pytest.raises(Refused, match=r"has: nr, inhalt, m\.datei.*--column retrieved"):
         read(row, columns={"retrieved": "found"})
-    columns = {"retrieved": "found.inhalt", "retrieved_chunk_ids": "found.nr", "retrieved_doc_ids": "found.m.datei"}
-    assert passages(read(row, columns=columns).answers[0]) == [("1", "a", P, None), ("2", None, "Other.", None)]
+    columns = {
+        "retrieved": "found.inhalt",
+        "retrieved_chunk_ids": "found.nr",
+        "retrieved_doc_ids": "found.m.datei",
+    }
+    assert passages(read(row, columns=columns).answers[0]) == [
+        ("1", "a", P, None),
+        ("2", None, "Other.", None),
+    ]
 
 
 @pytest.mark.parametrize(
@@ -228,7 +242,11 @@ def test_our_own_gold_fields_stay_gold(column):
 @pytest.mark.parametrize(
     "row",
     [
-        {"input": [{"speaker": s, "text": t} for s, t in [("user", "Days?"), ("agent", A), ("user", "Until?")]]},
+        {
+            "input": [
+                {"speaker": s, "text": t} for s, t in [("user", "Days?"), ("agent", A), ("user", "Until?")]
+            ]
+        },
         {
             "messages": [
                 {"role": "system", "content": "Be brief."},
@@ -240,8 +258,17 @@ def test_our_own_gold_fields_stay_gold(column):
         {"question": "Until?", "chat_history": [["Days?", A]]},
         {"question": "Until?", "history": [["human", "Days?"], ["ai", A], ["human", "Until?"]]},
         {"question": "Until?", "history": [{"answer": A, "question": "Days?"}]},
-        {"question": "Until?", "history": [{"type": "human", "data": {"content": "Days?"}}, {"type": "ai", "data": {"content": A}}]},
-        {"question": "Until?", "history": f"[HumanMessage(content='Days?'), AIMessage(content='{A}', id='x')]"},
+        {
+            "question": "Until?",
+            "history": [
+                {"type": "human", "data": {"content": "Days?"}},
+                {"type": "ai", "data": {"content": A}},
+            ],
+        },
+        {
+            "question": "Until?",
+            "history": f"[HumanMessage(content='Days?'), AIMessage(content='{A}', id='x')]",
+        },
         {"问题": "Until?", "对话历史": f"用户：Days?\n助手：{A}"},
     ],
     ids=["speakers", "messages", "pairs", "with the question", "exchanges", "LangChain", "printed", "typed"],
@@ -254,13 +281,20 @@ def test_a_conversation_is_a_question_and_its_history(row, kind):
 
 
 def test_a_conversation_that_ends_with_a_reply_is_a_trace():
-    (answer,) = read({"messages": [{"role": "user", "content": Q}, {"role": "assistant", "content": A}]}).answers
+    (answer,) = read(
+        {"messages": [{"role": "user", "content": Q}, {"role": "assistant", "content": A}]}
+    ).answers
     assert (answer.case.question, answer.text) == (Q, A)
 
 
 def test_a_cell_that_says_none_is_empty_and_noted():
-    records = read("id,问题,相关文档,要点,必须包含,标准答案\nq1,涨薪吗？,无,-,/,N/A\nq2,Rise?,N/A,,,None", "cases")
-    assert [(c.key_points, c.must_terms, c.expected_answer) for c in records.cases] == [([], [], ""), ([], [], "None")]
+    records = read(
+        "id,问题,相关文档,要点,必须包含,标准答案\nq1,涨薪吗？,无,-,/,N/A\nq2,Rise?,N/A,,,None", "cases"
+    )
+    assert [(c.key_points, c.must_terms, c.expected_answer) for c in records.cases] == [
+        ([], [], ""),
+        ([], [], "None"),
+    ]
     assert records.labels == []
     assert "file, line 2: “N/A” was read as an empty cell. The same in 1 more row." in records.notes
 
@@ -271,7 +305,13 @@ def test_only_numbers_that_count_up_belong_to_a_list():
 
 
 def test_a_file_name_may_hold_a_separator():
-    assert cells.doc_names("薪酬、奖金明细.xlsx\na.pdf, b.pdf\nc、d") == ["薪酬、奖金明细.xlsx", "a.pdf", "b.pdf", "c", "d"]
+    assert cells.doc_names("薪酬、奖金明细.xlsx\na.pdf, b.pdf\nc、d") == [
+        "薪酬、奖金明细.xlsx",
+        "a.pdf",
+        "b.pdf",
+        "c",
+        "d",
+    ]
 
 
 def test_a_negative_grade_is_irrelevant_and_noted():
@@ -280,10 +320,29 @@ def test_a_negative_grade_is_irrelevant_and_noted():
 
 
 KEYS = st.sampled_from(
-    "question input messages role content answer output context docs text id node data rows history ids".split()
+    [
+        "question",
+        "input",
+        "messages",
+        "role",
+        "content",
+        "answer",
+        "output",
+        "context",
+        "docs",
+        "text",
+        "id",
+        "node",
+        "data",
+        "rows",
+        "history",
+        "ids",
+    ]
 )
 NESTED = st.recursive(
-    st.none() | st.integers(0, 2) | st.sampled_from(["", "user", "a", '"\\n"', "[1] a\n[2] b", '{"text": 1}']),
+    st.none()
+    | st.integers(0, 2)
+    | st.sampled_from(["", "user", "a", '"\\n"', "[1] a\n[2] b", '{"text": 1}']),
     lambda inner: st.lists(inner, max_size=3) | st.dictionaries(KEYS, inner, max_size=4),
     max_leaves=12,
 )

@@ -126,7 +126,7 @@ def test_a_data_set_imported_as_cases_is_gold(annotator, sample):
         ("ares/predictions.tsv", "ares", "faithfulness", ["pass", "pass", "fail"]),
     ],
 )
-def test_verdicts_count_at_once(annotator, project, sample, judge, task, values):
+def test_labels_count_at_once(annotator, project, sample, judge, task, values):
     annotator("import", "run", SAMPLES / sample, "--name", "v1")
     assert said_by(project, judge, task) == values
 

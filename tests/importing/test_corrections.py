@@ -31,7 +31,13 @@ def test_the_latest_sheet_holds_and_says_what_it_changes(load, annotator):
 
 
 def test_an_empty_cell_clears_and_a_missing_column_does_not(load, annotator):
-    full = {"slice": "s", "asker": "intern", "key_points": ["Five"], "relevant_doc_ids": ["d"], "should_refuse": True}
+    full = {
+        "slice": "s",
+        "asker": "intern",
+        "key_points": ["Five"],
+        "relevant_doc_ids": ["d"],
+        "should_refuse": True,
+    }
     load("cases", [CASE | full | {"must_cite": ["d"], "expected_answer": "Five."}])
     load("cases", [{"id": "q"} | dict.fromkeys(full, "")])
     (line,) = gold(annotator)
@@ -73,13 +79,18 @@ def test_another_question_under_a_known_id_needs_a_decision(load, project, other
     assert [case.question for case in cases.load(project)] == [other]
 
 
-@pytest.mark.parametrize("field", [("asker", "intern", "HR"), ("history", TURNS, []), ("history", TURNS, TURNS[:1])])
+@pytest.mark.parametrize(
+    "field", [("asker", "intern", "HR"), ("history", TURNS, []), ("history", TURNS, TURNS[:1])]
+)
 def test_one_question_is_a_case_for_each_asker_and_conversation(load, project, field):
     name, *values = field
     rows = [{"question": "And pay?", name: value} for value in values]
     load("cases", rows)
     load("run", [row | {"answer": f"No. {n}"} for n, row in enumerate(rows)][::-1], "--name", "v1")
-    assert [[answer.text for answer in each.answers] for each in dossiers.load(project)] == [["No. 0"], ["No. 1"]]
+    assert [[answer.text for answer in each.answers] for each in dossiers.load(project)] == [
+        ["No. 0"],
+        ["No. 1"],
+    ]
 
 
 def test_a_column_of_ids_that_are_not_the_cases_is_named(load):
@@ -108,7 +119,10 @@ def test_a_question_that_a_run_repeats_is_two_cases_in_every_run(load, project, 
 @pytest.mark.parametrize("column", ["run", "system", "model"])
 def test_each_system_of_a_file_is_a_run(load, project, column):
     load("run", [{"question": "Days?", "answer": name, column: name} for name in "ab"], "--name", "may")
-    assert ([run.name for run in runs.load(project).values()], cases.count(project)) == (["may-a", "may-b"], 1)
+    assert ([run.name for run in runs.load(project).values()], cases.count(project)) == (
+        ["may-a", "may-b"],
+        1,
+    )
 
 
 def test_a_dry_run_shows_the_case_and_what_is_missing_and_saves_nothing(load, project):
@@ -135,7 +149,9 @@ def test_a_dry_run_shows_the_case_and_what_is_missing_and_saves_nothing(load, pr
 
 def test_a_refusal_names_the_question_and_not_an_id_of_ours(load):
     load("cases", [{"question": "Days?"}])
-    told = load("labels", [{"question": "Days?", "task": "correctness", "label": "wrong"}], *HUMAN, fails=True).stderr
+    told = load(
+        "labels", [{"question": "Days?", "task": "correctness", "label": "wrong"}], *HUMAN, fails=True
+    ).stderr
     assert "“Days?” has no answer" in told and "q-" not in told
 
 
@@ -144,4 +160,7 @@ def test_a_copy_of_a_run_is_recognised_on_the_page(lead, load, tmp_path):
     copy = (BytesIO((tmp_path / "run.jsonl").read_bytes()), "run (1).jsonl")
     page = lead.get(lead.post("/data/uploads", data={"file": copy}).location).text
     assert 'value="v1"' in page and "already imported" in page
-    assert "“v1” was imported from this same content" in load("run", [CASE | {"answer": "Five."}], "--name", "v2").stderr
+    assert (
+        "“v1” was imported from this same content"
+        in load("run", [CASE | {"answer": "Five."}], "--name", "v2").stderr
+    )

@@ -168,11 +168,11 @@ def test_a_persons_bad_label_is_refused(load, project, row, message):
 @pytest.mark.parametrize(
     "failure", [{"score": float("nan")}, {"score": None}, {"label": ""}, {"label": 10}, {"score": "timeout"}]
 )
-def test_a_judges_failure_is_no_verdict(load, project, failure):
+def test_a_judges_failure_is_no_label(load, project, failure):
     load("run", [TRACE], "--name", "v1")
     rows = [{"case_id": "q1", "chunk_id": "c1", "score": 0.2}, {"case_id": "q1", "chunk_id": "c2", **failure}]
     done = load("labels", rows, "--as", "judge", "--rater", "j", "--threshold", "0.3", "--lower-is-better")
-    assert "no verdict" in done.stderr
+    assert "without a label" in done.stderr
     (values,) = judge_values(judged_dossiers(project)[0], raters.thresholds(project)).values()
     assert [value for item, value in values.items() if item.task == "relevance"] == ["pass", None]
 

@@ -2,6 +2,7 @@
 
 import pytest
 
+from annotator.blindness import test_split
 from annotator.store import dossiers, raters
 from tests.stored import judged_dossiers
 
@@ -16,11 +17,17 @@ def run(load):
 
 def said(project):
     names = raters.load(project)
-    return [(names[label.rater].name, label.value) for each in dossiers.load(project) for label in each.labels]
+    return [
+        (names[label.rater].name, label.value) for each in dossiers.load(project) for label in each.labels
+    ]
 
 
 def test_a_column_for_each_rater_with_values_of_their_own(load, project):
-    rows = [{"id": "a", "Ann": 1, "Bo": "1.0"}, {"id": "b", "Ann": 0.5, "Bo": ""}, {"id": "c", "Ann": "?", "Bo": 0}]
+    rows = [
+        {"id": "a", "Ann": 1, "Bo": "1.0"},
+        {"id": "b", "Ann": 0.5, "Bo": ""},
+        {"id": "c", "Ann": "?", "Bo": 0},
+    ]
     assert "--rater-column" in load("labels", rows, "--as", "human", *CORRECTNESS, fails=True).stderr
     options = ("--as", "human", *CORRECTNESS, "--rater-column", "Ann", "--rater-column", "bo")
     assert "--value 1=GRADE" in load("labels", rows, *options, fails=True).stderr
@@ -51,7 +58,9 @@ def test_a_judges_grades_give_people_no_work(load, project):
 
 def test_a_claim_is_named_by_its_words_and_an_old_number_is_refused(load, project):
     answer = "## Leave\n\n- **Five** days carry over [1].\n- They are paid."
-    load("run", [{"case_id": "m", "question": "Leave?", "answer": answer, "retrieved": ["P"]}], "--name", "v1")
+    load(
+        "run", [{"case_id": "m", "question": "Leave?", "answer": answer, "retrieved": ["P"]}], "--name", "v1"
+    )
     human = ("--as", "human", "--rater", "a", "--task", "support")
     by_number = [{"case_id": "m", "claim": 2, "label": "partial"}]
     assert "claim_text" in load("labels", by_number, *human, fails=True).stderr
@@ -60,3 +69,14 @@ def test_a_claim_is_named_by_its_words_and_an_old_number_is_refused(load, projec
     case = dossiers.load(project)[-1]
     values = {label.item.claim: label.value for label in case.labels}
     assert [values[claim.key] for claim in case.answers[0].claims] == ["supported", "partial"]
+
+
+def test_a_threshold_is_changed_on_the_data_page(load, lead, project):
+    rows = [{"case_id": id, "score": score} for id, score in zip("ab", (0.2, 0.9), strict=True)]
+    load("labels", rows, "--as", "judge", "--rater", "j", *CORRECTNESS, "--threshold", "0.5")
+    assert 'value="0.5"' in lead.get("/data/").text
+    lead.post(
+        "/data/thresholds", data={"judge": "j", "task": "correctness", "better": "higher", "value": "0.8"}
+    )
+    assert list(raters.thresholds(project).values()) == [(0.8, False)]
+    assert test_split.is_decided(project)

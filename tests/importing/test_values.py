@@ -86,7 +86,10 @@ def test_a_blank_passage_before_others_is_refused(load):
 
 @pytest.mark.parametrize(
     ("change", "message"),
-    [({"slice": "leave"}, r"Expected `array`, got `str` - at `\$.slice`"), ({"should_refuse": True}, "Edit both")],
+    [
+        ({"slice": "leave"}, r"Expected `array`, got `str` - at `\$.slice`"),
+        ({"should_refuse": True}, "Edit both"),
+    ],
 )
 def test_a_line_of_gold_that_was_edited_wrongly_names_the_field(opened, change, message):
     opened.add_cases([CASE])

@@ -185,7 +185,9 @@ def items(value: object) -> list[Any]:
     """A list of anything. Plain text is one item, since a passage may hold any separator."""
     found = structured(value)
     if isinstance(found, str) and _LOOKS_STRUCTURED.match(found.strip()):
-        raise Refused(_("It begins like a list, but is cut short or is not written as JSON or Python would read it."))
+        raise Refused(
+            _("It begins like a list, but is cut short or is not written as JSON or Python would read it.")
+        )
     return list(found) if isinstance(found, list | tuple) else [found]
 
 

@@ -1,4 +1,4 @@
-"""From a table as it was saved to rows with our field names: by the user's mapping, a tool's, or usual names."""
+"""Giving a table's columns our field names: by the user's mapping, a tool's, or usual names."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
@@ -94,7 +94,9 @@ def _qrels(table: Table, kind: Kind, options: ReadOptions) -> Table:
         )
         for where, row in table.lines
     ]
-    negative = [row for _w, row in lines if (n := str(row.get("label")))[:1] == "-" and n not in options.values]
+    negative = [
+        row for _w, row in lines if (n := str(row.get("label")))[:1] == "-" and n not in options.values
+    ]
     for row in negative:
         row["label"] = 0
     note = ngettext(
@@ -150,7 +152,9 @@ def _mapped(row: Values, kind: Kind, columns: Mapping[str, str]) -> Values:
     gone = {column for field, column in match_columns(kind, tuple(row)).items() if field in columns}
     gone |= {usual_names.PARENT} if isinstance(row.get(usual_names.PARENT), dict) else set()
     used = set(map(folded, columns.values()))
-    kept = {column: value for column, value in row.items() if column not in gone and folded(column) not in used}
+    kept = {
+        column: value for column, value in row.items() if column not in gone and folded(column) not in used
+    }
     for column in (c for c in row if c in gone and any(p.startswith(f"{c}.") for p in columns.values())):
         if isinstance(whole := cells.structured(row[column]), dict):
             inside = {f"{column}.{key}": value for key, value in whole.items()}
@@ -179,8 +183,12 @@ def _through(tool: Tool, table: Table, kind: Kind, options: ReadOptions, usual: 
         return Table(table.name, list(_labels(lines, options)), notes)
     if kind == "cases":
         if any(row.get("answer") or row.get("retrieved") for _where, row in lines):
-            notes.append(_("Its answers and retrieved passages were left out. Import it as a run to get them."))
-        return Table(table.name, [Line(where, _case(row, judged and not has_our_gold)) for where, row in lines], notes)
+            notes.append(
+                _("Its answers and retrieved passages were left out. Import it as a run to get them.")
+            )
+        return Table(
+            table.name, [Line(where, _case(row, judged and not has_our_gold)) for where, row in lines], notes
+        )
     # People's labels in a table of ARES are gold, unless its own results stand beside them.
     suggested = (judged or tool.name != "ARES") and not has_our_gold
     unmatched = {metric for _where, row in lines for metric in _finish_run_row(row, suggested)}

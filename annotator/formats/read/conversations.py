@@ -46,7 +46,7 @@ def turns(value: object) -> list[Turn]:
 
 def _words(content: Any) -> str:
     if isinstance(content, list):  # of its parts, only the texts can be shown
-        content = [p for p in content if not isinstance(p, Mapping) or p.get("type", "text").endswith("text")]
+        content = [p for p in content if not isinstance(p, Mapping) or "text" in str(p.get("type", "text"))]
     return (content if isinstance(content, str) else "\n".join(nesting.texts([content]))).strip()
 
 

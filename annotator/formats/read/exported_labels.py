@@ -3,7 +3,7 @@
 from typing import Any, get_args
 
 from annotator.formats.gold import check_version, own_task
-from annotator.formats.parsed import AnswerRecord, CaseRef, History, ListRecord, Records
+from annotator.formats.parsed import AnswerRecord, CaseRef, ListRecord, Provenance, Records
 from annotator.formats.read import cells, reader
 from annotator.formats.read.fields import Row
 from annotator.formats.read.options import DEFAULTS
@@ -26,7 +26,7 @@ def add_row(records: Records, where: str, values: dict[str, Any]) -> None:
         reason = row.take("reason", cells.text) or ""
         records.point_lists.append(ListRecord(reader.bare_case(where, row, case), rater, state, reason))
     else:
-        history = History(
+        provenance = Provenance(
             origin,
             row.take("at", cells.name) or "",
             row.take("submitted", cells.yes_no) is not False,
@@ -38,5 +38,5 @@ def add_row(records: Records, where: str, values: dict[str, Any]) -> None:
         )
         detail = row.take("detail", cells.json_object)
         label = reader.label(where, row, case, DEFAULTS)
-        label.history, label.detail = history, detail
+        label.provenance, label.detail = provenance, detail
         records.labels.append(label)

@@ -65,7 +65,9 @@ def outline(path: Path, kind: Kind, options: ReadOptions) -> Outline:
             sample = _sample(path, kind, options)
             rows = [line.values for line in sample.lines]
             if rows and not gold.is_exported(rows[0]):
-                paths = dict.fromkeys(path for row in rows for path, _v in nesting.paths(row, into_lists=True))
+                paths = dict.fromkeys(
+                    path for row in rows for path, _v in nesting.paths(row, into_lists=True)
+                )
                 columns = dict.fromkeys(column for row in rows for column in row)
                 matched = _by_tool(sample, kind) | match_columns(kind, tuple(columns))
                 with suppress(Refused):

@@ -57,8 +57,8 @@ def add_chunk(records: Records, where: str, row: Row, options: ReadOptions) -> N
     if "id" not in row:
         raise Refused(
             _(
-                "There is no “id”. Say which column holds the ids that your runs give (--column id=COLUMN), or "
-                "leave it empty if they give none (--column id=)."
+                "There is no “id”. Say which column holds the ids that your runs give (--column id=COLUMN), "
+                "or leave it empty if they give none (--column id=)."
             )
         )
     has_no_ids = options.columns.get("id") == ""
@@ -87,15 +87,7 @@ def add_answer(records: Records, where: str, row: Row, options: ReadOptions) -> 
         records.remarks.add(where, _("The answer was written as JSON, and only its text was taken."))
     answer = AnswerRecord(where, case, reply if text is None else text, _retrieved(records, where, row))
     answer.run = row.take("run", cells.name)
-    answer.reranked = row.take("reranked_ids", _chunks)
-    if not answer.reranked and (docs := row.take("reranked_doc_ids", _docs)) is not None:
-        answer.reranked = docs
-    answer.context = row.take("context_ids", _cited)
-    answer.citations = row.take("citations", _cited) or []
-    quoted = [source for source in answer.citations if isinstance(source, SourceRecord) and source.text]
-    if quoted and not answer.retrieved and answer.context is None:
-        answer.context = list({(s.id, s.text): s for s in quoted}.values())
-        records.remarks.add(where, _("Nothing is listed as retrieved, so the cited passages are the context."))
+    _read_stages(records, answer, row)
     answer.claims = row.take("claims", claims)
     if answer.claims:
         answer.trace[OWN_CLAIMS] = True
@@ -108,6 +100,20 @@ def add_answer(records: Records, where: str, row: Row, options: ReadOptions) -> 
     if metadata := row.rest():
         answer.trace["metadata"] = metadata
     records.answers.append(answer)
+
+
+def _read_stages(records: Records, answer: AnswerRecord, row: Row) -> None:
+    """What became of the retrieved passages: reranked, shown to the model, and cited."""
+    answer.reranked = row.take("reranked_ids", _chunks)
+    if not answer.reranked and (docs := row.take("reranked_doc_ids", _docs)) is not None:
+        answer.reranked = docs
+    answer.context = row.take("context_ids", _cited)
+    answer.citations = row.take("citations", _cited) or []
+    quoted = [source for source in answer.citations if isinstance(source, SourceRecord) and source.text]
+    if quoted and not answer.retrieved and answer.context is None:
+        answer.context = list({(s.id, s.text): s for s in quoted}.values())
+        remark = _("Nothing is listed as retrieved, so the cited passages are the context.")
+        records.remarks.add(answer.where, remark)
 
 
 def add_label(records: Records, where: str, row: Row, options: ReadOptions) -> None:
@@ -255,7 +261,9 @@ def _gold_passages(value: object) -> list[SourceRecord]:
     found = [passage for passage in _passages(value) if passage != SourceRecord()]
     if bare := next((passage for passage in found if not (passage.id or passage.text)), None):
         keys = ", ".join(bare.metadata or ())
-        raise Refused(_("A passage has neither an id nor a text. Its other keys are: %(keys).200s.", keys=keys))
+        raise Refused(
+            _("A passage has neither an id nor a text. Its other keys are: %(keys).200s.", keys=keys)
+        )
     return found
 
 
@@ -301,7 +309,9 @@ def _retrieved(records: Records, where: str, row: Row) -> list[SourceRecord]:
         if len(values) == len(hits):
             hits = [replace(hit, **{attribute: v}) for hit, v in zip(hits, values, strict=True)]
         elif attribute == "doc_id":  # a list of the distinct docs says nothing of each chunk
-            records.remarks.add(where, _("The retrieved docs were left out, since they are not one for each passage."))
+            records.remarks.add(
+                where, _("The retrieved docs were left out, since they are not one for each passage.")
+            )
         else:
             raise Refused(
                 _(

@@ -9,7 +9,7 @@ from annotator.language import _
 
 
 def tell_apart(records: Records) -> None:
-    """Give each system its run, and number the other answers to a question that has no id. No row is dropped."""
+    """Give each system its run, and number further answers to a question without an id. No row is lost."""
     _by_model(records)
     has_history = any(answer.case.history for answer in records.answers)
     earlier: dict[tuple[CaseRef, str | None], dict[object, int]] = {}

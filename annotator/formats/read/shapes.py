@@ -56,7 +56,9 @@ def _looked_for(lines: list[Line], name: str, kind: Kind, options: ReadOptions) 
     if len(lines) == 1:
         keys = keys or _keys_with_objects(sample, only_lists=True)
         values = sample[0].values()
-        if len(values) > 1 and all(isinstance(v, dict) and usual_names.holds_rows_of(kind, v) for v in values):
+        if len(values) > 1 and all(
+            isinstance(v, dict) and usual_names.holds_rows_of(kind, v) for v in values
+        ):
             return _under(lines, "*")
     else:  # an object in each row is a part of that row
         keys = [key for key in keys if key in _keys_with_objects(sample, only_lists=True)]
@@ -71,7 +73,9 @@ def _keys_with_objects(rows: list[Values], *, only_lists: bool = False) -> list[
             return bool(value) and not only_lists
         return isinstance(value, list) and bool(value) and isinstance(value[0], dict)
 
-    return list(dict.fromkeys(key for row in rows for key in row if key != PARENT and holds_objects(row[key])))
+    return list(
+        dict.fromkeys(key for row in rows for key in row if key != PARENT and holds_objects(row[key]))
+    )
 
 
 def _leads_to_rows(rows: list[Values], key: str, kind: Kind) -> bool:
@@ -206,7 +210,9 @@ def _by_answer(lines: list[Line]) -> Iterator[list[Line]]:
         keys.append((key[0], key[-1]) if key[0] else key if key[1] or not keys else keys[-1])
     groups: dict[object, list[Line]] = {}
     for number, (name, group) in enumerate(groupby(zip(keys, lines, strict=True), lambda pair: pair[0])):
-        groups.setdefault(name if isinstance(name, tuple) else number, []).extend(line for _key, line in group)
+        groups.setdefault(name if isinstance(name, tuple) else number, []).extend(
+            line for _key, line in group
+        )
     yield from groups.values()
 
 

@@ -17,10 +17,12 @@ PARENT = "parent"  # the column that holds the object around a row
 _QUESTION = """question query user_input user_query user_question question_text query_text questions input
     messages conversation turns prompt q 问题 用户问题"""
 _SYSTEMS_ANSWER = """response generated_answer rag_answer actual_answer predicted_answer system_answer
-    llm_answer actual_output generated_response model_response llm_response rag_response prediction predicted_answers 模型回答"""
+    llm_answer actual_output generated_response model_response llm_response rag_response
+    prediction predicted_answers 模型回答"""
 _EXPECTED = """expected_answer reference_answer gold_answer ground_truth ground_truths ground_truth_answer
-    groundtruth gt_answer golden_answer golden_answers gold_answers correct_answer ideal_answer true_answer true_answers
-    expected_output expected_response reference_response reference_responses reference expected truth"""
+    groundtruth gt_answer golden_answer golden_answers gold_answers correct_answer ideal_answer true_answer
+    true_answers expected_output expected_response reference_response reference_responses reference
+    expected truth"""
 _RETRIEVED = """retrieved retrieved_chunks retrieved_contexts retrieved_context retrieval_context
     retrieved_documents retrieved_docs retrieved_passages retrieval_results retriever_resources
     source_documents source_nodes search_results contexts documents docs passages chunks ctxs context passage
@@ -52,7 +54,8 @@ _NAMES = {
     "labels": {"case_id": _ID, "question": _QUESTION},
 }
 _PASSAGE = {
-    "id": "id chunk_id _id id_ node_id segment_id passage_id pid x_amz_bedrock_kb_chunk_id 编号 片段编号 片段id",
+    "id": """id chunk_id _id id_ node_id segment_id passage_id pid x_amz_bedrock_kb_chunk_id
+        编号 片段编号 片段id""",
     "text": """text content page_content chunk_text content_with_weight passage passage_text snippet excerpt
         body contents chunk paragraph context document 文本 内容 正文""",
     "doc_id": """doc_id document_id docid file_name filename document_name doc_name file_path source_file file
@@ -87,11 +90,7 @@ def of_passage(paths: tuple[str, ...]) -> dict[str, list[str]]:
 
 def of_rows(kind: Kind, rows: list[dict[str, Any]], chosen: Mapping[str, str]) -> dict[str, str]:
     """The path of each field that has no column under our name, and that the user has not `chosen`."""
-    samples: dict[str, Any] = {}
-    for row in rows[:SAMPLE]:
-        for path, value in nesting.paths({column: row[column] for column in row if column != PARENT}):
-            if not samples.get(path):
-                samples[path] = None if cells.is_blank(value) else cells.structured(value)
+    samples = _samples(rows[:SAMPLE])
     ours = {f: c for row in rows[:SAMPLE] for f, c in match_columns(kind, tuple(row)).items()}
     if kind == "corpus":
         single = tuple(path for path in samples if not isinstance(samples[path], list | dict | None))
@@ -115,6 +114,16 @@ def of_rows(kind: Kind, rows: list[dict[str, Any]], chosen: Mapping[str, str]) -
         if "expected_answer" not in {*ours, *chosen, *found} and "answer" not in chosen:
             _check_one_answer(ours.get("answer"), samples)
     return _without_repeated_ids(found, rows) if kind != "labels" else found
+
+
+def _samples(rows: list[dict[str, Any]]) -> dict[str, Any]:
+    """Each path of the rows, with its first value that is not empty."""
+    samples: dict[str, Any] = {}
+    for row in rows:
+        for path, value in nesting.paths({column: row[column] for column in row if column != PARENT}):
+            if not samples.get(path):
+                samples[path] = None if cells.is_blank(value) else cells.structured(value)
+    return samples
 
 
 def _fits(field: str, path: str, value: object) -> bool:

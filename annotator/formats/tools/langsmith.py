@@ -3,8 +3,8 @@
 from dataclasses import replace
 
 from annotator.formats.read import cells
-from annotator.formats.read.nesting import dig
 from annotator.formats.read.lines import Line
+from annotator.formats.read.nesting import dig
 from annotator.formats.tools.mapping import Tool, Values, grouped, judgment, usual
 
 

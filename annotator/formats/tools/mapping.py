@@ -20,7 +20,7 @@ _TASKS = {
     "context_precision": "context(ual)?_precision",
     "context_recall": "context(ual)?_recall",
 }
-_VERDICT_WORDS = {
+_LABEL_WORDS = {
     "faithfulness": {"grounded": "faithful", "factual": "faithful", "hallucinated": "unfaithful"},
     "answer_relevance": {"relevant": "pass", "irrelevant": "fail", "unrelated": "fail"},
     "correctness": {"correct": "pass", "incorrect": "fail"},
@@ -58,7 +58,7 @@ def judgment(tool: str, metric: str, score: object = None, label: object = None,
     if task in SHARE_TASKS and score is not None:
         label, fields = None, {"reason": fields.get("reason")}
     if isinstance(label, str):
-        label = _VERDICT_WORDS.get(task or "", {}).get(label.strip().casefold(), label)
+        label = _LABEL_WORDS.get(task or "", {}).get(label.strip().casefold(), label)
     return {
         "rater": f"{tool}/{metric}",
         "task": task,

@@ -3,8 +3,8 @@
 import re
 
 from annotator.formats.read import cells
-from annotator.formats.read.nesting import dig
 from annotator.formats.read.lines import Line
+from annotator.formats.read.nesting import dig
 from annotator.formats.tools.mapping import Tool, Values, grouped, judgment, objects, usual
 
 _FLAT_DOCUMENT = re.compile(r"retrieval\.documents\.(\d+)\.(.+)")
@@ -91,7 +91,10 @@ PHOENIX_DATASET = Tool(
     "Phoenix",
     lambda columns: (
         "question" not in columns
-        and ({"input", "output", "metadata"} <= {c.partition(".")[0] for c in columns} <= _OF_EXAMPLES or "node_id" in columns)
+        and (
+            {"input", "output", "metadata"} <= {c.partition(".")[0] for c in columns} <= _OF_EXAMPLES
+            or "node_id" in columns
+        )
         and any(column.partition(".")[0] == "input" for column in columns)
     ),
     {

@@ -1,4 +1,4 @@
-"""RAGChecker: its input, and its output with a verdict for every claim against every chunk."""
+"""RAGChecker: its input, and its output with a label for every claim against every chunk."""
 
 from typing import Any
 
@@ -14,15 +14,15 @@ def _more(theirs: Values, ours: Values) -> Values:
     chunks = [{"id": chunk.get("doc_id"), "text": chunk.get("text")} for chunk in context]
     claims, points = _statements(theirs.get("response_claims")), _statements(theirs.get("gt_answer_claims"))
     found = on_claims(
-        {**_JUDGE, "claim_text": claim, "label": _support(verdicts)}
-        for claim, verdicts in zip(claims, theirs.get("retrieved2response") or (), strict=False)
+        {**_JUDGE, "claim_text": claim, "label": _support(labels)}
+        for claim, labels in zip(claims, theirs.get("retrieved2response") or (), strict=False)
     )
     judgments = found["_judgments"]
     by_chunk = zip(*theirs.get("retrieved2answer") or (), strict=False)
-    for chunk, verdicts in zip(chunks, by_chunk, strict=False):
-        judgments.append(on_chunk({**_JUDGE, "label": "pass" if "Entailment" in verdicts else "fail"}, chunk))
-    for point, verdict in zip(points, theirs.get("response2answer") or (), strict=False):
-        label = "covered" if verdict == "Entailment" else "missing"
+    for chunk, labels in zip(chunks, by_chunk, strict=False):
+        judgments.append(on_chunk({**_JUDGE, "label": "pass" if "Entailment" in labels else "fail"}, chunk))
+    for point, relation in zip(points, theirs.get("response2answer") or (), strict=False):
+        label = "covered" if relation == "Entailment" else "missing"
         judgments.append({**_JUDGE, "task": "coverage", "key_point": point, "label": label})
     for metric, score in (theirs.get("metrics") or {}).items():
         # With no claims or no chunks it writes 0.0, though it judged nothing.
@@ -36,10 +36,10 @@ def _statements(claims: Any) -> list[str]:
     return [" ".join(map(cells.name, c)) if isinstance(c, list) else cells.name(c) for c in claims or ()]
 
 
-def _support(verdicts: list[str]) -> str:
-    if "Entailment" in verdicts:
+def _support(labels: list[str]) -> str:
+    if "Entailment" in labels:
         return "supported"
-    return "contradicted" if "Contradiction" in verdicts else "unsupported"
+    return "contradicted" if "Contradiction" in labels else "unsupported"
 
 
 RAGCHECKER = Tool(

@@ -42,9 +42,8 @@ KINDS = {"cases": N_("Cases"), "run": N_("A run"), "corpus": N_("A corpus"), "la
 _CHOICES = KINDS | {"log": N_("A log")}  # a log is read as a run is
 _LONGEST_RUN = 1_000  # rows; a longer file is taken for a log
 NOT_USED = "\t"  # the choice that leaves a field unfilled; no column is called so
-_FLAG = re.compile(
-    r" ?[(（]--[a-z][^()（）]*[)）]"
-)  # a message names the option; here the form shows that field
+# A message names the option of the command, whereas the page shows a field for it.
+_FLAG = re.compile(r" ?[(（]--[a-z][^()（）]*[)）]")
 _TRIED_ROWS = 2_000  # a dry run holds up everyone's saves, so a larger file is tried only in part
 _MOST_VALUES = 12  # a column with more holds scores, which need a threshold and no meanings
 _MAIN_FIELDS = {
@@ -235,6 +234,7 @@ def preview(token: str) -> ResponseReturnValue:
     fields = list(FIELDS[kind]) if found.paths else []
     main = [name for name in dict.fromkeys([*_MAIN_FIELDS[kind], *found.matched]) if name in fields]
     others = [name for name in fields if name not in main]
+    needs_more = problem and (not main or "--rows" in str(problem))
     refusal, upload.refusal = upload.refusal, ""
     page = render_template(
         "data/_preview.html" if wants_fragment() else "data/preview.html",
@@ -245,12 +245,7 @@ def preview(token: str) -> ResponseReturnValue:
         outline=found,
         main_fields=main,
         other_fields=others,
-        unfolded=(problem and not main)
-        or how.encoding
-        or how.sheet
-        or how.rows
-        or "--rows" in str(problem)
-        or how.columns.keys() & set(others),
+        unfolded=needs_more or any((how.encoding, how.sheet, how.rows, how.columns.keys() & set(others))),
         not_used=NOT_USED,
         records=records,
         # Totals alone: a lead who also labels must not see what a rater said of one case.
