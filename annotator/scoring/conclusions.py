@@ -120,16 +120,21 @@ def of_comparison(compared: ComparedSlice) -> Conclusion:
     if better := _named(found for found in headlines if found.direction > 0):
         sentences.append(_("Clearly better: %(layers)s.", layers=better))
     by_judge = [found for found in headlines if found.rests_on == "judge"]
-    if not sentences and len(by_judge) < len(headlines):
-        measured = _named(found for found in headlines if found.rests_on != "judge")
-        sentences.append(_("No difference is clear in: %(layers)s.", layers=measured))
-    if by_judge:
-        sentences.append(_("Only a judge has compared: %(layers)s.", layers=_named(by_judge)))
+    next_step = _next_step(headlines)
+    if len(by_judge) == len(headlines):
+        sentences.append(_("Only a judge has compared these runs."))
+    else:
+        groups = (found.name.metric.group for found in headlines if found.rests_on != "judge")
+        sentences = sentences or [_("No difference is clear in: %(layers)s.", layers=_titles(groups))]
+        if by_judge:
+            next_step = _("Only a judge has compared: %(layers)s.", layers=_named(by_judge)) + f" {next_step}"
     if unseen := compared.unmeasured_groups:
-        sentences.append(
-            _("Not measured: %(layers)s.", layers=_listed(map(catalog.GROUPS.__getitem__, unseen)))
-        )
-    return Conclusion(" ".join(sentences), _next_step(headlines))
+        sentences.append(_("Not measured: %(layers)s.", layers=_titles(unseen)))
+    return Conclusion(" ".join(sentences), next_step)
+
+
+def _titles(groups: Iterable[catalog.Group]) -> str:
+    return _listed(catalog.GROUPS[group] for group in dict.fromkeys(groups))
 
 
 def _named(differences: Iterable[Difference]) -> str:

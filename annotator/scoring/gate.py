@@ -141,16 +141,16 @@ def _range(value: float, cases: int, gaps: list[Gap]) -> tuple[float, float]:
 
 
 def _is_unasked(rule: Limit, figure: Figure, shown: Slice) -> bool:
-    """Whether nobody has labelled the run for this metric, and what is known without labels is in bounds."""
-    is_labelled = not set(figure.name.metric.tasks).isdisjoint(shown.card.method.labelled_tasks)
-    if figure.name.metric.group != "answer" or not figure.name.metric.tasks:
-        return not figure.cases and not any(gap.reason.may_hide_a_fault for gap in figure.gaps)
-    if is_labelled or figure.judges:
-        return not figure.cases and not figure.gaps
-    # Reused labels and blank answers measure a few cases of a run that nobody was asked about.
-    gaps = [Gap(g.reason, g.low, g.low) if g.reason is Reason.BLANK else g for g in figure.gaps]
-    if not figure.cases and not gaps:
+    """Whether nobody has labelled the run for this metric, and nothing else speaks against it."""
+    metric = figure.name.metric
+    if not figure.cases and not figure.gaps:
         return True
+    if metric.group != "answer" or not metric.tasks:
+        return not figure.cases and not any(gap.reason.may_hide_a_fault for gap in figure.gaps)
+    if any(task in shown.card.method.labelled_tasks for task in metric.tasks):
+        return False
+    # Reused labels and blank answers measure a few cases even so. They must leave the limit within reach.
+    gaps = [gap._replace(high=gap.low) if gap.reason is Reason.BLANK else gap for gap in figure.gaps]
     least, most = _range(figure.estimate.value or 0, figure.cases, gaps)
     return not rule.breach(most if rule.max is None else least)
 
@@ -165,12 +165,13 @@ def _regression(
             "failed", _("%(subject)s: no case is measured in both runs by one rater", subject=subject)
         )
     summary = _(
-        "%(subject)s = %(after).3f, against %(before).3f in %(baseline)s (cases: %(cases)d)",
+        "%(subject)s = %(after).3f, against %(before).3f in %(baseline)s (cases: %(cases)d of %(all)d)",
         subject=subject,
         after=found.after,
         before=found.before,
         baseline=rule.baseline,
         cases=found.cases,
+        all=found.cases + len(found.gaps),
     )
     faults = [] if rule.judge and found.rests_on == "judge" else list(_doubts(found))
 
@@ -208,7 +209,7 @@ def _open_pairs(rule: Regression, found: Difference) -> Iterator[tuple[CasePair,
         gap = pair.change(rule.metric)
         if isinstance(gap, Gap) and gap in found.gaps:
             in_neither = all(isinstance(side.get(rule.metric), Gap) for side in pair)
-            if _counts(gap, rule.partial or in_neither):
+            if _counts(gap, rule.partial or (in_neither and gap.reason is not Reason.WAITING)):
                 yield pair, gap
 
 

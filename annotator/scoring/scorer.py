@@ -1,6 +1,7 @@
 """Reading runs from the project, and scoring them against gold."""
 
 import dataclasses
+import random
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import cache, partial
@@ -77,6 +78,12 @@ class Scorer:
         level = "doc" if "doc" in (_level(each, None) for each in graded.values()) else level or "chunk"
         before, after = (self._card(each, graded[each], k, level, judges) for each in (baseline, run))
         return RunComparison(before, after, after.samples + before.samples)
+
+    def some_cases(self, run: Run, most: int) -> set[int]:
+        """The cases of the run's checks and a random few of all, the same each time."""
+        keys = runs.answered_cases(self.project, run.key)
+        checked = (key for check in checks.of_run(self.project, run.key) for key in check.cases)
+        return {*checked, *random.Random(run.key).sample(keys, min(len(keys), most))}
 
     def with_gold(self, among: list[Case], run: Run) -> list[Case]:
         return [

@@ -1,6 +1,5 @@
 """The headline metrics across runs and logs, in order of time."""
 
-import random
 from collections import Counter
 from typing import NamedTuple
 
@@ -9,7 +8,7 @@ from annotator.model.records import Run
 from annotator.scoring.figures import Basis
 from annotator.scoring.scorer import Scorer
 from annotator.stats.intervals import Estimate
-from annotator.store import Project, checks, runs
+from annotator.store import Project, runs
 
 MOST_RUNS = 60
 MOST_TRACES = 1000  # of a log, beside those of its check
@@ -33,7 +32,7 @@ def load(project: Project, k: int, newest: int = MOST_RUNS) -> Trend:
     scorer = Scorer(project)
     drawn = sorted(run for run in runs.load(project).values() if not run.retired)[-newest:]
     cards = scorer.score_each([run for run in drawn if not run.is_log], k)
-    cards += [scorer.score(log, k, keys=_some_traces(project, log)) for log in drawn if log.is_log]
+    cards += [scorer.score(log, k, keys=scorer.some_cases(log, MOST_TRACES)) for log in drawn if log.is_log]
     cards.sort(key=lambda card: card.run)
     measured = Counter(name for card in cards for score in card.scores for name in score.metrics)
     lines = {}
@@ -45,9 +44,3 @@ def load(project: Project, k: int, newest: int = MOST_RUNS) -> Trend:
             if figure.cases
         ]
     return Trend(drawn, {name: points for name, points in lines.items() if points})
-
-
-def _some_traces(project: Project, log: Run) -> set[int]:
-    keys = runs.answered_cases(project, log.key)
-    checked = (key for check in checks.of_run(project, log.key) for key in check.cases)
-    return {*checked, *random.Random(log.key).sample(keys, min(len(keys), MOST_TRACES))}

@@ -40,8 +40,9 @@ blueprint = Blueprint("scoring", __name__, url_prefix="/runs")
 
 PAGE_K = 5  # the rules of thumb that the page shows are for the top five
 PAIRS_A_PAGE = 10
+PAGE_TRACES = 5000
 FIRST_RUNS = 7
-_CHOICES = ("k", "level", "judge", "slice")
+_CHOICES = ("k", "level", "judge", "slice", "traces")
 _LEVELS: dict[str, Granularity] = {"chunk": "chunk", "doc": "doc"}
 
 
@@ -86,7 +87,12 @@ def _slice(card: scoring.Scorecard) -> Slice:
 
 
 def _scored(run: int) -> Slice:
-    return _slice(_scorer().score(_run(run), *_depth()))
+    """A large log is scored on a random part, unless the reader asks for all of it."""
+    scorer, chosen = _scorer(), _run(run)
+    is_partial = chosen.is_log and request.args.get("traces") != "all"
+    return _slice(
+        scorer.score(chosen, *_depth(), scorer.some_cases(chosen, PAGE_TRACES) if is_partial else None)
+    )
 
 
 def _disclose(scores: Iterable[CaseScore]) -> None:
@@ -103,6 +109,7 @@ def _render(template: str, shown: Slice, **values: Any) -> str:
         shown=shown,
         card=shown.card,
         run=run,
+        size=len(runs.answered_cases(project(), run.key)),
         raters=known,
         judges=[rater.name for rater in known.values() if rater.kind == "judge"],
         others=[(each.key, each.name) for each in others if not each.is_log and not run.is_log],

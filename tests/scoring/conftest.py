@@ -2,6 +2,8 @@ import json
 
 import pytest
 
+from annotator.team import task_setup
+
 CORPUS = [
     {"id": "a", "doc_id": "leave", "text": "Five days carry over. They lapse in March."},
     {"id": "a2", "doc_id": "leave", "text": "They lapse in March. Ask your manager."},
@@ -14,6 +16,11 @@ CORPUS = [
 @pytest.fixture
 def corpus(load):
     load("corpus", CORPUS)
+
+
+@pytest.fixture
+def claim_truth(project):
+    task_setup.add_task(project, "claim_truth", "claim", "false,true", "true")
 
 
 @pytest.fixture

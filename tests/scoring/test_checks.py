@@ -102,6 +102,7 @@ def test_a_finished_check_corrects_the_figure_and_the_gate_accepts_it(study, sco
 
 def test_a_check_of_both_runs_corrects_their_difference(study, score, annotator, lead):
     assert "Have 20 random cases checked in both runs" in lead.read("/runs/2/compare?baseline=1")
+    assert 'name="task" value="coverage"' in lead.get("/runs/2/compare?baseline=1").text
     sample = annotator("sample", "v2", "--against", "v1").stdout.split()
     for run in ("v1", "v2"):
         study.label(run, sample)

@@ -37,7 +37,7 @@ def test_a_better_context_is_a_gain_in_retrieval_and_says_nothing_of_the_answers
     assert told.startswith("Clearly better: Retrieval (Context recall). Not measured: Answer.")
 
 
-def test_an_answer_that_becomes_right_has_not_got_worse(run, grade, score):
+def test_an_answer_that_becomes_right_has_not_got_worse(run, claim_truth, grade, score):
     for name, correctness, truth in (("v1", "wrong", "false"), ("v2", "correct", "true")):
         run(name)
         truths = [row | {"task": "claim_truth"} for row in support("c0", truth, truth)]

@@ -125,3 +125,24 @@ def test_a_case_that_waits_for_review_does_not_let_the_rest_pass(load, annotator
     load("run", [{"case_id": id, "retrieved_chunk_ids": ["a"]} for id in "ab"], "--name", "v2")
     annotator("check", "--init")
     assert "case b: its evidence waits for review" in annotator("check", fails=True).output
+
+
+def test_a_case_without_gold_counts_against_a_limit_unless_the_limit_is_partial(runs, load, check):
+    found = {"retrieved_chunk_ids": ["a"]}
+    load("run", [{"id": f"c{n}", "question": f"{n}?"} | found for n in range(7)], "--name", "v3")
+    floor = '[[limit]]\nmetric = "hit@5"\nmin = %s\n'
+    assert "= 1.000" in check(floor % 0.85)  # 6 of 7 would do
+    assert "case c6: not measured (not labelled)" in check(floor % 0.9, fails=True)
+    check(floor % 0.9 + "partial = true")
+
+
+def test_reused_labels_alone_do_not_fail_an_optional_limit(runs, label, load, check):
+    label("c0", support=["supported"])
+    rows = [
+        {"case_id": f"c{n}", "answer": "Other." if n else "So.", "retrieved_chunk_ids": ["a"]}
+        for n in range(6)
+    ]
+    load("run", rows, "--name", "v3")
+    rules = '[[limit]]\nmetric = "hit@5"\nmin = 1\n[[limit]]\nmetric = "faithfulness"\nmin = 0.9\n'
+    assert "SKIPPED" in check(rules + "optional = true")
+    assert "case c1: not measured" in check(rules, fails=True)

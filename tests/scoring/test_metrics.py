@@ -52,7 +52,7 @@ def test_a_key_point_counts_once_through_any_chunk_of_its_doc(load, corpus, meas
     picked(measured(), {"key_point_recall@10": recall, "context_recall": recall})
 
 
-def test_the_answer_and_its_citations(load, corpus, label, measured):
+def test_the_answer_and_its_citations(load, corpus, claim_truth, label, measured):
     gold = {"relevant_chunk_ids": ["a"], "must_cite": ["leave"], "outdated_doc_ids": ["leave-2023"]}
     load("cases", [QUESTION | gold | {"key_points": POINTS, "must_terms": ["march", "5 days"]}])
     answer = "15 days carry over.[2] They lapse in March.[1] You get cake. Thanks for asking."

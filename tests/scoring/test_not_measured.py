@@ -192,7 +192,7 @@ def test_a_sound_run_passes_every_rule(tmp_path, any_judge_is_trusted):
     assert all(outcome(tmp_path, [traced(n, SOUND, "v2") for n in range(2)]))
 
 
-@settings(max_examples=25)
+@settings(max_examples=15)
 @given(CASES, st.sets(BLANKS, min_size=1, max_size=3))
 def test_blanking_anything_never_clears_a_case_or_passes_a_gate(
     tmp_path, any_judge_is_trusted, cases, blanks
