@@ -9,6 +9,7 @@ import click
 
 from annotator.cli.options import note, with_project
 from annotator.errors import Refused
+from annotator.importing import logs
 from annotator.judging import BASELINE, baseline, planning, progress, prompts, running, versions
 from annotator.judging.planning import Plan
 from annotator.model.tasks import Task
@@ -58,7 +59,9 @@ def judge(project: Project, name: str, task_names: tuple[str, ...], run: str | N
     if options["recheck"] and run:
         raise click.UsageError("A recheck asks about all the gold. To ask about a run too, use --repeat.")
     scope = JobScope(
-        runs.required(project, run).key if run else None, options["gold_only"], options["repeat"]
+        logs.unpack(project, runs.required(project, run)).key if run else None,
+        options["gold_only"],
+        options["repeat"],
     )
     scope = planning.RECHECK if options["recheck"] else scope
     chosen = _versions(project, name, task_names, options)

@@ -176,3 +176,11 @@ def test_a_job_that_gets_no_label_fails_and_holds_up_no_other_task(project, answ
     server.script = lambda request: says("full")
     assert "No item got a label" in judge("--task", "citation", fails=True).stderr
     assert [label.value for label in judged(project)] == [None, "full"]
+
+
+def test_a_log_is_judged_only_when_it_is_named(load, answers, judge, server):
+    answers(1)
+    load("log", [{"question": "Question 7", "answer": "Five.", "contexts": ["Five."]}], "--name", "traffic")
+    judge()
+    judge("--run", "traffic")
+    assert list(map(number_in, server.requests)) == [1, 7]
