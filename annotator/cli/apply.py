@@ -63,7 +63,7 @@ def apply(file: Path, traces: Path, output: str, outside_slices: bool, **options
     with click.open_file(output, "wb", atomic=output != "-") as out:
         out.write(msgspec.json.Encoder().encode_lines(rows))
     alone, without = sum(row["alone"] for row in rows), [row for row in rows if row["label"] is None]
-    note(f"{len(rows)} items: {alone} decided alone, {len(rows) - alone} left to people.")
+    note(f"Items decided alone: {alone}. Left to people: {len(rows) - alone}.")
     for line in application.notes:
         note(line)
     if without:
@@ -82,7 +82,7 @@ def _read(traces: Path, options: dict[str, Any]) -> tuple[list[Trace], list[str]
     pairs = (pair.split("=", 1) for pair in options["columns"])
     columns = {name.strip().casefold(): column.strip() for name, column in pairs}
     how = formats.ReadOptions(
-        columns=columns, **{name: options[name] for name in ("rows", "encoding", "sheet")}
+        columns=columns, as_log=True, **{name: options[name] for name in ("rows", "encoding", "sheet")}
     )
     beside = [formats.read_file(options["corpus"], "corpus")] if options["corpus"] else []
     beside += [formats.read_file(options["cases"], "cases")] if options["cases"] else []
