@@ -21,7 +21,7 @@ from annotator.importing import (
 from annotator.importing.batch import Batch, ImportOptions, Summary
 from annotator.language import _, ngettext
 from annotator.model.records import Run
-from annotator.store import Project, imports, runs
+from annotator.store import Project, imports, journal, runs
 from annotator.team import task_setup
 from annotator.text.claims import Cut
 
@@ -87,7 +87,7 @@ def _write_once(project: Project, records: Records, options: ImportOptions, dry_
     if log := _log_named(project, records, options):
         logs.unpack(project, log)
     cuts = answers.split(records.answers, options)  # before the transaction, so that saves do not wait
-    with project.writing():
+    with journal.recording(project, records.name):
         is_known = imports.is_known(project, digest)
         if is_known and not options.overwrite:
             return Summary(is_repeat=True)

@@ -65,8 +65,8 @@ def _evidence(batch: Batch, dossier: Dossier, task: Task, record: LabelRecord) -
             source = batch.sources.resolve(dossier, given, _corpus_meant(batch, dossier, record, given))
     # A doc that is in the pool through its chunks needs no question of its own.
     is_new_question = isinstance(source, int) or source not in map(dossier.doc_of, dossier.chunks)
-    # A judge's labels make no work for people. An export only brings back what its project had asked.
-    if is_new_question and (record.provenance or not is_judges(batch, record)):
+    # A judge's labels make no work for people.
+    if is_new_question and not is_judges(batch, record):
         batch.sources.ask(dossier, source)
     return source
 

@@ -105,6 +105,12 @@ def test_a_table_has_a_most_rows(read, monkeypatch):
         read("question\nA?\nB?\nC?")
 
 
+def test_code_and_dashes_in_utf8_are_not_taken_for_another_encoding(read):
+    question = "Is dict[str, Any] slower — by ~25% — than `Model`? " + "{}|->|##\\n```" * 40
+    records = read(delimited([["question"], [question]]))
+    assert (records.cases[0].question, records.notes) == (question, [])
+
+
 def test_one_column_keeps_its_commas(read):
     assert [case.question for case in read("Question\nIf so, when?\nWhy; how?").cases] == [
         "If so, when?",

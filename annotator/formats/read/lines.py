@@ -3,7 +3,7 @@
 import re
 import zipfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from hashlib import sha256
 from pathlib import Path
@@ -65,6 +65,10 @@ def decode(data: bytes, name: str, encoding: str | None) -> tuple[str, list[str]
         except (LookupError, UnicodeError) as error:
             cause = _("It cannot be read as %(encoding)s (%(cause)s).", encoding=encoding, cause=error)
             raise refusal(name, cause) from None
+    # Valid UTF-8 is no accident, so nothing is detected there. Zero bytes are a sign of UTF-16.
+    if b"\0" not in data[:200]:
+        with suppress(UnicodeError):
+            return data.decode("utf-8-sig"), []
     best = from_bytes(data, cp_isolation=_USUAL_ENCODINGS).best()
     if best is None or str(best)[:200].count("\0") > 3:
         raise refusal(
