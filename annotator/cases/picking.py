@@ -12,7 +12,7 @@ from annotator.importing import logs as log_import
 from annotator.importing.case_ids import made_id
 from annotator.language import _, ngettext
 from annotator.model.records import Case, Exposure, Step
-from annotator.store import Project, cases, dossiers, exposures, logs, runs
+from annotator.store import Project, cases, dossiers, exposures, journal, logs, runs
 from annotator.store.logs import Filter, Log, Trace
 
 if TYPE_CHECKING:
@@ -65,7 +65,7 @@ def make_cases(
 
     They are copies, and their answers are a run of their own, so they outlive the log.
     """
-    with project.writing():
+    with journal.recording(project, _("Picked from %(log)s", log=log.run.name)):
         new = _not_cases_yet(project, log, keys)
         if not new:
             return {}

@@ -16,7 +16,7 @@ from annotator.importing.batch import Batch, ImportOptions, Summary
 from annotator.importing.case_ids import CaseIndex, made_id
 from annotator.language import _, ngettext
 from annotator.model.records import Case, Run, text_hash
-from annotator.store import Project, cases, chunks, logs, runs
+from annotator.store import Project, cases, chunks, journal, logs, runs
 from annotator.store.json_columns import to_json
 from annotator.store.logs import Log, Trace
 from annotator.text import repeats
@@ -30,6 +30,7 @@ class Packed(Struct):
     case: CaseRecord
     answer: AnswerRecord
     labels: list[LabelRecord]
+    passages: list[int | None] = []  # as it is stored: the keys of the retrieved texts
 
 
 class _Tried(Exception):
@@ -45,7 +46,7 @@ def add(project: Project, records: Records, options: ImportOptions, *, dry_run: 
     summary = Summary(notes=list(records.notes), is_dry_run=dry_run)
     packed = _by_trace(records, summary)
     traces, fields = _described(packed, summary)
-    with suppress(_Tried), project.writing():
+    with suppress(_Tried), journal.recording(project, records.name):
         for other in logs.load(project).values():
             if records.digest and other.digest == records.digest:
                 if other.run.name == options.run:
@@ -66,7 +67,7 @@ def add(project: Project, records: Records, options: ImportOptions, *, dry_run: 
             raise _Tried
         if dry_run:
             raise _Tried
-        logs.add(project, log, traces, (to_json(each).encode() for each in packed))
+        _store(project, log, traces, packed)
     summary.added["traces"] = len(traces)
     return summary
 
@@ -160,8 +161,26 @@ def _first_source(answer: AnswerRecord) -> str | None:
     return None
 
 
+def _store(project: Project, log: Log, traces: list[Trace], packed: list[Packed]) -> None:
+    logs.add(project, log)
+    texts = (hit.text for each in packed for hit in each.answer.retrieved if hit.text)
+    keys = logs.add_passages(project, log.run.key, texts)
+
+    def record(each: Packed) -> str:
+        hits = each.answer.retrieved
+        answer = replace(each.answer, retrieved=[replace(hit, text=None) for hit in hits])
+        return to_json(replace(each, answer=answer, passages=[keys.get(hit.text or "") for hit in hits]))
+
+    logs.add_traces(project, log.run.key, traces, map(record, packed))
+
+
 def read(project: Project, trace: Trace) -> Packed:
-    return _PACKED.decode(logs.record(project, trace.key))
+    packed = _PACKED.decode(logs.record(project, trace.key))
+    texts, hits = logs.passages(project, packed.passages), packed.answer.retrieved
+    packed.answer.retrieved = [
+        replace(hit, text=texts.get(key)) for hit, key in zip(hits, packed.passages, strict=True)
+    ]
+    return packed
 
 
 def as_records(packed: list[Packed], ids: list[str], run: str) -> Records:

@@ -82,23 +82,22 @@ def load(project: Project) -> dict[int, Log]:
     }
 
 
-def next_key(project: Project) -> int:
-    return int(project.value("select coalesce(max(key), 0) + 1 from traces"))
-
-
-def add(project: Project, log: Log, traces: list[Trace], records: Iterable[bytes]) -> None:
-    """The traces get their keys here, in order."""
-    key, first = log.run.key, next_key(project)
+def add(project: Project, log: Log) -> None:
     project.execute(
         "insert into logs values (?, ?, ?, ?, ?, ?)",
-        [key, log.size, log.digest, to_json(log.fields), log.citation_pattern, log.citation_numbers],
+        [log.run.key, log.size, log.digest, to_json(log.fields), log.citation_pattern, log.citation_numbers],
     )
+
+
+def add_traces(project: Project, log: int, traces: list[Trace], records: Iterable[str]) -> None:
+    """They get their keys here, in order."""
+    first = project.value("select coalesce(max(key), 0) + 1 from traces")
     project.execute_many(
         f"insert into traces ({_COLUMNS}) values (?, ?, ?, ?, ?, null, ?, ?, ?, ?, ?, ?, ?)",
         (
             (
                 n,
-                key,
+                log,
                 t.fold,
                 t.feedback,
                 t.day,
@@ -125,8 +124,20 @@ def traces(project: Project, keys: Collection[int]) -> list[Trace]:
     return [found[key] for key in keys if key in found]
 
 
-def record(project: Project, trace: int) -> bytes:
-    return bytes(project.value("select record from trace_records where trace = ?", [trace]))
+def record(project: Project, trace: int) -> str:
+    return str(project.value("select record from trace_records where trace = ?", [trace]))
+
+
+def add_passages(project: Project, log: int, texts: Iterable[str]) -> dict[str, int]:
+    """Store each text once, and give its key."""
+    first = project.value("select coalesce(max(key), 0) + 1 from trace_passages")
+    keys = {text: key for key, text in enumerate(dict.fromkeys(texts), first)}
+    project.execute_many("insert into trace_passages values (?, ?, ?)", ((keys[t], log, t) for t in keys))
+    return keys
+
+
+def passages(project: Project, keys: list[int | None]) -> dict[int | None, str]:
+    return dict(project.execute(f"select key, text from trace_passages where key {_CHOSEN}", [to_json(keys)]))
 
 
 def packed(project: Project, log: int, most: int = -1) -> list[int]:

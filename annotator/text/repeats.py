@@ -45,13 +45,16 @@ def without_typos(gists: Iterable[str]) -> dict[str, str]:
     A word is taken for a typo only if it is rare, and the question is asked with the common word too.
     """
     asked = Counter(gists)
+    initials = {each: "".join([word[0] for word in each.split()]) for each in asked}
+    spellings = Counter(initials.values())
+    doubtful = [each for each in asked if spellings[initials[each]] > 1]  # a typo keeps its first letter
     counts: Counter[str] = Counter()
-    for each, times in asked.items():
+    for each in doubtful:
         for word in each.split():
-            counts[word] += times
+            counts[word] += asked[each]
     meant = _corrections(counts)
-    mended = {each: " ".join(meant.get(word, word) for word in each.split()) for each in asked}
-    return {each: other if other in asked else each for each, other in mended.items()}
+    mended = {each: " ".join(meant.get(word, word) for word in each.split()) for each in doubtful}
+    return {each: mended[each] if mended.get(each) in asked else each for each in asked}
 
 
 def _corrections(counts: Mapping[str, int]) -> dict[str, str]:

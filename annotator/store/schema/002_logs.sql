@@ -27,8 +27,9 @@ create table traces (
 create index traces_packed on traces (log) where case_key is null;
 create index traces_by_fold on traces (log, fold);
 
--- The whole trace as it was read.
-create table trace_records (trace integer primary key references traces, record blob not null);
+-- The whole trace as it was read. A log retrieves the same passages again and again, so their texts stand apart.
+create table trace_records (trace integer primary key references traces, record text not null);
+create table trace_passages (key integer primary key, log integer not null references logs, text text not null);
 
 -- The cases of the gold set that were made of traces. It says so even after a case is reworded.
 create table picked_traces (
