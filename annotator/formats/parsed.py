@@ -18,7 +18,7 @@ Kind = Literal["cases", "corpus", "run", "labels"]
 Role = Literal["human", "judge", "fallback", "suggested"]
 
 
-class CaseRef(Record, frozen=True):
+class CaseRef(Record, frozen=True, omit_defaults=True):
     """A case by its id or, where the file has none, by its question, asker and history."""
 
     id: str | None
@@ -28,7 +28,7 @@ class CaseRef(Record, frozen=True):
     repeat: int = 0  # how many other answers the run has given to this same question before
 
 
-class SourceRecord(Record, frozen=True):
+class SourceRecord(Record, frozen=True, omit_defaults=True):
     """A chunk, known by its id, its text or both. With neither it is the whole doc `doc_id`."""
 
     id: str | None = None
@@ -58,7 +58,7 @@ class PointRecord(Record, frozen=True):
     evidence: tuple[QuoteRecord, ...] = ()
 
 
-class CaseRecord(Struct):
+class CaseRecord(Struct, omit_defaults=True):
     """Its gold grades (relevant ids, marks, should_refuse) are `LabelRecord`s beside it."""
 
     where: str
@@ -91,7 +91,7 @@ class ClaimRecord(Record, frozen=True):
     end: int | None = None
 
 
-class AnswerRecord(Struct):
+class AnswerRecord(Struct, omit_defaults=True):
     """A case that comes with its question is a `CaseRecord` beside it."""
 
     where: str
@@ -135,7 +135,7 @@ class TaskRecord(Record, frozen=True):
     question: str
 
 
-class LabelRecord(Struct):
+class LabelRecord(Struct, omit_defaults=True):
     where: str
     case: CaseRef
     task: str | None = None
