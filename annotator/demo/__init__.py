@@ -38,6 +38,7 @@ def populate(project: Project) -> None:
         for judge in JUDGES:
             _import(project, "labels", f"judge-{judge}", role="judge")
         cases.put_first(project, [each.case.key for each in dossiers.load(project) if not each.labels])
+        _import(project, "run", "log-october", run="october", as_log=True)
 
 
 def _import(project: Project, kind: Kind, name: str, **options: Any) -> None:

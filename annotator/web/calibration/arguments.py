@@ -3,15 +3,13 @@
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from flask import abort, current_app, request, url_for
+from flask import abort, request, url_for
 
 from annotator import calibration
 from annotator.calibration import Report, Scope
-from annotator.language import language
 from annotator.model.records import Rater
 from annotator.model.tasks import Task
 from annotator.store import runs, tasks
-from annotator.store.watch import Watch
 from annotator.web.access import project
 
 
@@ -20,27 +18,8 @@ def scope() -> Scope:
     return chosen if chosen.run is None or chosen.run in runs.load(project()) else abort(404)
 
 
-class _LastReport:
-    """A lead goes from number to number, so one report serves until the project or a filter changes."""
-
-    def __init__(self) -> None:
-        self._watch = Watch(project())
-        self._kept: dict[tuple[int, Scope, str], Report] = {}
-
-    def get(self, chosen: Scope) -> Report:
-        key = self._watch.version(), chosen, language.get()
-        if (found := self._kept.get(key)) is None:
-            self._kept = {}  # free the old one first
-            found = calibration.report(project(), chosen)
-            self._kept = {key: found}
-        return found
-
-
-def report(chosen: Scope | None = None) -> Report:
-    if "calibration" not in current_app.extensions:
-        current_app.extensions["calibration"] = _LastReport()
-    last: _LastReport = current_app.extensions["calibration"]
-    return last.get(chosen or scope())
+def report() -> Report:
+    return calibration.report(project(), scope())
 
 
 def calibration_url(view: str, **values: Any) -> str:

@@ -3,8 +3,9 @@
 from flask import abort, flash, redirect, render_template, request, url_for
 from werkzeug import Response
 
+from annotator import calibration
 from annotator.blindness.test_split import hidden_cases
-from annotator.calibration import Report, Scope
+from annotator.calibration import Report
 from annotator.calibration.score_thresholds import Scores, scored_tasks
 from annotator.language import _
 from annotator.model.records import Rater
@@ -33,7 +34,7 @@ def scores() -> str:
 
 def threshold() -> str | Response:
     require_split_decision()
-    report = arguments.report(Scope())
+    report = calibration.report(project())
     chosen = _chosen(report, scored_tasks(report)) or abort(404)
     if request.method != "POST":
         return render_template("calibration/threshold.html", scores=chosen)
