@@ -101,7 +101,7 @@ def test_an_expert_labels_a_case_in_chinese(load, visit, gold_of):
     saved(page)
     expect(page.locator("#status")).to_contain_text("已保存")
     submit(page)
-    expect(page.get_by_role("group", name="被引用的来源支持这句话吗？")).to_be_visible()
+    expect(page.get_by_role("group", name="被引用的来源支持这条陈述吗？")).to_be_visible()
     press(page, "3", "3")
     submit(page)
 

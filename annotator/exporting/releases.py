@@ -72,7 +72,7 @@ def _card(project: Project, release: Release, gold: gold_lines.GoldSet) -> str:
     }
     by_slice = Counter(name for line in lines for name in line["slice"] or ["–"])
     sections = [
-        f"# {_('Gold set %(name)s', name=release.name)}",
+        "# " + _("Gold set %(name)s", name=release.name),
         "\n".join(f"- {name}: {value}" for name, value in facts.items()),
         _table([_("Slice"), _("Cases")], sorted(by_slice.items())),
         _("Agreement between people on all the project's cases, from their blind labels:"),

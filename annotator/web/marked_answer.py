@@ -70,7 +70,8 @@ class _Renderer:
     def whole(self) -> Iterator[str]:
         yield from self._blocks(blocks.read(self.text))
         if apart := [claim for claim in self.all_claims if claim.key not in self.done]:
-            yield f'<div class="apart"><p class="caption">{escape(_("Claims in other words"))}</p>'
+            caption = _("Claims in other words")
+            yield f'<div class="apart"><p class="caption">{escape(caption)}</p>'
             for claim in apart:
                 yield f'<div class="line">{self._marked(escape(claim.text), claim)}{self._slot(claim)}</div>'
             yield "</div>"
@@ -207,9 +208,8 @@ class _Renderer:
 
     def _citation(self, marker: Marker) -> str:
         if marker.source is None:
-            return (
-                f'<sup class="cite invented">{escape(_("%(name)s · no such source", name=marker.name))}</sup>'
-            )
+            caption = _("%(name)s · no such source", name=marker.name)
+            return f'<sup class="cite invented">{escape(caption)}</sup>'
         written = escape(self.text[marker.start : marker.end])
         place, number = self.places[marker.source], self.numbers[marker.source]
         return f'<sup class="cite" data-source="{place}" title="{written}">{number}</sup>'
