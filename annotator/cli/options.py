@@ -12,18 +12,20 @@ from annotator.cli.terminal import printable
 from annotator.store import Project
 
 
+def project_path(db: str | None) -> Path:
+    before_name = click.get_current_context().find_root().params.get("db")
+    return Path(db or before_name or os.environ.get("ANNOTATOR_DB") or "annotator.db")
+
+
 def with_project(*, create: bool = False) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
     """Pass the open project to the command as `project`. `--db` may stand before or after its name."""
 
     def decorate(command: Callable[..., Any]) -> Callable[..., Any]:
         @click.option("--db", metavar="PATH", help="The project file.")
-        @click.pass_context
         @wraps(command)
-        def run(context: click.Context, /, db: str | None, **arguments: Any) -> Any:
-            path = (
-                db or context.find_root().params.get("db") or os.environ.get("ANNOTATOR_DB") or "annotator.db"
-            )
-            new, project = not Path(path).exists(), Project(Path(path), create=create)
+        def run(db: str | None, **arguments: Any) -> Any:
+            path = project_path(db)
+            new, project = not path.exists(), Project(path, create=create)
             try:
                 return command(project=project, **arguments)
             finally:

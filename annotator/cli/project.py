@@ -5,10 +5,10 @@ from typing import get_args
 
 import click
 
-from annotator.cli.options import note, with_project
+from annotator.cli.options import note, project_path, with_project
 from annotator.errors import Refused
 from annotator.model.tasks import Level
-from annotator.store import Project, settings
+from annotator.store import Project, restoring, settings
 from annotator.team import people, task_setup
 
 
@@ -69,3 +69,18 @@ def backup(project: Project, path: Path) -> None:
     """Copy the project to PATH. This is safe while the server runs."""
     project.backup(path)
     note(f"Backed up to {path}.")
+
+
+@click.command()
+@click.argument("path", metavar="BACKUP", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@click.option("--db", metavar="PATH", help="The project file.")
+def restore(path: Path, db: str | None) -> None:
+    """Put BACKUP in the project's place. Stop the server first.
+
+    The project that it replaces is kept as a backup.
+    """
+    target = project_path(db)
+    kept = restoring.restore(path, target)
+    note(f"Restored {target} from {path}.")
+    if kept:
+        note(f"What it held before is in {kept}.")

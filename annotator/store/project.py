@@ -5,6 +5,7 @@ import threading
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from datetime import UTC, datetime
+from itertools import count
 from pathlib import Path
 from typing import Any
 from weakref import WeakSet
@@ -16,7 +17,7 @@ from annotator.language import N_, _
 from annotator.store.migrations import APPLICATION_ID, migrations
 
 WAIT_SECONDS = 120  # a save waits this long for another process's import
-_NOT_A_PROJECT = N_("%(path)s is not an annotator project. It was left as it is.")
+NOT_A_PROJECT = N_("%(path)s is not an annotator project. It was left as it is.")
 _FAULTS = {
     sqlite3.SQLITE_FULL: N_("The disk that holds %(path)s is full. Free some space and try again."),
     sqlite3.SQLITE_IOERR: N_("%(path)s could not be written. Check that its disk has space and try again."),
@@ -24,7 +25,7 @@ _FAULTS = {
     sqlite3.SQLITE_CANTOPEN: N_("%(path)s cannot be opened. Check its folder and its permissions."),
     sqlite3.SQLITE_BUSY: N_("Another program has %(path)s locked. Try again when it has finished."),
     sqlite3.SQLITE_CORRUPT: N_("%(path)s is damaged. Restore it from a backup."),
-    sqlite3.SQLITE_NOTADB: _NOT_A_PROJECT,
+    sqlite3.SQLITE_NOTADB: NOT_A_PROJECT,
 }
 
 
@@ -33,7 +34,7 @@ class StorageFault(Refused):
 
 
 @contextmanager
-def _plain_faults(path: Path) -> Iterator[None]:
+def plain_faults(path: Path) -> Iterator[None]:
     try:
         yield
     except sqlite3.Error as error:
@@ -45,6 +46,24 @@ def _plain_faults(path: Path) -> Iterator[None]:
 
 def now() -> str:
     return datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+
+
+def backup_path(path: Path) -> Path:
+    """A free name beside the project, with the time in it."""
+    stem = f"{path.name}.{now().replace(':', '')}"
+    names = (f"{stem}.backup" if n == 1 else f"{stem}-{n}.backup" for n in count(1))
+    return next(free for free in map(path.with_name, names) if not free.exists())
+
+
+def checked_format(db: Database, path: Path) -> set[str]:
+    """The migrations that the file has had. Another program's file, or a newer format, is refused."""
+    if db.execute("pragma application_id").fetchone()[0] != APPLICATION_ID and db.table_names():
+        raise Refused(_(NOT_A_PROJECT, path=path))
+    applied = {migration.name for migration in migrations.applied(db)}
+    known = {migration.name for migration in migrations.pending(Database(memory=True, execute_plugins=False))}
+    if applied - known:
+        raise Refused(_("%(path)s was written by a newer annotator. Upgrade to open it.", path=path))
+    return applied
 
 
 class Project:
@@ -61,7 +80,7 @@ class Project:
                 raise Refused(_("There is no project at %(path)s. Import a file to start one.", path=path))
             path.parent.mkdir(parents=True, exist_ok=True)
             path.touch(mode=0o600)  # it holds the key that signs people in
-        with _plain_faults(path):
+        with plain_faults(path):
             self._migrate()
 
     @property
@@ -102,6 +121,26 @@ class Project:
                 self._local.writing = False
 
     @contextmanager
+    def erasing(self) -> Iterator[None]:
+        """`writing` for a caller that follows foreign keys itself. It cannot be inside a transaction.
+
+        SQLite would scan the labels once for each chunk that is deleted.
+        """
+        self.execute("pragma foreign_keys = off")
+        try:
+            with self.writing():
+                yield
+        finally:
+            self.execute("pragma foreign_keys = on")
+
+    def compact(self) -> None:
+        """Write the file anew and empty its log, so that no deleted text is left in either."""
+        with self._write_lock, plain_faults(self.path):
+            self.execute("vacuum")
+            if self.value("pragma wal_checkpoint(truncate)"):
+                raise StorageFault(_(_FAULTS[sqlite3.SQLITE_BUSY], path=self.path))
+
+    @contextmanager
     def reading(self) -> Iterator[None]:
         """One unchanging view of the project for several queries. Nothing may be written inside."""
         if self.db.conn.in_transaction:
@@ -112,12 +151,13 @@ class Project:
 
     @contextmanager
     def _transaction(self, begin: str) -> Iterator[None]:
-        with _plain_faults(self.path), self.db.conn:
+        with plain_faults(self.path), self.db.conn:
             self.execute(begin)
             yield
 
-    def backup(self, target: Path) -> None:
-        """Copy the project as it is at one moment, while others go on writing."""
+    def backup(self, target: Path | None = None) -> Path:
+        """Copy the project as it is at one moment, while others go on writing. By default, beside it."""
+        target = target or backup_path(self.path)
         if target.exists():
             raise Refused(_("%(path)s exists already. Choose another name.", path=target))
         if target.name.endswith(("-journal", "-wal", "-shm")):
@@ -131,11 +171,12 @@ class Project:
         target.parent.mkdir(parents=True, exist_ok=True)
         partial.touch(mode=0o600)
         try:
-            with _plain_faults(target), closing(sqlite3.connect(partial)) as copy:
+            with plain_faults(target), closing(sqlite3.connect(partial)) as copy:
                 self.db.conn.backup(copy)
             partial.rename(target)
         finally:
             partial.unlink(missing_ok=True)
+        return target
 
     @property
     def is_unused(self) -> bool:
@@ -155,20 +196,11 @@ class Project:
 
     def _migrate(self) -> None:
         with self.reading():
-            ours = self.value("pragma application_id") == APPLICATION_ID
-            if not ours and self.db.table_names():
-                raise Refused(_(_NOT_A_PROJECT, path=self.path))
-            applied = {migration.name for migration in migrations.applied(self.db)}
-        known = {
-            migration.name for migration in migrations.pending(Database(memory=True, execute_plugins=False))
-        }
-        if applied - known:
-            message = _("%(path)s was written by a newer annotator. Upgrade to open it.", path=self.path)
-            raise Refused(message)
+            applied = checked_format(self.db, self.path)
         if not migrations.pending(self.db):
             return
         if applied:
-            self.backup(self.path.with_name(f"{self.path.name}.{now().replace(':', '')}.backup"))
+            self.backup()
         self.execute("pragma page_size = 16384")  # of a new file; passages then import a quarter faster
         self.execute("pragma journal_mode = wal")
         with self.writing():
