@@ -13,7 +13,7 @@ from annotator.exporting import gold_lines, releases
 from annotator.formats.gold import GoldLine
 from annotator.formats.parsed import Kind
 from annotator.formats.read import cells
-from annotator.importing import ImportOptions, Summary, thresholds
+from annotator.importing import ImportOptions, Summary, thresholds, undoing
 from annotator.importing.logs import unpack
 from annotator.store import Project, dossiers, runs
 from annotator.team import asking, checks
@@ -148,6 +148,13 @@ class Annotator:
         from annotator import calibration
 
         return calibration.report(self._project).as_json()
+
+    def imports(self) -> list[undoing.ListedImport]:
+        return undoing.listed(self._project)
+
+    def undo(self, number: int | None = None, *, dry_run: bool = False) -> undoing.Undoing:
+        """Take an import out again, the latest by default. A dry run only says what would go."""
+        return undoing.undo(self._project, number, dry_run=dry_run)
 
     def status(self) -> dict[str, Any]:
         """What `annotator status --json` prints."""

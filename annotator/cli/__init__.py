@@ -32,7 +32,10 @@ _COMMANDS = {
     "apply": "apply:apply",
     "score": "score:score",
     "check": "score:check",
+    "imports": "undoing:imports",
+    "undo": "undoing:undo",
     "backup": "project:backup",
+    "restore": "project:restore",
 }
 
 

@@ -18,7 +18,8 @@ class JudgeScores(NamedTuple):
 def load(project: Project) -> list[JudgeScores]:
     rows = project.execute(
         """
-        select rater, name, task, count(*), min(score), max(score), max(json_extract(detail, '$.lower_is_better'))
+        select rater, name, task, count(*), min(score), max(score), max(json_extract(detail,
+            '$.lower_is_better'))
         from labels join raters on raters.key = rater
         where score is not null and value is null
         group by rater, task
@@ -27,5 +28,9 @@ def load(project: Project) -> list[JudgeScores]:
     thresholds, found = raters.thresholds(project), []
     for rater, name, task, number, lowest, highest, lower_is_better in rows:
         value, direction = thresholds.get((rater, task)) or (None, lower_is_better)
-        found.append(JudgeScores(name, task, number, lowest, highest, None if direction is None else bool(direction), value))
+        found.append(
+            JudgeScores(
+                name, task, number, lowest, highest, None if direction is None else bool(direction), value
+            )
+        )
     return found

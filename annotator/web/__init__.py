@@ -31,6 +31,7 @@ from annotator.web import (
     tasks,
     team,
     templating,
+    undoing,
 )
 from annotator.web.judging import versions
 
@@ -52,6 +53,7 @@ _PAGES = (
     scoring,
     rechunking,
     data,
+    undoing,
     team,
     tasks,
 )

@@ -18,7 +18,7 @@ RUN = {
 
 
 def test_the_demo_comes_back_with_the_same_gold_and_figures(demo, annotator):
-    annotator("export", "labels")
+    annotator("export", "labels", "--no-split")
     assert "Nothing new" in annotator("import", "labels", "exports/labels.jsonl").stderr
     with api.open(demo.path) as one, api.open("other.db", create=True) as other:
         other.add_corpus(sample.FOLDER / "corpus.jsonl")
