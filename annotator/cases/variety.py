@@ -1,13 +1,13 @@
 """Choosing varied questions without a model.
 
-A question is a TF-IDF vector of its terms, and two are as alike as their cosine. Each choice is made among
-the questions that are least like any case or earlier choice. Among those it takes, by turns, the one with
-the most traffic around it, the most disliked one, and a rare one.
+A question is a TF-IDF vector of its terms, and two are as alike as their cosine. Choices go by turns to the
+question with the most uncovered traffic around it, the most disliked one, and a rare one. A question's merit
+falls steeply with its likeness to any case or earlier choice.
 """
 
 from collections import Counter
 from collections.abc import Collection, Iterator
-from itertools import cycle
+from itertools import cycle, islice
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -25,6 +25,7 @@ _POOL = 2_500  # the questions that are compared with each other
 _ALIKE = 0.5  # from this cosine on, two questions count as one topic
 _NEAR_REPEAT = 0.8  # a question that is this like a case or an earlier choice is never chosen
 _STEP = 0.05  # likenesses that differ by less count as equal
+_HALVING = 0.03  # a question that is this much more like an earlier one has half the merit
 _FREQUENT = 0.005  # of all traces
 
 
@@ -42,34 +43,25 @@ def choose(
     spread = Counter(term for each in terms for term in each)
     vectors = _vectors(terms, spread)
     traces, disliked = (np.array([getattr(f, name) for f in folds], float) for name in ("traces", "disliked"))
-    shared = {term for term, questions in spread.items() if questions > 1}
-    free = [
-        place
-        for place, fold in enumerate(folds)
-        if fold.key not in taken and not repeats.is_rubbish(fold.gist, shared)
-    ]
-    if not free:
-        return []
+    free = np.flatnonzero([fold.key not in taken for fold in folds])
     random = np.random.default_rng(abs(seed))
-    drawn, stands_for = _priority_sample((traces + 3 * disliked)[free], max(_POOL, 2 * count), random)
-    pool = np.array(free)[drawn]
+    drawn, stands_for = _priority_sample((traces + 3 * disliked)[free], _POOL, random)
+    shared = {term for term, questions in spread.items() if questions > 1}
+    is_question = np.array([not repeats.is_rubbish(folds[place].gist, shared) for place in free[drawn]], bool)
+    pool, stands_for = free[drawn][is_question], stands_for[is_question]
+    if not len(pool):
+        return []
     others = np.concatenate([pool, np.arange(len(folds), len(terms))])
     cosines = (vectors[pool] @ vectors[others].T).toarray()
-    among_pool = cosines[:, : len(pool)]
-    around = (among_pool * (among_pool >= _ALIKE)) @ (traces[pool] * stands_for)
-    likeness = _despite_length(cosines, np.array([len(terms[place]) for place in others]))
+    likeness = _despite_length(cosines, np.array([len(terms[place]) or 1 for place in others]))
     # Questions that found the same passage first are on one topic, whatever their words.
     sources = np.unique([folds[place].source or f"#{place}" for place in pool], return_inverse=True)[1]
     if len(set(sources)) >= count:
         same = np.nonzero(sources[:, None] == sources)
         likeness[same] = np.maximum(likeness[same], _ALIKE)
-    merits = {
-        "frequent": around * random.uniform(0.8, 1, len(pool)),
-        "disliked": disliked[pool] * random.uniform(0.8, 1, len(pool)),
-        "rare": random.uniform(0.5, 1, len(pool)) / around,
-    }
+    turns = _by_turns(cosines, likeness, traces[pool] * stands_for, disliked[pool], random)
     choices = []
-    for (place, turn), _number in zip(_by_turns(likeness, merits), range(count), strict=False):
+    for place, turn in islice(turns, count):
         with_all = vectors @ vectors[[pool[place]]].toarray().ravel()
         alike = int(traces @ (with_all[: len(folds)] >= _ALIKE))
         by_size: Reason = "frequent" if alike >= max(3, _FREQUENT * traces.sum()) else "rare"
@@ -77,16 +69,23 @@ def choose(
     return choices
 
 
-def _by_turns(likeness: Numbers, merits: dict[str, Numbers]) -> Iterator[tuple[int, Reason]]:
-    """`likeness` has a row for each question, and a column for each question and then for each case."""
-    nearest = likeness[:, len(likeness) :].max(axis=1, initial=0)
+def _by_turns(
+    cosines: Numbers, likeness: Numbers, traffic: Numbers, disliked: Numbers, random: np.random.Generator
+) -> Iterator[tuple[int, Reason]]:
+    """The matrices have a row for each question, and a column for each question and then for each case."""
+    size = len(traffic)
+    topics = csr_array(cosines[:, :size] * (cosines[:, :size] >= _ALIKE))
+    rarity, luck = (topics @ traffic) ** -0.25, random.uniform(0.7, 1, size)
+    nearest = likeness[:, size:].max(axis=1, initial=0)
     for turn in cycle(_TURNS):
-        if nearest.min() >= _NEAR_REPEAT:
+        is_free = nearest < _NEAR_REPEAT
+        if not is_free.any():
             return
-        limit = min(max(nearest.min(), _STEP) + _STEP, _NEAR_REPEAT)
-        if turn == "disliked":  # they are few, so they may be a little more alike
-            limit = max(limit, _ALIKE / 2)
-        merit = merits[turn] * (nearest < limit)
+        uncovered = topics @ (traffic * np.where(nearest < _ALIKE, 1, 0.1))
+        merit = {"frequent": uncovered, "disliked": disliked, "rare": rarity}[turn]
+        if turn == "disliked":  # the turn is skipped where all of them are on topics that have a case
+            is_free &= nearest < max(nearest.min() + _STEP, _ALIKE / 2)
+        merit = merit * luck * is_free * 0.5 ** (nearest / _HALVING)
         if merit.any():
             place = int(merit.argmax())
             nearest = np.maximum(nearest, likeness[:, place])
@@ -107,7 +106,7 @@ def _vectors(terms: list[set[str]], spread: Counter[str]) -> csr_array:
     columns = {term: column for column, term in enumerate(sorted(spread))}
     counts = np.array([spread[term] for term in columns])
     weights = np.log((len(terms) + 1) / counts) + 0.01
-    indices = np.fromiter((columns[term] for each in terms for term in sorted(each)), np.int32)
+    indices = np.fromiter((columns[term] for each in terms for term in each), np.int32)
     sizes = np.fromiter(map(len, terms), np.int32)
     rows, values = np.repeat(np.arange(len(terms)), sizes), weights[indices]
     values /= np.sqrt(np.bincount(rows, values**2))[rows]

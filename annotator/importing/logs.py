@@ -103,11 +103,13 @@ def _described(packed: list[Packed], summary: Summary) -> tuple[list[Trace], dic
     feedback = trace_fields.feedback_of([each.answer.trace for each in packed], rows)
     gists = [gist_of(each.case) for each in packed]
     meant, folds = repeats.without_typos(gists), dict[str, int]()
+    wordings = Counter(each.case.question for each in packed)
     traces = [
         Trace(
             key=0,
             log=0,
             fold=folds.setdefault(meant[gist], len(folds) + 1),
+            wording=wordings[each.case.question],
             feedback=said,
             day=trace_fields.day(row.get(dated_by, "")) if dated_by else None,
             case=None,

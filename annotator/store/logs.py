@@ -14,10 +14,13 @@ from msgspec.json import decode
 from annotator.model.records import Item, Run
 from annotator.store import Project, labels, runs
 from annotator.store.json_columns import to_json
+from annotator.text.repeats import THEN
 
 Feedback = Literal["liked", "disliked"]
 _CHOSEN = "in (select value from json_each(?))"
-_COLUMNS = "key, log, fold, feedback, day, case_key, id, gist, source, slices, question, fields, answer"
+_COLUMNS = (
+    "key, log, fold, wording, feedback, day, case_key, id, gist, source, slices, question, fields, answer"
+)
 
 
 class Log(Struct, frozen=True):
@@ -33,6 +36,7 @@ class Trace(Struct, gc=False):
     key: int
     log: int
     fold: int
+    wording: int
     feedback: Feedback | None
     day: str | None
     case: int | None
@@ -44,6 +48,10 @@ class Trace(Struct, gc=False):
     fields: dict[str, str]
     answer: str | None
 
+    @property
+    def is_follow_up(self) -> bool:
+        return THEN in self.gist
+
 
 class Fold(NamedTuple):
     """A question with its repeats and near repeats, among the traces that a filter lets through."""
@@ -51,7 +59,7 @@ class Fold(NamedTuple):
     key: int
     traces: int
     disliked: int
-    shown: int  # the key of the trace that stands for it: the last disliked one, or else the last
+    shown: int  # the key of the trace that stands for it: a disliked one, in the commonest words
     gist: str
     source: str | None
 
@@ -93,12 +101,13 @@ def add_traces(project: Project, log: int, traces: list[Trace], records: Iterabl
     """They get their keys here, in order."""
     first = project.value("select coalesce(max(key), 0) + 1 from traces")
     project.execute_many(
-        f"insert into traces ({_COLUMNS}) values (?, ?, ?, ?, ?, null, ?, ?, ?, ?, ?, ?, ?)",
+        f"insert into traces ({_COLUMNS}) values (?, ?, ?, ?, ?, ?, null, ?, ?, ?, ?, ?, ?, ?)",
         (
             (
                 n,
                 log,
                 t.fold,
+                t.wording,
                 t.feedback,
                 t.day,
                 t.id,
@@ -119,7 +128,7 @@ def traces(project: Project, keys: Collection[int]) -> list[Trace]:
     """In the order of `keys`."""
     found = {}
     for row in project.execute(f"select {_COLUMNS} from traces where key {_CHOSEN}", [to_json(list(keys))]):
-        values = [*row[:9], decode(row[9]), row[10], decode(row[11]), row[12]]
+        values = [*row[:10], decode(row[10]), row[11], decode(row[12]), row[13]]
         found[row[0]] = Trace(*values)
     return [found[key] for key in keys if key in found]
 
@@ -183,7 +192,7 @@ def folds(project: Project, log: int, chosen: Filter) -> list[Fold]:
     # SQLite takes the plain columns from the row that has the maximum.
     rows = project.execute(
         f"""select fold, count(*), count(nullif(feedback is 'disliked', 0)), key, gist, source,
-            max(key + ((feedback is 'disliked') << 40)) from traces where {where}
+            max(((feedback is 'disliked') << 60) + (wording << 36) + key) from traces where {where}
             group by fold order by 2 desc, 1""",
         parameters,
     )

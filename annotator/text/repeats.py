@@ -28,7 +28,7 @@ _TYPO_RARITY = 10  # a word is this many times as common as a typo of it
 def gist(question: str) -> str:
     """`Hi, how do I reset my passwords?` is `how reset password`. `请问，年假几天呢` is `年假几天`."""
     text = question.lower() if question.isascii() else _HAN_FILLER.sub("", folded(question))
-    words = " ".join(filter(None, map(_stem, _WORD.findall(text))))
+    words = " ".join(filter(None, map(_stem, _WORD.findall(text.replace("how to ", "how ")))))
     return words if words.isascii() else _BETWEEN_HAN.sub("", words)
 
 

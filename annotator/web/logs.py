@@ -10,7 +10,7 @@ from annotator.cases import logs, picking
 from annotator.cases.writing import split_slices
 from annotator.importing import logs as log_import
 from annotator.language import _, ngettext, translate
-from annotator.store import cases, raters, runs, tasks
+from annotator.store import cases, chunks, raters, runs, tasks
 from annotator.store import logs as stored_logs
 from annotator.store.logs import Filter, JudgeLabel, Log
 from annotator.web.access import back_to, project
@@ -113,6 +113,7 @@ def trace(log: int, key: int) -> str:
         shown,
         trace=found,
         packed=log_import.read(project(), found),
+        in_corpus=lambda id: chunks.listed(project(), shown.run.corpus, id or ""),
         case=logs.cases_by_fold(project(), shown).get(found.fold),
     )
 

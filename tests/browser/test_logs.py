@@ -22,7 +22,7 @@ def test_a_lead_filters_a_log_and_picks_cases_from_it(annotator, visit, project)
 
     page.get_by_role("link", name="Show all").click()
     page.get_by_role("link", name="Pick cases").click()
-    page.get_by_label("How many").fill("6")
+    page.get_by_role("spinbutton").fill("6")
     page.get_by_role("button", name="Propose", exact=True).click()
     expect(page.locator("[name=trace]")).to_have_count(6)
     page.locator("[name=trace]").first.uncheck()

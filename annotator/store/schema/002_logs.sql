@@ -13,6 +13,7 @@ create table traces (
     key integer primary key,
     log integer not null references logs,
     fold integer not null, -- repeats and near repeats in one log share it
+    wording integer not null, -- how many traces have these very words
     feedback text, -- 'liked' or 'disliked'
     day text,
     case_key integer, -- the hidden case, once the trace is unpacked; 0 if it could not be
