@@ -127,9 +127,9 @@ def _question(batch: Batch, case: Case, record: CaseRecord, corrects: bool) -> s
         id=called(case),
         question=case.question,
     )
-    raise Refused(
-        f"{message} {_('To reword the case, let the file hold (--overwrite).')}" if corrects else message
-    )
+    if corrects:
+        message += " " + _("To reword the case, let the file hold (--overwrite).")
+    raise Refused(message)
 
 
 def _give_slices(batch: Batch, rows: dict[str, list[CaseRecord]], of_run: bool) -> imports.Slices:
