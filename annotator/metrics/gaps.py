@@ -11,7 +11,7 @@ from typing import NamedTuple
 from annotator.language import N_
 
 
-class Reason(Enum):
+class GapReason(Enum):
     """Why something is not measured. Where several reasons hold, the first is given."""
 
     WAITING = N_("the evidence waits for review")
@@ -34,12 +34,12 @@ class Reason(Enum):
 
     @property
     def awaits_labels(self) -> bool:
-        return self in (Reason.UNLABELLED, Reason.INCOMPLETE, Reason.DISPUTED)
+        return self in (GapReason.UNLABELLED, GapReason.INCOMPLETE, GapReason.DISPUTED)
 
     @property
     def is_for_experts(self) -> bool:
         """Whether handing the case out could close the gap."""
-        return self in (Reason.UNLABELLED, Reason.INCOMPLETE, Reason.NO_EVIDENCE)
+        return self in (GapReason.UNLABELLED, GapReason.INCOMPLETE, GapReason.NO_EVIDENCE)
 
     @property
     def may_hide_a_fault(self) -> bool:
@@ -48,26 +48,26 @@ class Reason(Enum):
 
 
 _SUSPECT = (
-    *(Reason.NO_DOC, Reason.BLANK, Reason.NOT_LOGGED),
-    *(Reason.DISPUTED, Reason.INCOMPLETE, Reason.QUOTE_NOT_FOUND),
+    *(GapReason.NO_DOC, GapReason.BLANK, GapReason.NOT_LOGGED),
+    *(GapReason.DISPUTED, GapReason.INCOMPLETE, GapReason.QUOTE_NOT_FOUND),
 )
 
 
 class Gap(NamedTuple):
     """A value that is not measured, with the range that it is known to lie in."""
 
-    reason: Reason
+    reason: GapReason
     low: float = 0
     high: float = 1
 
 
-Outcome = bool | Reason  # one item passes, fails, or is not known
-Measurement = float | Gap | None
+ItemResult = bool | GapReason  # one item passes, fails, or is not known
+MetricValue = float | Gap | None
 
-UNKNOWN = {reason: Gap(reason) for reason in Reason}
+UNKNOWN = {reason: Gap(reason) for reason in GapReason}
 
 
-def share(outcomes: Iterable[Outcome]) -> Measurement:
+def share(outcomes: Iterable[ItemResult]) -> MetricValue:
     """The share that pass. One unknown outcome makes it a gap, since that one may be the failure."""
     counted = list(outcomes)
     if not counted:

@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Literal, NamedTuple
 
 from annotator.metrics.catalog import Name
-from annotator.metrics.gaps import Outcome, Reason
+from annotator.metrics.gaps import GapReason, ItemResult
 from annotator.model.gold import Gold
 from annotator.model.items import wholes
 from annotator.model.key_points import working_list
@@ -48,7 +48,7 @@ class GradedAnswer:
 
     def __post_init__(self) -> None:
         self.values: dict[str, dict[Item, str]] = defaultdict(dict)  # by task
-        self.unsettled: dict[Item, Reason] = {}
+        self.unsettled: dict[Item, GapReason] = {}
         self.not_factual = set() if "support" in self.judge_only else set(self.gold.not_factual)
         self.judged: set[str] = set()  # the tasks in which a judge filled something in
         for item, value in self.gold.values.items():
@@ -56,7 +56,7 @@ class GradedAnswer:
                 self.values[item.task][item] = value
         for item in (*self.gold.disputed, *self.gold.undecided):
             if item.task not in self.judge_only and self._is_ours(item):
-                self.unsettled[item] = Reason.DISPUTED
+                self.unsettled[item] = GapReason.DISPUTED
         if self.by_judge:
             self._fill_in()
 
@@ -75,7 +75,7 @@ class GradedAnswer:
             if value:
                 self.values[item.task][item] = value
             else:
-                self.unsettled[item] = Reason.INCOMPLETE
+                self.unsettled[item] = GapReason.INCOMPLETE
 
     def judged_behind(self, name: Name, level: Granularity) -> set[str]:
         """The tasks in which this metric, scored at this level, reads a judge's labels."""
@@ -117,15 +117,15 @@ class GradedAnswer:
 
     def outcome(
         self, task: str, source: Source | None = None, claim: int | None = None, point: str | None = None
-    ) -> Outcome:
+    ) -> ItemResult:
         """Whether one item passes, or why that is not known."""
         labelled = self.values[task]
         if not labelled and not self.unsettled:
-            return Reason.UNLABELLED
+            return GapReason.UNLABELLED
         item = self._item(task, source, claim, point)
         if item in labelled:
             return self.tasks[task].passes(labelled[item])
-        return self.unsettled.get(item, Reason.INCOMPLETE if labelled else Reason.UNLABELLED)
+        return self.unsettled.get(item, GapReason.INCOMPLETE if labelled else GapReason.UNLABELLED)
 
     def passes(self, task: str) -> bool | None:
         """For a task with one item to a case or an answer. None where it is not known."""
@@ -149,7 +149,7 @@ class GradedAnswer:
         docs = self.marked(task)
         return [s for s in dict.fromkeys(sources) if self.dossier.doc_of(s) in docs] if docs else []
 
-    def any_marked(self, task: str, sources: Collection[Source]) -> Outcome | None:
+    def any_marked(self, task: str, sources: Collection[Source]) -> ItemResult | None:
         """Whether any of the sources is from a doc with this mark. None where the case marks no doc."""
         unsettled = {item.source: reason for item, reason in self.unsettled.items() if item.task == task}
         if not unsettled and not self.marked(task):
@@ -157,10 +157,10 @@ class GradedAnswer:
         if self.from_docs(task, sources):
             return True
         if not self.logged.sources:
-            return Reason.NOT_LOGGED
+            return GapReason.NOT_LOGGED
         docs = list(map(self.dossier.doc_of, sources))
         if not all(docs):
-            return Reason.NO_DOC
+            return GapReason.NO_DOC
         return next((unsettled[doc] for doc in docs if doc in unsettled), False)
 
     @cached_property
@@ -272,25 +272,25 @@ class GradedAnswer:
         ]
 
     @cached_property
-    def evidence_gap(self) -> Reason | None:
+    def evidence_gap(self) -> GapReason | None:
         """What keeps the retrieval from being scored, whatever grades the case has."""
         if self.held:
-            return Reason.WAITING
-        if any(i.task == "relevance" and why is Reason.INCOMPLETE for i, why in self.unsettled.items()):
-            return Reason.INCOMPLETE
+            return GapReason.WAITING
+        if any(i.task == "relevance" and why is GapReason.INCOMPLETE for i, why in self.unsettled.items()):
+            return GapReason.INCOMPLETE
         if not self.logged.sources and (self.point_needs or any(self.relevant.values())):
-            return Reason.NOT_LOGGED
+            return GapReason.NOT_LOGGED
         return None
 
     @cached_property
-    def why_nothing_is_relevant(self) -> Reason | None:
+    def why_nothing_is_relevant(self) -> GapReason | None:
         """None for an unanswerable case, which needs no evidence."""
         if self.answerable is False:
             return None
         if any(item.task in ("relevance", "doc_relevance", "answerable") for item in self.unsettled):
-            return Reason.DISPUTED
+            return GapReason.DISPUTED
         is_graded = any(self.grades.values()) or self.passes("answerable")
-        return Reason.NO_EVIDENCE if is_graded else Reason.UNLABELLED
+        return GapReason.NO_EVIDENCE if is_graded else GapReason.UNLABELLED
 
     @cached_property
     def needs(self) -> list[Need]:
@@ -314,20 +314,22 @@ class GradedAnswer:
         )
 
     @cached_property
-    def answerable(self) -> Outcome:
+    def answerable(self) -> ItemResult:
         said = self.outcome("answerable")
-        return True if said is Reason.UNLABELLED and (self.required or any(self.relevant.values())) else said
+        return (
+            True if said is GapReason.UNLABELLED and (self.required or any(self.relevant.values())) else said
+        )
 
     @cached_property
-    def refused(self) -> Outcome:
+    def refused(self) -> ItemResult:
         answered = self.outcome("answered")
         if isinstance(answered, bool):
             return not answered
         # A refusal makes no factual claim.
-        return False if answered is Reason.UNLABELLED and self.values["support"] else answered
+        return False if answered is GapReason.UNLABELLED and self.values["support"] else answered
 
     @cached_property
-    def correct(self) -> Outcome:
+    def correct(self) -> ItemResult:
         """A blank answer is wrong, unless it is labelled otherwise or as a right refusal."""
         said = self.outcome("correctness")
         if self.is_blank and not isinstance(said, bool):

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from annotator.metrics.catalog import Name, parse
 from annotator.metrics.formulas import measure
-from annotator.metrics.gaps import Gap, Measurement, Reason
+from annotator.metrics.gaps import Gap, GapReason, MetricValue
 from annotator.metrics.graded_answer import GradedAnswer, Granularity
 from annotator.model.records import Case, Rater
 from annotator.scoring import diagnosis
@@ -49,7 +49,7 @@ class CaseScore:
     def gaps(self) -> dict[str, Gap]:
         return {name: value for name, value in self.measurements.items() if isinstance(value, Gap)}
 
-    def get(self, name: str) -> Measurement:
+    def get(self, name: str) -> MetricValue:
         """A stage's metric, such as `context/recall@5`, shares the gap of the final ranking's."""
         found = self.measurements.get(name)
         return self.measurements.get(name.partition("/")[2]) if found is None and "/" in name else found
@@ -65,11 +65,11 @@ class CaseScore:
     def not_measured(self) -> list[str]:
         return diagnosis.not_measured(self.graded, self.gaps, self.findings, self.method.labelled_tasks)
 
-    def why_not_measured(self, layer: str) -> Reason:
+    def why_not_measured(self, layer: str) -> GapReason:
         group = {"retrieval": "retrieval", "context": "retrieval", "generation": "answer"}.get(layer)
         groups = [group] if group else ["retrieval", "answer"] if layer == "corpus" else ["citations"]
         reasons = {gap.reason for name, gap in self.gaps.items() if parse(name).metric.group in groups}
-        return next((reason for reason in Reason if reason in reasons), Reason.UNLABELLED)
+        return next((reason for reason in GapReason if reason in reasons), GapReason.UNLABELLED)
 
     @cached_property
     def _without_judge(self) -> "CaseScore":

@@ -9,11 +9,11 @@ from typing import Any, NamedTuple
 
 from annotator.language import _, translate
 from annotator.metrics import catalog
-from annotator.metrics.gaps import Gap, Measurement, Reason
+from annotator.metrics.gaps import Gap, GapReason, MetricValue
 from annotator.scoring import figures
 from annotator.scoring.case_score import CaseScore
 from annotator.scoring.diagnosis import Finding
-from annotator.scoring.figures import Basis, Correction, Reliance, Sample
+from annotator.scoring.figures import CheckSummary, Reliance, RestsOn, Sample
 from annotator.scoring.scorecard import Scorecard, Slice
 from annotator.scoring.usage import VERSIONS
 from annotator.stats.correction import CorrectedMean, joint_sign
@@ -40,7 +40,7 @@ class CasePair(NamedTuple):
         before, after = self.before.get(name), self.after.get(name)
         return (before, after) if isinstance(before, float) and isinstance(after, float) else None
 
-    def change(self, name: str) -> Measurement:
+    def change(self, name: str) -> MetricValue:
         """After minus before. A gap on either side makes it a gap, with the range that it could have."""
         before, after = self.before.get(name), self.after.get(name)
         if before is None or after is None:
@@ -51,7 +51,7 @@ class CasePair(NamedTuple):
         (least, most), (low, high) = (
             side[1:] if isinstance(side, Gap) else (side, side) for side in (before, after)
         )
-        return Gap(next(reason for reason in Reason if reason in reasons), low - most, high - least)
+        return Gap(next(reason for reason in GapReason if reason in reasons), low - most, high - least)
 
 
 class Fall(NamedTuple):
@@ -85,7 +85,7 @@ class WorseCase(NamedTuple):
 @dataclass(frozen=True)
 class Difference:
     name: catalog.Name
-    rests_on: Basis
+    rests_on: RestsOn
     before: float
     after: float
     change: Estimate
@@ -93,12 +93,12 @@ class Difference:
     pairs: list[CasePair] = field(repr=False)  # all shared cases, as seen by the rater of both sides
     gaps: list[Gap]  # the cases that are left out, with the range that their change could have
     judges: list[Reliance]
-    correction: Correction | None = None
+    correction: CheckSummary | None = None
     direction: int = 0  # 1 where a headline metric is clearly better, -1 where it is clearly worse
     more_to_settle: int | None = None  # checked cases
 
     @property
-    def left_out(self) -> dict[Reason, int]:
+    def left_out(self) -> dict[GapReason, int]:
         return figures.count_reasons(self.gaps)
 
     @property
@@ -203,7 +203,7 @@ class ComparedSlice:
             pairs,
             [gap for pair in pairs if (gap := figures.beyond(sample, pair.key, pair.change(name)))],
             judges,
-            Correction(len(checked), change.worth, by_judge.change.value if by_judge else None),
+            CheckSummary(len(checked), change.worth, by_judge.change.value if by_judge else None),
         )
 
     def _concluded(self, name: str, among: int) -> Difference:

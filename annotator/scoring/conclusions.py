@@ -8,7 +8,7 @@ from annotator.language import _, ngettext, translate
 from annotator.metrics import catalog
 from annotator.scoring.comparison import ComparedSlice, Difference
 from annotator.scoring.diagnosis import DIAGNOSES, LAYERS
-from annotator.scoring.figures import Correction, Lean
+from annotator.scoring.figures import CheckSummary, Lean
 from annotator.scoring.scorecard import Slice
 
 
@@ -27,7 +27,7 @@ def of_run(shown: Slice) -> Conclusion:
     return found._replace(next_step=f"{found.next_step} {caveat}")
 
 
-def of_check(correction: Correction) -> str:
+def of_check(correction: CheckSummary) -> str:
     if correction.worth <= correction.checked:
         return _("People checked %(checked)d cases, drawn at random.", **correction._asdict())
     return _("%(checked)d checked cases did the work of %(worth)d.", **correction._asdict())

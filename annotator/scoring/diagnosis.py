@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterator, Mapping
 from typing import NamedTuple
 
 from annotator.language import N_
-from annotator.metrics.gaps import Gap, Reason
+from annotator.metrics.gaps import Gap, GapReason
 from annotator.metrics.graded_answer import GradedAnswer, Need
 from annotator.model.records import Source
 
@@ -137,7 +137,7 @@ def not_measured(
         return any(name in gaps and task in labelled_tasks for name, task in task_by_metric.items())
 
     def lacks_docs(mark: str, sources: list[Source]) -> bool:
-        return isinstance(graded.any_marked(mark, sources), Reason)
+        return isinstance(graded.any_marked(mark, sources), GapReason)
 
     answer, evidence = graded.answer, not _evidence_is_known(graded)
     generation = (

@@ -8,13 +8,13 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 
 from annotator.metrics import catalog
-from annotator.metrics.gaps import UNKNOWN, Gap, Measurement, Reason
+from annotator.metrics.gaps import UNKNOWN, Gap, GapReason, MetricValue
 from annotator.scoring.case_score import CaseScore
 from annotator.stats.correction import CorrectedMean, corrected_rate
 from annotator.stats.intervals import MIN_CASES, Array, Estimate, mean, rate
 from annotator.stats.verdict import Verdict
 
-Basis = Literal["human", "judge", "corrected", "trace"]
+RestsOn = Literal["human", "judge", "corrected", "trace"]
 
 
 class Reliance(NamedTuple):
@@ -45,7 +45,7 @@ class Sample(NamedTuple):
         return key in self.drawn_from and key not in self.cases
 
 
-class Correction(NamedTuple):
+class CheckSummary(NamedTuple):
     checked: int  # the cases that people labelled as a random sample
     worth: int  # how many they would have had to label, without the judge, for the same interval
     uncorrected: float | None  # the judge's own figure
@@ -59,18 +59,18 @@ class Figure:
     gaps: list[Gap]  # one for each case that the metric applies to and that is left out
     judged_cases: int = 0
     judges: list[Reliance] = field(default_factory=list)
-    correction: Correction | None = None
+    correction: CheckSummary | None = None
     lean: Lean | None = None
     awaited: int = 0  # the cases of an unfinished check that still lack people's labels
 
     @property
-    def rests_on(self) -> Basis:
+    def rests_on(self) -> RestsOn:
         if self.name.is_of_trace:
             return "trace"
         return "human" if not self.judges else "corrected" if self.correction else "judge"
 
     @property
-    def left_out(self) -> dict[Reason, int]:
+    def left_out(self) -> dict[GapReason, int]:
         return count_reasons(self.gaps)
 
     def as_json(self) -> dict[str, Any]:
@@ -85,7 +85,7 @@ class Figure:
         }
 
 
-def count_reasons(gaps: Iterable[Gap]) -> dict[Reason, int]:
+def count_reasons(gaps: Iterable[Gap]) -> dict[GapReason, int]:
     return dict(Counter(gap.reason for gap in gaps).most_common())
 
 
@@ -103,12 +103,12 @@ def plain(name: str, scores: Sequence[CaseScore]) -> Figure:
         # Blank answers are wrong without any label, and say nothing of the answers that have none.
         measured = (s for s, value in zip(scores, found, strict=True) if isinstance(value, float))
         if parsed.metric.group == "answer" and all(score.graded.is_blank for score in measured):
-            return Figure(parsed, Estimate(), 0, gaps + [Gap(Reason.BLANK, v, v) for v in values])
+            return Figure(parsed, Estimate(), 0, gaps + [Gap(GapReason.BLANK, v, v) for v in values])
     estimate = rate(values, [1] * len(values)) if parsed.metric.yes_no else mean(values, parsed.limits)
     return Figure(parsed, estimate, len(values), gaps)
 
 
-def by_people(score: CaseScore, name: str) -> Measurement:
+def by_people(score: CaseScore, name: str) -> MetricValue:
     """People's value in a check, for which they must also have graded every passage that was ranked."""
     found, parsed = score.by_people.get(name), catalog.parse(name)
     if (
@@ -116,11 +116,11 @@ def by_people(score: CaseScore, name: str) -> Measurement:
         and "relevance" in parsed.metric.tasks
         and score.graded.unjudged_top(parsed.k)
     ):
-        return UNKNOWN[Reason.INCOMPLETE]
+        return UNKNOWN[GapReason.INCOMPLETE]
     return found
 
 
-def awaits_labels(found: Measurement) -> bool:
+def awaits_labels(found: MetricValue) -> bool:
     return isinstance(found, Gap) and found.reason.awaits_labels
 
 
@@ -136,7 +136,7 @@ def finished(samples: Iterable[Sample], awaited: set[int]) -> Sample:
 def predicted(scores: Iterable[CaseScore], name: str) -> Array:
     """The judge's value for each case. Any stand-in for a missing one will do: the check corrects it too."""
     found = (score.by_judge.get(name) for score in scores)
-    ranges = (UNKNOWN[Reason.UNLABELLED] if each is None else each for each in found)
+    ranges = (UNKNOWN[GapReason.UNLABELLED] if each is None else each for each in found)
     return np.array([(each.low + each.high) / 2 if isinstance(each, Gap) else each for each in ranges], float)
 
 
@@ -154,11 +154,11 @@ def correct(
     return CorrectedMean(labelled, judged, predicted(rest, name))
 
 
-def beyond(sample: Sample, key: int, found: Measurement) -> Gap | None:
+def beyond(sample: Sample, key: int, found: MetricValue) -> Gap | None:
     """The gap of a case that the check does not speak for."""
     if isinstance(found, Gap) and not found.reason.awaits_labels:
         return found
-    return None if found is None or key in sample.drawn_from else UNKNOWN[Reason.UNLABELLED]
+    return None if found is None or key in sample.drawn_from else UNKNOWN[GapReason.UNLABELLED]
 
 
 def corrected(name: str, figure: Figure, scores: Sequence[CaseScore], samples: Sequence[Sample]) -> Figure:
@@ -181,7 +181,7 @@ def corrected(name: str, figure: Figure, scores: Sequence[CaseScore], samples: S
         estimate=clipped(estimate, *figure.name.limits),
         cases=len(checked) + len(rest),
         gaps=[gap for s in scores if (gap := beyond(sample, s.case.key, s.get(name)))],
-        correction=Correction(len(checked), found.worth, uncorrected),
+        correction=CheckSummary(len(checked), found.worth, uncorrected),
     )
 
 

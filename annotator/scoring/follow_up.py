@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from msgspec.structs import replace
 
-from annotator.metrics.gaps import Reason
+from annotator.metrics.gaps import GapReason
 from annotator.model.records import Answer, Ask, Case, Run, Step
 from annotator.scoring import usage
 from annotator.scoring.comparison import RunComparison
@@ -15,12 +15,12 @@ from annotator.team import asking, checks
 DISLIKED = "disliked"  # the slice that such cases join
 
 
-def ask_left_out(project: Project, run: Run, left_out: Mapping[int, Reason]) -> None:
+def ask_left_out(project: Project, run: Run, left_out: Mapping[int, GapReason]) -> None:
     """Hand out first the labelling that would measure these cases."""
     unlabelled = [key for key, reason in left_out.items() if reason.awaits_labels]
     # Their evidence has been submitted once, so one expert is asked to search again.
     searches = [
-        Ask(Step(key), first=True) for key, reason in left_out.items() if reason is Reason.NO_EVIDENCE
+        Ask(Step(key), first=True) for key, reason in left_out.items() if reason is GapReason.NO_EVIDENCE
     ]
     with project.writing():
         asking.ask_all(project, run, unlabelled)

@@ -12,7 +12,7 @@ from annotator.blindness.exposures import COMMAND
 from annotator.errors import Refused
 from annotator.language import _, translate
 from annotator.metrics import catalog
-from annotator.metrics.gaps import Gap, Reason
+from annotator.metrics.gaps import Gap, GapReason
 from annotator.metrics.graded_answer import Granularity
 from annotator.model.records import Case, Dossier, Source
 from annotator.scoring import disclosure
@@ -131,7 +131,7 @@ def _limit(project: Project, rule: Limit, subject: str, shown: Slice, unanswered
 
 def _counts(gap: Gap, partial: bool) -> bool:
     """Whether a case that is left out counts against the run. Feedback is a rate of those who gave any."""
-    return gap.reason.may_hide_a_fault or not (partial or gap.reason is Reason.UNRATED)
+    return gap.reason.may_hide_a_fault or not (partial or gap.reason is GapReason.UNRATED)
 
 
 def _range(value: float, cases: int, gaps: list[Gap]) -> tuple[float, float]:
@@ -150,7 +150,7 @@ def _is_unasked(rule: Limit, figure: Figure, shown: Slice) -> bool:
     if any(task in shown.card.method.labelled_tasks for task in metric.tasks):
         return False
     # Reused labels and blank answers measure a few cases even so. They must leave the limit within reach.
-    gaps = [gap._replace(high=gap.low) if gap.reason is Reason.BLANK else gap for gap in figure.gaps]
+    gaps = [gap._replace(high=gap.low) if gap.reason is GapReason.BLANK else gap for gap in figure.gaps]
     least, most = _range(figure.estimate.value or 0, figure.cases, gaps)
     return not rule.breach(most if rule.max is None else least)
 
@@ -209,12 +209,12 @@ def _open_pairs(rule: Regression, found: Difference) -> Iterator[tuple[CasePair,
         gap = pair.change(rule.metric)
         if isinstance(gap, Gap) and gap in found.gaps:
             in_neither = all(isinstance(side.get(rule.metric), Gap) for side in pair)
-            if _counts(gap, rule.partial or (in_neither and gap.reason is not Reason.WAITING)):
+            if _counts(gap, rule.partial or (in_neither and gap.reason is not GapReason.WAITING)):
                 yield pair, gap
 
 
-def _unmeasured(status: Literal["failed", "skipped"], subject: str, reasons: Iterable[Reason]) -> Result:
-    if causes := [translate(reason.value) for reason in reasons if reason is not Reason.UNLABELLED]:
+def _unmeasured(status: Literal["failed", "skipped"], subject: str, reasons: Iterable[GapReason]) -> Result:
+    if causes := [translate(reason.value) for reason in reasons if reason is not GapReason.UNLABELLED]:
         return Result(
             status, _("%(subject)s cannot be measured: %(why)s", subject=subject, why="; ".join(causes))
         )
@@ -253,7 +253,7 @@ def _capped(lines: list[str]) -> list[str]:
 
 
 def _gap_lines(metric: str, scores: list[CaseScore], counted: list[Gap]) -> list[str]:
-    reasons = {gap.reason for gap in counted} - {Reason.WAITING}
+    reasons = {gap.reason for gap in counted} - {GapReason.WAITING}
     gaps = ((score, score.get(metric)) for score in scores)
     return _capped([_gap_line(s, gap) for s, gap in gaps if isinstance(gap, Gap) and gap.reason in reasons])
 

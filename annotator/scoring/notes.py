@@ -7,16 +7,18 @@ from annotator.model.gold import submitted_labels
 from annotator.model.records import Item
 
 
-class Note(NamedTuple):
+class ExpertNote(NamedTuple):
     item: Item
     rater: int
     value: str | None
     text: str
 
 
-def of(graded: GradedAnswer) -> list[Note]:
-    notes = [Note(la.item, la.rater, la.value, la.reason) for la in submitted_labels(graded.dossier)]
-    notes += [Note(each.item, each.lead, each.value, each.reason) for each in graded.gold.rulings.values()]
+def of(graded: GradedAnswer) -> list[ExpertNote]:
+    notes = [ExpertNote(la.item, la.rater, la.value, la.reason) for la in submitted_labels(graded.dossier)]
+    notes += [
+        ExpertNote(each.item, each.lead, each.value, each.reason) for each in graded.gold.rulings.values()
+    ]
     claims, sources = {None, *(claim.key for claim in graded.answer.claims)}, {None, *graded.in_trace}
 
     def is_about_it(item: Item) -> bool:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from annotator.metrics import catalog
 from annotator.model.records import Run
-from annotator.scoring.figures import Basis
+from annotator.scoring.figures import RestsOn
 from annotator.scoring.scorer import Scorer
 from annotator.stats.intervals import Estimate
 from annotator.store import Project, runs
@@ -18,7 +18,7 @@ class Point(NamedTuple):
     place: int  # of its run among all that are drawn
     run: Run
     estimate: Estimate
-    rests_on: Basis
+    rests_on: RestsOn
     cases: int
     left_out: int
 

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from annotator.language import N_
-from annotator.metrics.gaps import UNKNOWN, Gap, Reason
+from annotator.metrics.gaps import UNKNOWN, Gap, GapReason
 
 VERSIONS = {
     "model": N_("Model"),
@@ -26,7 +26,7 @@ _SPELLINGS = {
 _SIGNALS = {word: signal for signal, words in _SPELLINGS.items() for word in words.split()}
 _RATES = ("thumbs_down", "follow_up", "escalation", "resolution")
 _TOKEN_PARTS = ("prompt_tokens", "completion_tokens", "input_tokens", "output_tokens")
-_UNRECORDED = Gap(Reason.UNRECORDED, 0, math.inf)
+_UNRECORDED = Gap(GapReason.UNRECORDED, 0, math.inf)
 
 
 def measure(traces: list[dict[str, Any]]) -> list[dict[str, float | Gap]]:
@@ -35,7 +35,7 @@ def measure(traces: list[dict[str, Any]]) -> list[dict[str, float | Gap]]:
     feedback = [signals(trace.get("feedback")) for trace in traces]
     unknown: dict[str, float | Gap] = {name: _UNRECORDED for each in costs for name in each}
     rates = _logged_rates(feedback)
-    unknown |= dict.fromkeys(rates, UNKNOWN[Reason.UNRATED])
+    unknown |= dict.fromkeys(rates, UNKNOWN[GapReason.UNRATED])
     return [
         unknown | cost | {name: float(said.get(name, False)) for name in rates if said}
         for cost, said in zip(costs, feedback, strict=True)

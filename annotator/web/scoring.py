@@ -10,7 +10,7 @@ from werkzeug import Response
 from annotator import scoring
 from annotator.language import ngettext
 from annotator.metrics import catalog
-from annotator.metrics.gaps import Gap, Reason
+from annotator.metrics.gaps import Gap, GapReason
 from annotator.metrics.graded_answer import Granularity
 from annotator.model.records import Run
 from annotator.scoring import (
@@ -168,7 +168,7 @@ def _filter() -> CaseFilter:
     return chosen
 
 
-def _reasons(chosen: CaseFilter, scores: Iterable[CaseScore]) -> dict[int, Reason]:
+def _reasons(chosen: CaseFilter, scores: Iterable[CaseScore]) -> dict[int, GapReason]:
     """By case, why it is in a list of what is not measured."""
     if chosen.left_out:
         found = ((score.case.key, score.get(chosen.left_out)) for score in scores)

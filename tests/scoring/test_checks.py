@@ -10,6 +10,7 @@ from scipy import stats
 from annotator import scoring
 from annotator.blindness import test_split
 from tests.benchmarks import checks
+from tests.experts import trace
 
 POINTS = [{"id": f"p{n}", "text": f"Point {n}."} for n in range(5)]
 IDS = [f"c{n}" for n in range(80)]
@@ -157,3 +158,24 @@ def test_corrected_intervals_hold_and_one_system_is_seldom_called_different(stud
     pooled = {name: np.mean([found[name, size] for size in checks.SIZES]) for name, _size in found}
     assert pooled["one run: held"] >= 0.88 and pooled["difference: held"] >= 0.88
     assert pooled["one system: called different, by a check"] <= 0.08
+
+
+def test_an_expert_s_check_of_a_log_corrects_a_lenient_judge(load, lead, expert, score):
+    load("log", [trace(id, claims=2) for id in IDS[:30]], "--name", "may")
+    said = [
+        {"case_id": id, "task": "support", "claim": n, "label": "supported"}
+        for id in IDS[:30]
+        for n in (1, 2)
+    ]
+    load("labels", said, "--as", "judge", "--rater", "gpt", "--run", "may")
+    assert "Faithfulness a judge's figure 1.00 30 of 30" in lead.read("/runs/1")
+    lead.post("/runs/1/check", data={"size": 10, "page": "/runs/1"})
+    ann = expert("ann")
+    for _answer in range(10):
+        ann.label("support", "supported", "unsupported").submit()
+    figures = score(run="may")["slices"][0]["metrics"]
+    found = [
+        (figures[name]["rests_on"], figures[name]["value"]) for name in ("faithfulness", "faithful_answers")
+    ]
+    assert found == [("corrected", 0.5), ("corrected", 0)]
+    assert "<rect" in lead.get("/runs/trend").text and "in c0" in lead.read("/runs/1/cases/1")

@@ -57,11 +57,9 @@ def test_what_does_not_exist_is_not_found(load, lead, address):
     assert lead.get(f"/runs/{address}").status_code == 404
 
 
-def test_a_large_log_is_scored_on_a_random_part_until_all_is_asked_for(project, load, lead, monkeypatch):
+def test_a_large_log_is_scored_on_a_random_part_until_all_is_asked_for(load, lead, monkeypatch):
     monkeypatch.setattr("annotator.web.scoring.PAGE_TRACES", 8)
-    load("run", [{"question": f"{n}?", "answer": "So.", "latency_ms": n} for n in range(20)], "--name", "may")
-    with project.writing():
-        project.execute("update runs set is_log = 1")
+    load("log", [{"question": f"{n}?", "answer": "So.", "latency_ms": n} for n in range(20)], "--name", "may")
     page = lead.read("/runs/1")
     assert "a random 8 of the log's 20 traces" in page and "8 of 8" in page
     assert "20 of 20" in lead.read("/runs/1?traces=all")
