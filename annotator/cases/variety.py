@@ -25,7 +25,8 @@ _POOL = 2_500  # the questions that are compared with each other
 _ALIKE = 0.5  # from this cosine on, two questions count as one topic
 _NEAR_REPEAT = 0.8  # a question that is this like a case or an earlier choice is never chosen
 _STEP = 0.05  # likenesses that differ by less count as equal
-_HALVING = 0.03  # a question that is this much more like an earlier one has half the merit
+_HALVING = 0.13  # a question that is this like a case or an earlier choice has half its merit
+_SAME_PASSAGE = 0.3
 _FREQUENT = 0.005  # of all traces
 
 
@@ -53,12 +54,8 @@ def choose(
         return []
     others = np.concatenate([pool, np.arange(len(folds), len(terms))])
     cosines = (vectors[pool] @ vectors[others].T).toarray()
-    likeness = _despite_length(cosines, np.array([len(terms[place]) or 1 for place in others]))
-    # Questions that found the same passage first are on one topic, whatever their words.
-    sources = np.unique([folds[place].source or f"#{place}" for place in pool], return_inverse=True)[1]
-    if len(set(sources)) >= count:
-        same = np.nonzero(sources[:, None] == sources)
-        likeness[same] = np.maximum(likeness[same], _ALIKE)
+    lengths = np.array([len(terms[place]) or 1 for place in others])
+    likeness = _likeness(cosines, lengths, [folds[place].source or f"#{place}" for place in pool])
     turns = _by_turns(cosines, likeness, traces[pool] * stands_for, disliked[pool], random)
     choices = []
     for place, turn in islice(turns, count):
@@ -85,20 +82,22 @@ def _by_turns(
         merit = {"frequent": uncovered, "disliked": disliked, "rare": rarity}[turn]
         if turn == "disliked":  # the turn is skipped where all of them are on topics that have a case
             is_free &= nearest < max(nearest.min() + _STEP, _ALIKE / 2)
-        merit = merit * luck * is_free * 0.5 ** (nearest / _HALVING)
+        merit = merit * luck * is_free * 0.5 ** ((nearest / _HALVING) ** 2)
         if merit.any():
             place = int(merit.argmax())
             nearest = np.maximum(nearest, likeness[:, place])
             yield place, turn
 
 
-def _despite_length(cosines: Numbers, lengths: Numbers) -> Numbers:
-    """Small talk lowers a question's cosine with its own topic, so a long one counts as more alike.
+def _likeness(cosines: Numbers, lengths: Numbers, sources: list[str]) -> Numbers:
+    """The cosine, raised for a long question and for one that found the same passage first.
 
-    That alone never makes it a near repeat.
+    Small talk lowers a long question's cosine with its own topic. Raising never makes a near repeat.
     """
     factors = np.sqrt(np.maximum(1, lengths / np.quantile(lengths, 0.25))).astype(np.float32)
     raised = cosines * factors * factors[: len(cosines), None]
+    numbers = np.unique(sources, return_inverse=True)[1]
+    raised[:, : len(cosines)] += (numbers[:, None] == numbers) * np.float32(_SAME_PASSAGE)
     return np.maximum(cosines, np.minimum(raised, _NEAR_REPEAT - _STEP))
 
 

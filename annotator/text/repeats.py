@@ -18,6 +18,9 @@ _FILLER = re.compile(
 _HAN_FILLER = re.compile(
     "请问|请教|你好|您好|谢谢|多谢|麻烦你?|我?想(?:问|知道|了解|咨询)|告诉我|帮我|一下|^请|[的了吗呢啊呀吧哈嘛哦]"
 )
+_HAN_SMALL_WORD = re.compile(
+    r"[为是]?什么|怎么样?|如何|哪[些个里]|多少|是否|可以|需要|我们?|[有是在和与或由要能谁]"
+)
 _WORD = re.compile(rf"\d+(?:\.\d+)*|[{HAN}]+|[^\W_{HAN}][^\W_{HAN}]*[+#]*")
 _BETWEEN_HAN = re.compile(rf"(?<=[{HAN}]) (?=[{HAN}])")
 _TRYING_OUT = re.compile(r"\b(?:test(?:ing)?|this|there|just|asdf\w*|qwer\w*)\b|测试")
@@ -77,14 +80,17 @@ def _shortened(word: str) -> list[str]:
 
 def terms(of_gist: str) -> list[str]:
     """What two questions on one topic have in common: words, and pairs of Han characters."""
-    words = of_gist.replace(THEN, " ").split()
-    return [piece for word in words for piece in paired(word)] if HAN_RUN.search(of_gist) else words
+    text = of_gist.replace(THEN, " ")
+    if not HAN_RUN.search(text):
+        return text.split()
+    # A pair that reaches into a small word is rare, and would weigh more than the topic's own words.
+    return [piece for word in _HAN_SMALL_WORD.sub(r" \g<0> ", text).split() for piece in paired(word)]
 
 
 def is_rubbish(of_gist: str, shared: Set[str]) -> bool:
     """`thanks` and `test 123` say too little, and `asdf qwer` has no term that is `shared` with another."""
     last = _TRYING_OUT.sub("", of_gist.rpartition(THEN)[2])
     said = {term for term in terms(last) if not term.isdigit()}
-    if len(said) < (3 if HAN_RUN.fullmatch(last) else 2):
+    if len(said) < 2 or (HAN_RUN.fullmatch(last) and len(last) < 4):
         return True
     return len(said) < 4 and shared.isdisjoint(said) and not QUESTION_WORD.search(last)
