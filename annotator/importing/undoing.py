@@ -208,6 +208,12 @@ def _stays(project: Project, chosen: Import, lost: Losses) -> Iterator[str]:
                 yield _(
                     "The frozen release %(name)s holds some of it, and stays as it is.", name=release.name
                 )
+    if lost.picked_cases:
+        yield ngettext(
+            "%(num)d case that was picked from it stays. Undo the pick to erase that too.",
+            "%(num)d cases that were picked from it stay. Undo the pick to erase those too.",
+            lost.picked_cases,
+        )
     for judge in lost.prompts:
         yield _("The prompt of %(judge)s quotes one of its cases, and stays as it is.", judge=judge)
     if lost.is_in_guideline:

@@ -28,7 +28,11 @@ class InTheWay(Exception):
 def erase(project: Project, undone: Import) -> Losses:
     """It belongs inside `project.erasing()`."""
     schema, changes = tables.load(project), journal.changes(project, undone.number)
-    later = {n: journal.changes(project, n) for n, *_ in journal.load(project) if n > undone.number}
+    later = {
+        number: [change for change in journal.changes(project, number) if _binds(change, schema)]
+        for number, *_ in journal.load(project)
+        if number > undone.number
+    }
     held = {number: _rows_held(project, number, theirs) for number, theirs in later.items()}
     overwritten = {cell for change in changes for cell in _cells(change)}
 
@@ -63,8 +67,14 @@ def erase(project: Project, undone: Import) -> Losses:
     return losses
 
 
+def _binds(change: RowChange, schema: Mapping[str, TableSchema]) -> bool:
+    """Whether the import needs the row. One that only noted an optional reference in it does not."""
+    optional = {each.column for each in schema[change.table].references if each.is_optional}
+    return change.table not in _BOOKKEEPING and not (change.new and change.new.keys() <= optional)
+
+
 def _cells(change: RowChange) -> list[tuple[object, ...]]:
-    columns = () if change.table in _BOOKKEEPING else {*(change.old or ()), *(change.new or ())}
+    columns = {*(change.old or ()), *(change.new or ())}
     return [(change.table, *change.id.values(), column) for column in columns]
 
 
@@ -72,7 +82,7 @@ def _rows_held(project: Project, number: int, changes: list[RowChange]) -> int:
     """How many of the rows that an import added or changed are there."""
     added = journal.ranges(project, number)
     sql = "select count(*) from {} where key between ? and ?"
-    changed = (tables.row(project, c.table, c.id) for c in changes if c.table not in _BOOKKEEPING)
+    changed = (tables.row(project, c.table, c.id) for c in changes)
     return sum(project.value(sql.format(table), keys) for table, *keys in added) + sum(map(bool, changed))
 
 
@@ -92,7 +102,7 @@ def _put_back(project: Project, change: RowChange) -> bool:
 
 def _forget_requests(project: Project, undone: Import, restored: list[RowChange]) -> None:
     """Delete what judges were sent of the import's text, and what they replied."""
-    if not project.value("select 1 from judge_runs where key > ?", [undone.last_job]):
+    if not any(job.at >= undone.at for job in jobs.load(project).values()):
         return
     reworded = [
         change.id["key"]
@@ -106,8 +116,8 @@ def _forget_requests(project: Project, undone: Import, restored: list[RowChange]
     of_gone = " or ".join(f"json_extract(item, '$.{part}') in {gone(table)}" for part, table in parts.items())
     project.execute(
         f"""delete from judge_outcomes where {of_gone}
-            or (run > :job and json_extract(item, '$.case') in ({showed_its_text}))""",
-        {"reworded": to_json(reworded), "job": undone.last_job},
+            or (key > :since and json_extract(item, '$.case') in ({showed_its_text}))""",
+        {"reworded": to_json(reworded), "since": undone.last_outcome},
     )
     jobs.erase(project)
     project.execute(
@@ -201,9 +211,11 @@ def _delete_unused_raters(project: Project, schema: Mapping[str, TableSchema]) -
 
 def _mend_marks(project: Project, schema: Mapping[str, TableSchema]) -> None:
     """SQLite gives the highest deleted keys out again, so nothing may go on pointing at them."""
-    newest = project.value("select coalesce(max(key), 0) from labels")
-    for table in ["journal", *(name for name in schema if "last_label" in schema[name].columns)]:
-        project.execute(f"update {table} set last_label = ?1 where last_label > ?1", [newest])
+    marks = [(name, "last_label", "labels") for name in schema if "last_label" in schema[name].columns]
+    marks += [("journal", "last_label", "labels"), ("journal", "last_outcome", "judge_outcomes")]
+    for table, mark, counted in marks:
+        newest = f"(select coalesce(max(key), 0) from {counted})"
+        project.execute(f"update {table} set {mark} = {newest} where {mark} > {newest}")
     project.execute(
         f"""update exposures set
             claims = (select json_group_array(value) from json_each(claims)

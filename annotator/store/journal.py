@@ -25,7 +25,7 @@ class Import(NamedTuple):
     name: str
     at: str
     last_label: int
-    last_job: int
+    last_outcome: int
     last_release: int
 
 
@@ -46,8 +46,8 @@ class RowChange(NamedTuple):
 
 def load(project: Project) -> list[Import]:
     """The imports that have not been undone, oldest first."""
-    sql = "select key, name, at, last_label, last_job, last_release from journal where not undone order by 1"
-    return list(map(Import._make, project.execute(sql)))
+    sql = "select key, name, at, last_label, last_outcome, last_release from journal where not undone"
+    return list(map(Import._make, project.execute(f"{sql} order by key")))
 
 
 def ranges(project: Project, number: int | None) -> list[KeyRange]:
@@ -158,8 +158,8 @@ def _save(
 ) -> None:
     if added or any(change.table != DIGESTS for change in changed):
         project.execute(
-            "insert into journal (name, last_label, last_job, last_release) values (?, ?, ?, ?)",
-            [name, *(before[table][1] for table in ("labels", "judge_runs", "releases"))],
+            "insert into journal (name, last_label, last_outcome, last_release) values (?, ?, ?, ?)",
+            [name, *(before[table][1] for table in ("labels", "judge_outcomes", "releases"))],
         )
     # A file that brought nothing new is not listed. Its digest is forgotten with the import before it.
     if number := project.value("select max(key) from journal where not undone"):

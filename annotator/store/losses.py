@@ -30,6 +30,7 @@ class Losses:
     case_ids: set[str]  # the cases whose exported gold may hold some of it
     prompts: list[str]  # judges whose prompts quote a case that it touched
     is_in_guideline: bool
+    picked_cases: int  # copies of a log's traces
     shared_chunks: int = 0
 
     @property
@@ -90,5 +91,6 @@ def count_losses(project: Project, undone: Import, restored: list[RowChange]) ->
             id for (id,) in project.execute(f"select id from cases where key in ({with_text})", touched)
         },
         prompts=[name for (name,) in project.execute(quoting, touched | {"at": undone.at})],
+        picked_cases=project.value(f"select count(picked) from traces where key in {gone('traces')}"),
         is_in_guideline=bool(project.value(in_guideline, touched | {"at": undone.at})),
     )

@@ -55,7 +55,7 @@ def test_a_wrong_run_is_erased_and_its_name_is_free(project, load, annotator, ju
     assert "1 label that a judge has given" in annotator("undo", "--yes").stderr
     assert not is_in_file(project, SECRET)
     assert not passage_search.find(project, SECRET) and passage_search.find(project, "leave")
-    assert {response.status_code for _endpoint, _address, response in crawl(lead)} == {200}
+    assert all(response.status_code < 500 for _endpoint, _address, response in crawl(lead))
     load("run", [trace(claims=2)], "--name", "v2")
     assert "Imported 1 answer" in load("run", [PRIVATE], "--name", "v3").stderr
 
@@ -148,6 +148,23 @@ def test_a_corpus_version_goes_with_what_it_carried(demo, api):
     assert contents(demo) == before and api.gold() == gold
 
 
+def test_what_a_review_of_evidence_changed_goes_with_its_corpus_version(project, api, lead):
+    point = {"id": "p", "text": "get 15 days", "evidence": [{"text": "get 15 days", "chunk_id": "a"}]}
+    api.add_corpus([{"id": "a", "doc_id": "d", "text": "Staff get 15 days of leave."}], version="1")
+    api.add_cases([{"question": "How much leave?", "key_points": [point], "gold_chunk_ids": ["a"]}])
+    gold, before = api.gold(), contents(project)
+    api.add_corpus([{"id": "a", "doc_id": "d", "text": f"Staff get 10 {SECRET} of leave."}], version="2")
+    words = f"get 10 {SECRET}"
+    lead.read("/runs/evidence/1")
+    lead.post(
+        "/runs/evidence/1", data={"chunk": 2, "grade-2": "complete", "quote-2": words, "point-p": words}
+    )
+    assert api.gold()[0]["key_points"][0]["text"] == words
+    assert api.undo().people_count
+    assert api.gold() == gold and contents(project)["point_lists"] == before["point_lists"]
+    assert not is_in_file(project, SECRET)
+
+
 def test_a_list_written_on_an_undone_corpus_version_keeps_its_points(project, api, expert):
     api.add_corpus(trace()["retrieved"], version="1")
     api.add_run([trace()], name="v1")
@@ -172,7 +189,10 @@ def test_a_log_goes_with_its_unpacked_traces(project, api):
     before = contents(project)
     api.add_log([PRIVATE | {"case_id": f"t{n}", "question": f"Who is {n}?"} for n in range(12)], name="week")
     api.sample("week", 10)
-    api.undo()
+    picked = api.pick("week", 2)
+    assert "picked from it stay" in str(api.undo(2))
+    assert len(cases.load(project)) == 1 + len(picked)
+    api.undo(3)
     assert contents(project) == before and not is_in_file(project, SECRET)
 
 

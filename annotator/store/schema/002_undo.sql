@@ -3,8 +3,8 @@ create table journal (
     key integer primary key,
     name text not null, -- of its file
     undone integer not null default 0,
-    last_label integer not null, -- the keys of the newest label, job and release before it
-    last_job integer not null,
+    last_label integer not null, -- the keys of the newest label, judge's outcome and release before it
+    last_outcome integer not null,
     last_release integer not null,
     at text not null default (strftime('%Y-%m-%dT%H:%M:%SZ'))
 );
