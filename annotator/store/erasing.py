@@ -29,7 +29,7 @@ def erase(project: Project, undone: Import) -> Losses:
     """It belongs inside `project.erasing()`."""
     schema, changes = tables.load(project), journal.changes(project, undone.number)
     later = {
-        number: [change for change in journal.changes(project, number) if _binds(change, schema)]
+        number: [change for change in journal.changes(project, number) if change.table not in _BOOKKEEPING]
         for number, *_ in journal.load(project)
         if number > undone.number
     }
@@ -65,12 +65,6 @@ def erase(project: Project, undone: Import) -> Losses:
     for table in ("gone", "shared", "used"):
         project.execute(f"drop table temp.{table}")
     return losses
-
-
-def _binds(change: RowChange, schema: Mapping[str, TableSchema]) -> bool:
-    """Whether the import needs the row. One that only noted an optional reference in it does not."""
-    optional = {each.column for each in schema[change.table].references if each.is_optional}
-    return change.table not in _BOOKKEEPING and not (change.new and change.new.keys() <= optional)
 
 
 def _cells(change: RowChange) -> list[tuple[object, ...]]:

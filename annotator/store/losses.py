@@ -91,6 +91,6 @@ def count_losses(project: Project, undone: Import, restored: list[RowChange]) ->
             id for (id,) in project.execute(f"select id from cases where key in ({with_text})", touched)
         },
         prompts=[name for (name,) in project.execute(quoting, touched | {"at": undone.at})],
-        picked_cases=project.value(f"select count(picked) from traces where key in {gone('traces')}"),
+        picked_cases=project.value(f"select count(*) from picked_traces where trace in {gone('traces')}"),
         is_in_guideline=bool(project.value(in_guideline, touched | {"at": undone.at})),
     )
