@@ -3,8 +3,9 @@
 import json
 import os
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import fields
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, Self
+from typing import TYPE_CHECKING, Any, Literal, Self, TypedDict, Unpack
 
 from annotator import exporting, formats, importing
 from annotator.cases import overview, retiring, writing
@@ -25,7 +26,37 @@ __all__ = ["Annotator", "Refused", "Rows", "Summary", "load_judge", "open"]
 
 StrPath = str | os.PathLike[str]
 Rows = Iterable[Mapping[str, Any]] | StrPath  # dicts with the fields of a file, or the file itself
-Columns = Mapping[str, str] | None
+
+
+class FileOptions(TypedDict, total=False):
+    """Each is the command's option of the same name."""
+
+    columns: Mapping[str, str] | None
+    rows_under: str  # --rows
+    encoding: str
+    sheet: str
+    overwrite: bool
+    dry_run: bool
+
+
+class RunOptions(FileOptions, total=False):
+    corpus: str | None
+    citation_pattern: str
+    citation_numbers: str
+
+
+class LabelOptions(FileOptions, total=False):
+    role: Literal["human", "judge"] | None  # --as
+    rater: str | None
+    task: str | None
+    run: str | None
+    threshold: float | None
+    lower_is_better: bool
+    scale: Literal["trec", "binary"] | None
+    corpus: str | None
+    values: Mapping[str, str]
+    rater_columns: tuple[str, ...]
+    renumbered: bool
 
 
 def open(path: StrPath | None = None, *, create: bool = False) -> "Annotator":
@@ -55,31 +86,37 @@ class Annotator:
     def close(self) -> None:
         self._project.close()
 
-    def add_cases(self, rows: Rows, *, columns: Columns = None) -> Summary:
-        return self._add(rows, "cases", formats.ReadOptions(columns=columns or {}), ImportOptions())
+    def add_cases(self, rows: Rows, **options: Unpack[FileOptions]) -> Summary:
+        return self._add(rows, "cases", options)
 
-    def add_corpus(self, rows: Rows, *, version: str | None = None, columns: Columns = None) -> Summary:
-        how = formats.ReadOptions(columns=columns or {})
-        return self._add(rows, "corpus", how, ImportOptions(version=version))
-
-    def add_run(
+    def add_corpus(
         self,
         rows: Rows,
         *,
-        name: str,
-        case: str | None = None,
-        corpus: str | None = None,
-        columns: Columns = None,
+        version: str | None = None,
+        skip_unreadable: bool = False,
+        **options: Unpack[FileOptions],
     ) -> Summary:
-        how = formats.ReadOptions(columns=columns or {}, case=case)
-        return self._add(rows, "run", how, ImportOptions(run=name, corpus=corpus))
+        return self._add(rows, "corpus", {**options, "version": version, "skip_unreadable": skip_unreadable})
 
-    def add_log(
-        self, rows: Rows, *, name: str, corpus: str | None = None, columns: Columns = None
+    def add_run(
+        self, rows: Rows, *, name: str, case: str | None = None, **options: Unpack[RunOptions]
     ) -> Summary:
+        return self._add(rows, "run", {**options, "run": name, "case": case})
+
+    def add_log(self, rows: Rows, *, name: str, **options: Unpack[RunOptions]) -> Summary:
         """Traffic, which is kept apart from the cases."""
-        how = formats.ReadOptions(columns=columns or {}, as_log=True)
-        return self._add(rows, "run", how, ImportOptions(run=name, corpus=corpus, as_log=True))
+        return self._add(rows, "run", {**options, "run": name, "as_log": True})
+
+    def add_labels(self, rows: Rows, **options: Unpack[LabelOptions]) -> Summary:
+        given: dict[str, Any] = dict(options)
+        for name, choices in (("role", ("human", "judge")), ("scale", ("trec", "binary"))):
+            if given.get(name):
+                given[name] = cells.one_of(*choices)(given[name].casefold())
+        given["values"] = {
+            str(written).casefold(): grade for written, grade in given.get("values", {}).items()
+        }
+        return self._add(rows, "labels", given)
 
     def pick(self, log: str, n: int = 40, *, seed: int = 0) -> list[dict[str, str]]:
         """Make varied cases of a log's questions. Each comes back with its `id`, `question` and `why`."""
@@ -87,30 +124,6 @@ class Annotator:
 
         made = picking.pick(self._project, logs.named(self._project, log), n, seed)
         return [{"id": case.id, "question": case.question, "why": why} for case, why in made]
-
-    def add_labels(
-        self,
-        rows: Rows,
-        *,
-        role: Literal["human", "judge"] | None = None,
-        rater: str | None = None,
-        task: str | None = None,
-        run: str | None = None,
-        threshold: float | None = None,
-        lower_is_better: bool = False,
-        scale: Literal["trec", "binary"] | None = None,
-        corpus: str | None = None,
-        columns: Columns = None,
-    ) -> Summary:
-        role = role and cells.one_of("human", "judge")(role.casefold())
-        scale = scale and cells.one_of("trec", "binary")(scale.casefold())
-        how = formats.ReadOptions(columns=columns or {}, task=task, scale=scale)
-        return self._add(
-            rows,
-            "labels",
-            how,
-            ImportOptions(run, None, corpus, role, rater, task, threshold, lower_is_better),
-        )
 
     def set_threshold(
         self, judge: str, value: float, *, lower_is_better: bool | None = None, task: str | None = None
@@ -202,9 +215,26 @@ class Annotator:
         )
         writing.reword(self._project, case.key, writing.revision(case), wording, meaning_changed)
 
-    def _add(self, rows: Rows, kind: Kind, how: formats.ReadOptions, options: ImportOptions) -> Summary:
+    def panel(self, name: str, *judges: str) -> None:
+        """Join several judges into one."""
+        from annotator.calibration import panels
+
+        panels.create(self._project, name, judges)
+
+    def _add(self, rows: Rows, kind: Kind, options: Mapping[str, Any]) -> Summary:
+        given = {name: value for name, value in options.items() if value is not None}
+        dry_run = given.pop("dry_run", False)
+        if "rows_under" in given:
+            given["rows"] = given.pop("rows_under")
+        reading, saving = (
+            {each.name for each in fields(kind)} for kind in (formats.ReadOptions, ImportOptions)
+        )
+        if unknown := given.keys() - reading - saving:
+            raise TypeError(f"There is no option {min(unknown)!r}.")
+        how = formats.ReadOptions(**{name: given[name] for name in given.keys() & reading})
         if isinstance(rows, str | os.PathLike):
             records = formats.read_file(Path(rows), kind, how)
         else:
             records = formats.read_rows(rows, kind, how)
-        return importing.add(self._project, records, options)
+        chosen = ImportOptions(**{name: given[name] for name in given.keys() & saving})
+        return importing.add(self._project, records, chosen, dry_run=dry_run)

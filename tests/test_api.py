@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from annotator import api
+from tests.experts import trace
 
 
 def test_from_dicts_to_gold_and_figures(project, annotator, tmp_path):
@@ -49,3 +50,41 @@ def test_a_role_is_read_in_any_letter_case_or_refused(project):
         with pytest.raises(api.Refused, match="human, judge"):
             opened.add_labels(rows, role="llm")
         assert opened.add_labels(rows, role="Judge").added["labels"] == 1
+
+
+TOPICS = [
+    "Leave",
+    "Payroll",
+    "Laptop",
+    "Travel",
+    "Parking",
+    "Pension",
+    "Badge",
+    "Canteen",
+    "Training",
+    "Overtime",
+    "Printer",
+    "Visa",
+]
+
+
+def test_a_years_work_from_python(tmp_path):
+    traces = [trace(f"t{n}", question=f"{topic} rules?") for n, topic in enumerate(TOPICS)]
+    with api.open(tmp_path / "year.db", create=True) as project:
+        project.add_log(traces, name="october", dry_run=True)
+        assert project.status()["logs"] == {}
+        project.add_log(traces, name="october")
+        first, second = (case["id"] for case in project.pick("october", 2))
+        project.correct(first, question="What are the rules?")
+        project.retire(second)
+        assert [project.status()[name] for name in ("cases", "retired", "logs")] == [1, 1, {"october": 12}]
+
+        left = project.status()["questions_left"]
+        project.add_run([trace(first, question="What are the rules?", answer="None.")], name="v2")
+        assert project.status()["questions_left"] == left
+        project.ask("v2")
+        assert project.status()["questions_left"] > left
+        project.undo()
+        assert len(project.sample("october", 10, tasks=["correctness"])) == 10
+        with pytest.raises(TypeError, match="colums"):
+            project.add_cases([{"question": "Pay?"}], colums={})

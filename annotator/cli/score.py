@@ -10,6 +10,7 @@ from annotator import scoring
 from annotator.blindness.exposures import COMMAND
 from annotator.cli.options import note, with_project
 from annotator.errors import Refused
+from annotator.importing.logs import unpack
 from annotator.metrics import catalog
 from annotator.metrics.graded_answer import Granularity
 from annotator.scoring import conclusions, disclosure, gate, gate_file
@@ -55,8 +56,12 @@ def score(
     as_json: bool,
 ) -> None:
     """Score a run layer by layer, and say which layer broke."""
-    chosen, scorer = scoring.run_named(project, run), scoring.Scorer(project, judge)
-    comparison = scorer.compare(scoring.run_named(project, against), chosen, k, level) if against else None
+    chosen, scorer = unpack(project, scoring.run_named(project, run)), scoring.Scorer(project, judge)
+    comparison = (
+        scorer.compare(unpack(project, scoring.run_named(project, against)), chosen, k, level)
+        if against
+        else None
+    )
     card = comparison.card if comparison else scorer.score(chosen, k, level)
     shown = card.slice(slice_name)
     if shown is None:
@@ -212,6 +217,8 @@ def check(project: Project, file: Path | None, run: str | None, judge: str | Non
     if file is None and not GATE_FILE.exists():
         note(f"There is no {GATE_FILE}, so the starting limits apply. `annotator check --init` writes them.")
         file = gate_file.STARTING_FILE
+    if run:
+        unpack(project, scoring.run_named(project, run))
     results = gate.check(project, gate_file.read(file or GATE_FILE), run, judge)
     for result in results:
         click.echo("\n         ".join([f"{result.status.upper():<9}{result.summary}", *result.faults]))
