@@ -165,8 +165,8 @@ def start_judge(lead, name):
 
 
 def finish_judge(path, name):
-    wait_until(lambda: not query(path, "select 1 from judge_runs where state = 'running'"))
-    assert query(path, "select state, message from judge_runs where state != 'done'") == []
+    wait_until(lambda: not query(path, "select 1 from judge_jobs where state = 'running'"))
+    assert query(path, "select state, message from judge_jobs where state != 'done'") == []
     right = [(n, "supported" if n % 2 else "contradicted") for n in range(1, CASES + 1)]
     assert verdicts_of(path, name) == right
 

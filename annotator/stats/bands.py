@@ -8,6 +8,7 @@ docs/statistics.md gives the steps, and how often they break the limit in simula
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from math import sqrt
 from statistics import NormalDist
 from typing import NamedTuple
 
@@ -18,7 +19,10 @@ from annotator.stats.intervals import Array, Flags, Rate, rate, wilson
 from annotator.stats.verdict import ALARMING_CASES, FAILS, OPEN, PASSES, assess, is_alarming, is_within
 
 MOST_BANDS = 8  # on each side
-SET_ASIDE_LEVEL = 0.15  # shared among the slices: the chance of setting aside one that is just at the limit
+SET_ASIDE_LEVEL = (
+    0.05  # shared among the slices: the chance that a test sets aside one that is merely unlucky
+)
+Z_LIKELY = 1.282  # one-sided, 90%
 SIDES = (PASSES, FAILS)
 
 
@@ -94,12 +98,27 @@ def find_bands(items: JudgedItems, limit: float, slice_limits: Mapping[str, floa
 
 
 def _is_shown_worse(items: JudgedItems, side: int, taken: Flags, name: str, limit: float) -> bool:
-    """The level is strict, since dropping the slices that were merely unlucky would flatter the rest."""
+    """Whether a slice is clearly above the limit, or likely above it and clearly worse than the others.
+
+    "Clearly" is strict, since dropping the slices that were merely unlucky would flatter the rest.
+    """
     found, by_case = items.errors(side, taken, items.slices[name], at_worst=False)
     if found.value is None or len(by_case) < ALARMING_CASES:
         return False
+    if wilson(found.value, found.effective_total, Z_LIKELY)[0] <= limit:
+        return False
     z = NormalDist().inv_cdf(1 - SET_ASIDE_LEVEL / len(items.slices))
-    return wilson(found.value, found.effective_total, z)[0] > limit
+    others, _by_case = items.errors(side, taken, ~items.slices[name], at_worst=False)
+    return wilson(found.value, found.effective_total, z)[0] > limit or _exceeds(found, others, z)
+
+
+def _exceeds(first: Rate, second: Rate, z: float) -> bool:
+    """The pooled score test of two proportions, on their effective sizes."""
+    if first.value is None or second.value is None:
+        return False
+    m, n = first.effective_total, second.effective_total
+    pooled = (m * first.value + n * second.value) / (m + n)
+    return first.value - second.value > z * sqrt(max(0, pooled * (1 - pooled)) * (1 / m + 1 / n))
 
 
 def _qualifying(items: JudgedItems, side: int, limit: float) -> Iterator[Band]:

@@ -1,7 +1,4 @@
-"""A judge's jobs, every request and reply in them, and what came of each item.
-
-The tables were named before the word "job" was: `judge_runs` holds jobs, and a column `run` is a job's key.
-"""
+"""A judge's jobs, every request and reply in them, and what came of each item."""
 
 import zlib
 from collections.abc import Iterable, Sequence
@@ -81,15 +78,15 @@ _OUTCOME = ", ".join(Outcome._fields)
 
 
 def load(project: Project) -> dict[int, Job]:
-    return {row[0]: _job(row) for row in project.execute("select * from judge_runs order by key")}
+    return {row[0]: _job(row) for row in project.execute("select * from judge_jobs order by key")}
 
 
 def under_way(project: Project) -> list[Job]:
-    return list(map(_job, project.execute("select * from judge_runs where state = 'running' order by key")))
+    return list(map(_job, project.execute("select * from judge_jobs where state = 'running' order by key")))
 
 
 def one(project: Project, key: int) -> Job:
-    return _job(project.execute("select * from judge_runs where key = ?", [key]).fetchone())
+    return _job(project.execute("select * from judge_jobs where key = ?", [key]).fetchone())
 
 
 def _job(row: tuple[Any, ...]) -> Job:
@@ -97,18 +94,18 @@ def _job(row: tuple[Any, ...]) -> Job:
 
 
 def add(project: Project, version: int, scope: JobScope, server: str, concurrency: int, total: int) -> int:
-    sql = "insert into judge_runs (version, scope, server, concurrency, total) values (?, ?, ?, ?, ?)"
+    sql = "insert into judge_jobs (version, scope, server, concurrency, total) values (?, ?, ?, ?, ?)"
     return project.execute(sql, [version, to_json(scope), server, concurrency, total]).lastrowid or 0
 
 
 def save_total(project: Project, job: int, total: int) -> None:
-    project.execute("update judge_runs set total = ? where key = ?", [total, job])
+    project.execute("update judge_jobs set total = ? where key = ?", [total, job])
 
 
 def save_state(project: Project, job: int, state: JobState, message: str = "") -> None:
     """A job that has ended stays as it ended."""
     with project.writing():
-        sql = "update judge_runs set state = ?, message = ? where key = ? and state = 'running'"
+        sql = "update judge_jobs set state = ?, message = ? where key = ? and state = 'running'"
         project.execute(sql, [state, message, job])
 
 
@@ -118,7 +115,7 @@ def add_exchange(project: Project, job: int, fingerprint: str, exchange: Exchang
         texts = [_text_key(project, field, text) for field, text in [("request", request), *material]]
         cursor = project.execute(
             "insert into judge_exchanges"
-            " (run, fingerprint, status, request, texts, reply, model, tokens_in, tokens_out)"
+            " (job, fingerprint, status, request, texts, reply, model, tokens_in, tokens_out)"
             " values (?, ?, ?, '', ?, ?, ?, ?, ?)",
             [job, fingerprint, status, to_json(texts), _packed(reply), *usage],
         )
@@ -161,7 +158,7 @@ def paid_replies(project: Project, fingerprints: Iterable[str], since: int) -> l
     """The fingerprint, key and text of each reply to these requests from job `since` on, newest first."""
     rows = project.execute(
         "select fingerprint, key, reply from judge_exchanges indexed by judge_exchanges_by_fingerprint"
-        " where fingerprint in (select value from json_each(?)) and status = 200 and run >= ?"
+        " where fingerprint in (select value from json_each(?)) and status = 200 and job >= ?"
         " order by key desc",
         [to_json(list(fingerprints)), since],
     )
@@ -169,14 +166,14 @@ def paid_replies(project: Project, fingerprints: Iterable[str], since: int) -> l
 
 
 def last_accepted_request(project: Project, job: int) -> dict[str, Any] | None:
-    key = project.value("select max(exchange) from judge_outcomes where run = ? and value is not null", [job])
+    key = project.value("select max(exchange) from judge_outcomes where job = ? and value is not null", [job])
     found = exchange(project, key)
     return decode(found.request) if found else None
 
 
 def add_outcomes(project: Project, job: int, outcomes: Iterable[Outcome]) -> None:
     project.execute_many(
-        f"insert into judge_outcomes (run, {_OUTCOME}) values (?, ?, ?, ?, ?, ?)",
+        f"insert into judge_outcomes (job, {_OUTCOME}) values (?, ?, ?, ?, ?, ?)",
         ((job, _item_json(outcome.item), *outcome[1:]) for outcome in outcomes),
     )
 
@@ -186,14 +183,14 @@ def _item_json(item: Item) -> str:
 
 
 def outcomes(project: Project, job: int) -> list[Outcome]:
-    rows = project.execute(f"select {_OUTCOME} from judge_outcomes where run = ? order by key", [job])
+    rows = project.execute(f"select {_OUTCOME} from judge_outcomes where job = ? order by key", [job])
     return [Outcome(Item(**decode(item)), *rest) for item, *rest in rows]
 
 
 def items_answered_by(project: Project, exchange: int) -> list[tuple[int, Item]]:
     """Each item that rests on this exchange, with the version that judged it."""
     rows = project.execute(
-        "select version, item from judge_outcomes join judge_runs on judge_runs.key = run where exchange = ?",
+        "select version, item from judge_outcomes join judge_jobs on judge_jobs.key = job where exchange = ?",
         [exchange],
     )
     return [(version, Item(**decode(item))) for version, item in rows]
@@ -203,8 +200,8 @@ def counts(project: Project, job: int) -> JobCounts:
     row = project.execute(
         """select * from
            (select count(value), count(*) - count(value), total(value = :not_factual)
-            from judge_outcomes where run = :job),
-           (select count(*), total(tokens_in), total(tokens_out) from judge_exchanges where run = :job)""",
+            from judge_outcomes where job = :job),
+           (select count(*), total(tokens_in), total(tokens_out) from judge_exchanges where job = :job)""",
         {"job": job, "not_factual": NOT_FACTUAL},
     ).fetchone()
     return JobCounts(*map(int, row))
@@ -213,7 +210,7 @@ def counts(project: Project, job: int) -> JobCounts:
 def causes_of_failure(project: Project, job: int) -> list[tuple[str, int]]:
     """The commonest reasons why an item got no label, with their counts."""
     return project.execute(
-        "select reason, count(*) from judge_outcomes where run = ? and value is null"
+        "select reason, count(*) from judge_outcomes where job = ? and value is null"
         " group by 1 order by 2 desc limit 5",
         [job],
     ).fetchall()
@@ -224,11 +221,11 @@ def reported_models(project: Project, jobs: Iterable[int]) -> list[str]:
     rows = project.execute(
         """with theirs as (select value from json_each(?))
            select model from (
-               select model, key from judge_exchanges where run in theirs
+               select model, key from judge_exchanges where job in theirs
                union all
                select model, reused.key from judge_outcomes as outcome
                join judge_exchanges as reused on reused.key = exchange
-               where outcome.run in theirs and reused.run not in theirs)
+               where outcome.job in theirs and reused.job not in theirs)
            where model is not null group by 1 order by min(key)""",
         [to_json(list(jobs))],
     )
@@ -246,7 +243,7 @@ def erase(project: Project, *, cases: Iterable[int] = (), answers: Iterable[int]
     # A request that ended its job has no outcome, so nothing says whose text it holds: those go too.
     project.execute(
         f"delete from judge_exchanges where fingerprint not in ({asked}) and (fingerprint in"
-        " (select value from json_each(?)) or run in (select key from judge_runs where state != 'running'))",
+        " (select value from json_each(?)) or job in (select key from judge_jobs where state != 'running'))",
         [to_json(fingerprints)],
     )
     project.execute(

@@ -67,7 +67,7 @@ def load(project: Project) -> list[Recheck]:
     """Oldest first."""
     rows = project.execute(
         "select rechecks.key, rater, task, job, last_label, at, state = 'done', coalesce(result, 'null')"
-        " from rechecks join judge_runs on judge_runs.key = job order by rechecks.key"
+        " from rechecks join judge_jobs on judge_jobs.key = job order by rechecks.key"
     )
     return [Recheck._make((*row, decode(result, type=RecheckResult | None))) for *row, result in rows]
 

@@ -88,6 +88,8 @@ def outcomes(judge, cases, runs, items=(1, 3, 10)):
 
 NEAR_THE_LIMIT = {
     "21% false passes, 4% false fails": Judge(0.21, 0.04),
+    # The hardest for setting slices aside: without one of seven, this judge is still just above the limit.
+    "23.5% false passes, 4% false fails": Judge(0.235, 0.04),
     "25% false passes, 4% false fails": Judge(0.25, 0.04),
     "21% of both": Judge(0.21, 0.21),
     "21% of both, with scores": Judge(0.21, 0.21, scores=True),
