@@ -36,6 +36,7 @@ def erase(project: Project, undone: Import) -> Losses:
     held = {number: _rows_held(project, number, theirs) for number, theirs in later.items()}
     overwritten = {cell for change in changes for cell in _cells(change)}
 
+    _move_reviewed_quotes_back(project, undone)
     restored = [change for change in changes if change.old and _put_back(project, change)]
     dependents = Dependents(project, schema, undone)
     dependents.mark_all([c.id["key"] for c in restored if c.table == "chunks" and "text" in (c.old or ())])
@@ -80,6 +81,15 @@ def _rows_held(project: Project, number: int, changes: list[RowChange]) -> int:
     return sum(project.value(sql.format(table), keys) for table, *keys in added) + sum(map(bool, changed))
 
 
+def _move_reviewed_quotes_back(project: Project, undone: Import) -> None:
+    """People's reviews of a corpus version have moved key points' quotes into it. The latest comes first."""
+    own = [keys for keys in journal.ranges(project, undone.number) if keys.table == "evidence_reviews"]
+    theirs = (r for r in evidence.reviews(project) if any(k.first <= r.key <= k.last for k in own))
+    for review in sorted(theirs, key=lambda review: (review.decided or "", review.key), reverse=True):
+        if review.changes:
+            evidence.save_quotes(project, review.changes.former_points)
+
+
 def _put_back(project: Project, change: RowChange) -> bool:
     """Restore the old values, but for those that somebody has changed again since."""
     table, id, old, new = change
@@ -115,7 +125,7 @@ def _forget_requests(project: Project, undone: Import, restored: list[RowChange]
     )
     jobs.erase(project)
     project.execute(
-        "update judge_runs set scope = json_set(scope, '$.answers_of', null)"
+        "update judge_jobs set scope = json_set(scope, '$.answers_of', null)"
         f" where json_extract(scope, '$.answers_of') in {gone('runs')}"
     )
 

@@ -187,11 +187,17 @@ def test_grades_given_on_the_wrong_corpus_text_go_with_it(project, api, expert, 
 def test_a_log_goes_with_its_unpacked_traces(project, api):
     api.add_run([trace()], name="v1")
     before = contents(project)
-    api.add_log([PRIVATE | {"case_id": f"t{n}", "question": f"Who is {n}?"} for n in range(12)], name="week")
+    api.add_log(
+        [
+            PRIVATE | {"case_id": f"t{n}", "question": f"How long is the leave in year {n}?"}
+            for n in range(12)
+        ],
+        name="week",
+    )
     api.sample("week", 10)
-    picked = api.pick("week", 2)
+    api.pick("week", 1)
     assert "picked from it stay" in str(api.undo(2))
-    assert len(cases.load(project)) == 1 + len(picked)
+    assert len(cases.load(project)) == 2
     api.undo(3)
     assert contents(project) == before and not is_in_file(project, SECRET)
 
