@@ -173,10 +173,10 @@ class Life(RuleBasedStateMachine):
             "cases",
             [{"id": "q", "question": "How much?"} | {"relevant_chunk_ids": ["c0"] if with_gold else None}],
         )
-        verdicts = [{"task": "relevance", "chunk_id": f"c{n}", "label": "topical"} for n in range(3)]
-        verdicts += [{"task": "correctness", "run": first[0][1], "label": "correct"}]
+        by_judge = [{"task": "relevance", "chunk_id": f"c{n}", "label": "topical"} for n in range(3)]
+        by_judge += [{"task": "correctness", "run": first[0][1], "label": "correct"}]
         self.load(
-            "labels", [{"case_id": "q", "confidence": 0.1} | row for row in verdicts], role="judge", rater="j"
+            "labels", [{"case_id": "q", "confidence": 0.1} | row for row in by_judge], role="judge", rater="j"
         )
 
     @rule(person=PEOPLE, data=st.data())

@@ -6,12 +6,10 @@ Whatever a person labels on that step afterwards is stored as not blind.
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from msgspec.structs import replace
-
 from annotator.errors import Refused
 from annotator.language import ngettext
 from annotator.model.key_points import working_list
-from annotator.model.records import EVERYONE, LEADS, Dossier, Exposure, Rater, Step
+from annotator.model.records import EVERYONE, LEADS, Dossier, Exposure, Item, Rater, Step
 from annotator.store import Project, assignments, dossiers, exposures
 
 
@@ -54,23 +52,28 @@ def reveal(
     shown = dossiers.load(project, {step.case for step in steps}) if loaded is None else loaded
     by_case = {dossier.case.key: dossier for dossier in shown}
     seen = (_exposure(by_case[step.case], person, step, judge) for step in steps)
-    new = [each for each in seen if not _is_recorded(by_case[each.step.case], each)]
+    new = [each for each in seen if not _is_recorded(by_case[each.step.case], person, each)]
     if not new:
         return  # so that looking again waits for no writer
     if not viewer.agreed:
         free = assignments.held_or_free(project, person.key, by_case)
-        theirs = {each.step for each in new if each.step.case in free}
-        if theirs := {step for step in theirs if _costs_blindness(by_case[step.case], person, step, judge)}:
-            raise StillYours(theirs)
+        theirs = (e.step for e in new if e.step.case in free or _awaits_check(by_case[e.step.case], e.step))
+        if lost := {step for step in theirs if _costs_blindness(by_case[step.case], person, step, judge)}:
+            raise StillYours(lost)
     with project.writing():
         exposures.add(project, new)
 
 
-def reveal_key_points(project: Project, person: Rater, dossier: Dossier) -> None:
-    """An answer is graded against the case's key points, which show what their author took for evidence."""
+def reveal_to_labeller(project: Project, person: Rater, dossier: Dossier, donors: Iterable[Item]) -> None:
+    """Record what the page of an answer shows of others' work.
+
+    The key points show what their author took for evidence, and a reused label shows its donor's gold.
+    """
+    steps = {donor.step for donor in donors}
     points = working_list(dossier)
     if points.rater != person.key and not points.is_empty:
-        reveal(project, Viewer(person, agreed=True), [Step(dossier.case.key)], loaded=[dossier])
+        steps.add(Step(dossier.case.key))
+    reveal(project, Viewer(person, agreed=True), steps, loaded=[dossier])
 
 
 def has_seen_judge(dossier: Dossier, person: Rater, step: Step) -> bool:
@@ -78,16 +81,33 @@ def has_seen_judge(dossier: Dossier, person: Rater, step: Step) -> bool:
 
 
 def _exposure(dossier: Dossier, person: Rater, step: Step, judge: bool) -> Exposure:
-    if not (judge and step.answer and any(label.item.answer == step.answer for label in dossier.labels)):
+    """Where a judge is seen beside people's labels, it keeps all that could be edited to hide an error."""
+    judge = judge or has_seen_judge(dossier, person, step)
+    if not (judge and any(label.item.step == step for label in dossier.labels)):
         return Exposure(person.key, step, judge)
-    claims = tuple(claim.key for claim in dossier.answer(step.answer).claims)
-    return Exposure(
-        person.key, step, judge, claims, tuple(point.id for point in working_list(dossier).points)
+    claims = tuple(claim.key for claim in dossier.answer(step.answer).claims) if step.answer else ()
+    points = tuple(point.id for point in working_list(dossier).points) if step.answer else ()
+    return Exposure(person.key, step, judge, claims, points, slices=tuple(dossier.case.slices))
+
+
+def _is_recorded(dossier: Dossier, person: Rater, exposure: Exposure) -> bool:
+    """Whether the person has seen all this before. A judge's newer label beside gold is news."""
+    earlier = [each for each in dossier.exposures if each.step == exposure.step and each.reached(person)]
+    if exposure.slices is None:
+        return any(each.judge >= exposure.judge for each in earlier)
+    newest = max((label.key for label in dossier.judged if label.item.step == exposure.step), default=0)
+    return any(
+        each.slices is not None
+        and each.last_label >= newest
+        and (each.claims, each.points) == (exposure.claims, exposure.points)
+        for each in earlier
     )
 
 
-def _is_recorded(dossier: Dossier, exposure: Exposure) -> bool:
-    return any(replace(each, last_label=0) == exposure for each in dossier.exposures)
+def _awaits_check(dossier: Dossier, step: Step) -> bool:
+    """A check may go to anyone, also on a case that has all its people or on a log's trace."""
+    is_drawn = any(ask.step == step and ask.first and not ask.chosen_by for ask in dossier.asks)
+    return is_drawn and all(submitted != step for _rater, submitted in dossier.submissions)
 
 
 def _costs_blindness(dossier: Dossier, person: Rater, step: Step, judge: bool) -> bool:

@@ -70,9 +70,9 @@ def hand_out(
     handout.entries, handout.total = [entry for entry, _items in allowed[part]], len(allowed)
 
     steps = {item.step for _entry, items in allowed[part] for item in items}
-    shown = [by_case[case] for case in sorted({step.case for step in steps})]
+    shown = totals.with_judges(project, [by_case[case] for case in sorted({step.case for step in steps})])
     exposures.reveal(project, viewer, steps, judge=True, loaded=shown)
-    for dossier in totals.with_judges(project, shown):
+    for dossier in shown:
         judged = [label for label in dossier.judged if label.item.step in steps]
         handout.dossiers[dossier.case.key] = replace(dossier, judged=judged)
     return handout

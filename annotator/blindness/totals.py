@@ -5,10 +5,10 @@ from collections.abc import Iterable, Mapping
 from msgspec.structs import replace
 
 from annotator.language import _
-from annotator.model.gold import as_judges_were_seen
+from annotator.model.gold import as_judges_were_seen, blind_gold, judge_values
 from annotator.model.material import Materials, digest
 from annotator.model.panels import panel_labels
-from annotator.model.records import Dossier, Item, Label
+from annotator.model.records import Dossier, Item, Label, Step
 from annotator.store import Project, cases, dossiers, exposures, judge_labels, judges, panels, raters, tasks
 
 
@@ -33,12 +33,7 @@ def for_verdicts(project: Project, until: int | None = None) -> list[Dossier]:
             dossier = judge_labels.added_to(project, _without_chosen(as_judges_were_seen(dossier)))
             if until is not None:
                 dossier.judged = [label for label in dossier.judged if label.key <= until]
-            seen = _as_seen(dossier)
-            # Asking again with other key points must not replace a label that was seen.
-            dossier.judged = [
-                la for la in dossier.judged if not seen or seen.get(_slot(la)) in (None, _asked(la))
-            ]
-            found.append(reader.finished(dossier, keep=seen))
+            found.append(reader.with_seen_errors(dossier))
     return found
 
 
@@ -54,24 +49,32 @@ def _asked(label: Label) -> str | None:
     return label.details.get("asked") if label.detail else None
 
 
-def _as_seen(dossier: Dossier) -> dict[_Slot, str | None]:
-    """For each label that somebody has seen beside gold, the text that the judge had been shown."""
-    first_seen = {e.step.answer: e.last_label for e in reversed(dossier.exposures) if e.claims or e.points}
-    if not first_seen:
-        return {}
-    return {_slot(la): _asked(la) for la in dossier.judged if la.key <= first_seen.get(la.item.answer, 0)}
+def _seen_labels(dossier: Dossier) -> dict[_Slot, Label]:
+    """Each judge's label on each item, as it was when somebody first saw it beside gold."""
+    looks: dict[Step, list[int]] = {}
+    for exposure in dossier.exposures:
+        if exposure.slices is not None:
+            looks.setdefault(exposure.step, []).append(exposure.last_label)
+    seen, first_look = {}, dict[_Slot, int]()
+    for label in dossier.judged if looks else ():
+        look = next((newest for newest in looks.get(label.item.step, ()) if newest >= label.key), 0)
+        if label.key <= first_look.setdefault(_slot(label), look):
+            seen[_slot(label)] = label
+    return seen
 
 
 def _without_chosen(dossier: Dossier) -> Dossier:
+    """The case without people's labels on items that they got only because of a judge's label."""
     chosen = {ask.item for ask in dossier.asks if ask.chosen_by and ask.item}
     if not chosen:
         return dossier
-    unfair = {
-        item for item in chosen if not any(ask.covers(item) for ask in dossier.asks if not ask.chosen_by)
-    }
-    labels = [label for label in dossier.labels if label.item not in unfair]
+    # An ask for the whole evidence takes in every pooled passage, the chosen ones too.
+    fair = [ask for ask in dossier.asks if not ask.chosen_by and (ask.step.answer or ask.task)]
+    unfair = {item for item in chosen if not any(ask.covers(item) for ask in fair)}
     return replace(
-        dossier, labels=labels, rulings=[each for each in dossier.rulings if each.item not in unfair]
+        dossier,
+        labels=[label for label in dossier.labels if label.item not in unfair],
+        rulings=[ruling for ruling in dossier.rulings if ruling.item not in unfair],
     )
 
 
@@ -83,6 +86,35 @@ class _Reader:
             version for version in judges.load(project).values() if "reference" in version.rubric.fields
         )
         self._fields = {(version.rater, version.task): version.rubric.fields for version in readers}
+
+    def with_seen_errors(self, dossier: Dossier) -> Dossier:
+        """`finished`, without the later labels that would hide an error that somebody has seen.
+
+        Those are a label that the judge gave on other key points, and a file's in the place of a wrong one.
+        """
+        seen = _seen_labels(dossier)
+        later = [la for la in dossier.judged if la.key > seen.get(_slot(la), la).key] if seen else []
+        if later:
+            wrong = self._errors(replace(dossier, judged=list(seen.values())))
+
+            def hides_error(label: Label) -> bool:
+                shown = _asked(seen[_slot(label)])
+                return _asked(label) != shown if shown else _slot(label) in wrong
+
+            hiding = {label.key for label in later if hides_error(label)}
+            dossier.judged = [label for label in dossier.judged if label.key not in hiding]
+        return self.finished(dossier, keep=seen)
+
+    def _errors(self, dossier: Dossier) -> set[_Slot]:
+        gold, tasks = blind_gold(dossier, self._tasks).values, self._tasks
+        return {
+            (judge, item)
+            for judge, values in judge_values(dossier, self._thresholds).items()
+            for item, value in values.items()
+            if value
+            and item in gold
+            and tasks[item.task].passes(value) != tasks[item.task].passes(gold[item])
+        }
 
     def finished(self, dossier: Dossier, keep: Mapping[_Slot, object] = {}) -> Dossier:
         """Blank the stale labels, but for those to `keep`, and add the panels' labels."""

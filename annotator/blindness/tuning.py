@@ -10,7 +10,7 @@ from typing import NamedTuple
 from annotator.blindness import test_split
 from annotator.model.items import related_tasks, with_whole
 from annotator.model.records import Rater, Threshold
-from annotator.store import Project, exposures, judges, panels, raters, tasks
+from annotator.store import Project, exposures, former_exposures, judges, panels, raters, tasks
 
 
 class Exclusions(NamedTuple):
@@ -27,6 +27,7 @@ def exclusions_by_judge(project: Project) -> defaultdict[tuple[int, str], Exclus
     """By judge and task. A panel is tuned wherever one of its members is."""
     rows = judges.exclusions(project)
     rows += [(judge, task, [], cases) for judge, task, cases in raters.tuning_of_thresholds(project) if cases]
+    rows += [(judge, task, [], cases) for (judge, task), cases in former_exposures.tuning(project).items()]
     for judge, cases in exposures.picked_by_judges(project).items():
         rows += [(judge, task, cases, None) for task in tasks.load(project)]
     for panel, members in panels.load(project).items():

@@ -2,11 +2,10 @@
 
 from collections.abc import Mapping
 
-from annotator.labelling import pool
+from annotator.labelling import pool, workload
 from annotator.labelling.questionnaire import Questionnaire, first_open
 from annotator.labelling.saving import open_step
-from annotator.model.gold import final_gold
-from annotator.model.records import Rater, Step
+from annotator.model.records import Ask, Rater, Step
 from annotator.model.tasks import Task
 from annotator.store import Project, asks, assignments, corrections, dossiers, tasks
 
@@ -14,34 +13,40 @@ RECHECKED = 100  # cases at a time, which is all of a usual project
 
 
 def next_step_for(project: Project, person: Rater, after: int | None = None) -> Questionnaire | None:
-    """A check comes first.
-
-    Then the rest of the case `after`, the person's other open work, and a new case.
-    """
+    """A check comes first. Then the rest of the case `after`, the person's other work, and a new case."""
     # One transaction, so that two people who ask at once cannot both get a case's last place.
     with project.writing():
         known_tasks = tasks.load(project)
-        found = _first_ask(project, person, known_tasks) or _own_case(project, person, known_tasks, after)
+        found = (
+            _first_ask(project, person, known_tasks)
+            or _own_case(project, person, known_tasks, after)
+            or _abandoned_work(project, person, known_tasks)
+        )
     return found and _with_passages(project, person, found)
 
 
 def _first_ask(project: Project, person: Rater, known_tasks: Mapping[str, Task]) -> Questionnaire | None:
-    while step := asks.take_next(project, person.key):
+    for step, holder in asks.waiting(project, person.key):
         (dossier,) = dossiers.load(project, [step.case])
         found = Questionnaire(dossier, step, known_tasks, person.key, only_first=True)
-        if found.is_open and (found.has_unsubmitted_work or not _has_gold(found)):
+        if found.is_open:
+            asks.take(project, person.key, step)
             return found
-        asks.finish(project, step)
+        if not (holder and Questionnaire(dossier, step, known_tasks, holder, only_first=True).is_open):
+            asks.finish(project, step)
     return None
 
 
-def _has_gold(questionnaire: Questionnaire) -> bool:
-    """Whether others have answered all of it already."""
-    gold = final_gold(questionnaire.dossier, questionnaire.tasks)
-    open_items = questionnaire.unanswered
-    return bool(open_items) and all(
-        item in gold.values or item.claim in gold.not_factual for item in open_items
-    )
+def _abandoned_work(project: Project, person: Rater, known_tasks: Mapping[str, Task]) -> Questionnaire | None:
+    """What is new in cases whose people have left, or whose labels came from a file, goes to one person."""
+    while keys := assignments.take_abandoned(project, RECHECKED):
+        for dossier in dossiers.load(project, keys):
+            left = workload.unanswered(dossier, known_tasks)
+            steps = (item.step for item in left if not workload.goes_first(dossier, item))
+            asks.add(project, [Ask(step, first=True) for step in dict.fromkeys(steps)])
+        if found := _first_ask(project, person, known_tasks):
+            return found
+    return None
 
 
 def _own_case(

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
-from annotator.model.gold import final_gold
+from annotator.model.gold import Gold, final_gold
 from annotator.model.items import DERIVATIONS, Derivation, follows, items_of, wholes
-from annotator.model.key_points import own_list
+from annotator.model.key_points import own_list, working_list
 from annotator.model.records import Ask, Dossier, Item, Label, PointList, Step, text_hash
 from annotator.model.reuse import can_reuse
 from annotator.model.tasks import EVIDENCE_LEVELS, NOT_FACTUAL, UNSURE, Task
@@ -39,19 +39,21 @@ class Questionnaire:
     only_first: bool = False  # only what goes before the person's other work, such as a check
 
     @cached_property
-    def questions(self) -> list[Question]:
-        """Parts come before what follows from them."""
+    def _items(self) -> list[Item]:
         items = [
             item
             for task in self.tasks.values()
             if (task.enabled or any(ask.task == task.name for ask in self.asks))
             and (task.level in EVIDENCE_LEVELS) == (self.step.answer is None)
             for item in items_of(self.dossier, task)
-            if item.answer == self.step.answer and self._is_wanted(item)
+            if item.answer == self.step.answer and (self._is_wanted(item) or self._is_there_to_read(item))
         ]
-        if self.step.answer is None:
-            items.sort(key=self._evidence_order)
-        parts_of, present = wholes(self.dossier), set(items)
+        return items if self.step.answer else sorted(items, key=self._evidence_order)
+
+    @cached_property
+    def questions(self) -> list[Question]:
+        """Parts come before what follows from them."""
+        items, parts_of, present = self._items, wholes(self.dossier), set(self._items)
         questions = []
         for item in items:
             question = Question(item, self._is_asked(item))
@@ -70,15 +72,13 @@ class Questionnaire:
 
     @cached_property
     def asks(self) -> list[Ask]:
-        """What is wanted of this person on the step.
-
-        A case's evidence is wanted whole of whoever has the case.
-        """
-        own = [ask for ask in self.dossier.asks if ask.step == self.step and self._is_theirs(ask)]
+        """What is wanted of this person on the step. Whoever has a case is asked all of its evidence."""
+        on_step = [ask for ask in self.dossier.asks if ask.step == self.step]
         if self.only_first:
-            return [ask for ask in own if ask.first]
-        is_evidence_of_case = self.step.answer is None and self.dossier.case.log is None
-        return [Ask(self.step)] if is_evidence_of_case else own
+            return [ask for ask in on_step if ask.first]
+        if self.step.answer is None and self.dossier.case.log is None:
+            return [Ask(self.step)]
+        return list(filter(self._is_theirs, on_step))
 
     def _is_theirs(self, ask: Ask) -> bool:
         return not ask.first or ask.rater == self.rater
@@ -87,6 +87,10 @@ class Questionnaire:
         """A step that nobody asked for shows all its questions to whoever opens it."""
         return not self.asks or any(ask.covers(item) for ask in self.asks)
 
+    def _is_there_to_read(self, item: Item) -> bool:
+        """A check that asks for key points, or whether the case can be answered, needs its passages too."""
+        return item.task == "relevance" and any(ask.task in ("coverage", "answerable") for ask in self.asks)
+
     def _evidence_order(self, item: Item) -> tuple[int, str]:
         """Shuffled, so that the order hides the ranking and who found what, but the same at each visit."""
         level = ("chunk", "doc", "case").index(self.tasks[item.task].level)
@@ -94,7 +98,7 @@ class Questionnaire:
         return level, text_hash(f"{self.dossier.case.id} {name}")
 
     def _is_asked(self, item: Item) -> bool:
-        if self.tasks[item.task].mark or item in self._carried:
+        if self.tasks[item.task].mark or item in self._needs_no_answer or not self._is_wanted(item):
             return False
         if item.answer or item.source is None:
             return True
@@ -120,8 +124,20 @@ class Questionnaire:
                 yield Question(item, asked=False)
 
     @cached_property
-    def _carried(self) -> set[Item]:
-        return {label.item for label in self.dossier.labels if label.origin == "carried"}
+    def gold(self) -> Gold:
+        return final_gold(self.dossier, self.tasks)
+
+    @cached_property
+    def _needs_no_answer(self) -> set[Item]:
+        """Gold that was carried over, and in a check whatever others have answered: it needs one label."""
+        carried = {label.item for label in self.dossier.labels if label.origin == "carried"}
+        if not self.only_first:
+            return carried
+        gold = self.gold
+        struck = (item for item in self._items if item.claim in gold.not_factual)
+        from_files = {item for item, given in gold.labels.items() if given[0].origin == "fallback"}
+        answered = {*gold.values, *gold.disputed, *gold.undecided, *struck} - from_files | set(gold.rulings)
+        return carried | answered - self.own.keys() - self.reused.keys()
 
     @cached_property
     def own(self) -> dict[Item, Label]:
@@ -148,19 +164,23 @@ class Questionnaire:
 
     @cached_property
     def reused(self) -> dict[Item, str]:
-        """Gold that was given on the same text in another answer.
-
-        It is shown filled in, and can be changed.
-        """
+        """Gold that was given on the same text in another answer. It is filled in, and can be changed."""
         if self.step.answer is None or not can_reuse(self.dossier):
             return {}
-        gold = final_gold(self.dossier, self.tasks)
-        taken = (labels[0] for item, labels in gold.labels.items() if item.answer == self.step.answer)
-        return {
-            la.item: la.value
-            for la in taken
-            if la.origin == "reused" and la.value and la.item not in self.chosen
-        }
+        here = (item for item in self.gold.donors if item.answer == self.step.answer)
+        labels = (self.gold.labels[item][0] for item in here if item not in self.chosen)
+        return {label.item: label.value for label in labels if label.value}
+
+    @property
+    def donors(self) -> list[Item]:
+        """The items of other answers whose gold this page gives away, unless the person alone gave it."""
+        shown = (self.gold.donors[item] for item in self._items if item in self.reused)
+
+        def is_own(item: Item) -> bool:
+            raters = {label.rater for label in self.gold.labels.get(item, [])}
+            return raters == {self.rater} and item not in self.gold.rulings
+
+        return [item for item in shown if item.step != self.step and not is_own(item)]
 
     @cached_property
     def values(self) -> dict[Item, str]:
@@ -223,11 +243,20 @@ class Questionnaire:
 
     @property
     def is_open(self) -> bool:
-        if self.has_unsubmitted_work or self.unanswered or self.to_fill:
-            return True
-        wants_points = any(ask.task in (None, "coverage") and not ask.item for ask in self.asks)
-        takes_key_points = self.step.answer is None and wants_points and self.tasks["coverage"].enabled
-        return takes_key_points and not self.was_submitted
+        return bool(self.has_unsubmitted_work or self.unanswered or self.to_fill or self._waits_for_points)
+
+    @property
+    def _waits_for_points(self) -> bool:
+        """Everyone who has a case is asked for its key points. A check asks only where nobody has been."""
+        if self.step.answer or self.was_submitted:
+            return False
+        if Ask(self.step) in self.asks:
+            return self.tasks["coverage"].enabled
+        return (
+            any(ask.task == "coverage" for ask in self.asks)
+            and not working_list(self.dossier).points
+            and all(step != self.step for _rater, step in self.dossier.submissions)
+        )
 
 
 def first_open(dossier: Dossier, tasks: Mapping[str, Task], rater: int) -> Questionnaire | None:

@@ -119,7 +119,7 @@ def _save_label(
     else:
         raise Refused(_("A label was not saved: “%(value)s” is not one of its choices.", value=change.value))
     labels.add(project, [Label(item, person.key, value, "page", reason=note, guideline=guideline)])
-    assignments.take(project, person.key, [item.case])
+    _keep_with(project, person, item.step)
 
 
 def _save_points(project: Project, person: Rater, change: Points) -> None:
@@ -147,7 +147,15 @@ def _save_points(project: Project, person: Rater, change: Points) -> None:
     cases.add_point_lists(
         project, [PointList(case, person.key, "draft", points, expected, change.after.must_terms)]
     )
-    assignments.take(project, person.key, [case])
+    _keep_with(project, person, Step(case))
+
+
+def _keep_with(project: Project, person: Rater, step: Step) -> None:
+    """Who works on a step gets its case. But answering a check does not bring the whole case with it."""
+    if asks.is_taken(project, person.key, step):
+        asks.take(project, person.key, step)
+    else:
+        assignments.take(project, person.key, [step.case])
 
 
 def _by_text(points: PointList) -> dict[str, KeyPoint]:
@@ -171,7 +179,7 @@ def _stored_form(dossier: Dossier, point: KeyPoint) -> KeyPoint:
 
 
 def _placed(dossier: Dossier, quote: Quote) -> Quote:
-    """The quote as it stands in its chunk's stored text. The page knows only how many letters precede it."""
+    """The quote as it is in its chunk's stored text. The page knows only how many letters precede it."""
     if quote.chunk not in dossier.chunks:
         return Quote(quote.text)
     text = dossier.chunks[quote.chunk].text or ""
@@ -213,7 +221,7 @@ def submit(project: Project, person: Rater, step: Step) -> None:
                 project, [replace(questionnaire.points, rater=person.key, state="submitted")]
             )
         labels.add_submission(project, person.key, step)
-        assignments.take(project, person.key, [step.case])
+        _keep_with(project, person, step)
 
 
 def _search_before_refusing(project: Project, questionnaire: Questionnaire) -> None:

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
@@ -10,9 +9,9 @@ from msgspec.structs import replace
 
 from annotator.labelling.questionnaire import Questionnaire
 from annotator.model.gold import Gold, final_gold
-from annotator.model.records import Ask, Dossier, Item, Rater
+from annotator.model.records import Ask, Dossier, Item, Rater, Step
 from annotator.model.tasks import NOT_FACTUAL, UNSURE, Task
-from annotator.store import Project, assignments, raters, tasks
+from annotator.store import Project, assignments, cases, dossiers, raters, tasks
 from annotator.team.asking import Work
 
 
@@ -32,11 +31,12 @@ class WorkLeft(NamedTuple):
     shares: list[Share]
 
 
-@dataclass
 class _WholeTeam(Questionnaire):
     """A step as if one person had given everybody's answers."""
 
-    gold: Gold = field(default_factory=Gold)
+    def __init__(self, dossier: Dossier, step: Step, known_tasks: Mapping[str, Task], gold: Gold) -> None:
+        super().__init__(dossier, step, known_tasks, rater=0)
+        self.gold = gold
 
     def _is_theirs(self, ask: Ask) -> bool:
         return True
@@ -59,8 +59,12 @@ class _WholeTeam(Questionnaire):
 def unanswered(dossier: Dossier, known_tasks: Mapping[str, Task], gold: Gold | None = None) -> list[Item]:
     """The items that are asked and that no person has answered."""
     gold = gold or final_gold(dossier, known_tasks)
-    steps = (_WholeTeam(dossier, step, known_tasks, 0, gold=gold) for step in dossier.steps())
+    steps = (_WholeTeam(dossier, step, known_tasks, gold) for step in dossier.steps())
     return [item for step in steps if step.asks for item in step.unanswered]
+
+
+def goes_first(dossier: Dossier, item: Item) -> bool:
+    return any(ask.first and ask.covers(item) for ask in dossier.asks)
 
 
 def cost(project: Project, loaded: Iterable[Dossier], work: Work) -> int:
@@ -86,22 +90,26 @@ def cost(project: Project, loaded: Iterable[Dossier], work: Work) -> int:
 def work_left(project: Project, loaded: list[Dossier], golds: Mapping[int, Gold]) -> WorkLeft:
     known_tasks, by_case = tasks.load(project), {dossier.case.key: dossier for dossier in loaded}
     left = [item for each in loaded for item in unanswered(each, known_tasks, golds[each.case.key])]
-    first = sum(any(ask.first and ask.covers(item) for ask in by_case[item.case].asks) for item in left)
+    first = sum(goes_first(by_case[item.case], item) for item in left)
     return WorkLeft(len(left), first, shares(project, by_case))
 
 
-def shares(project: Project, by_case: Mapping[int, Dossier]) -> list[Share]:
+def shares(project: Project, loaded: Mapping[int, Dossier] | None = None) -> list[Share]:
+    """Only the cases that somebody may not have finished are read, unless they are `loaded` already."""
     known_tasks, active, found = tasks.load(project), raters.with_links(project), []
+    in_use, by_case = set(cases.to_label(project)), dict(loaded or {})
     for person in (rater for rater in raters.load(project).values() if rater.kind == "person"):
         held, counts = assignments.of_person(project, person.key), Counter[str]()
-        for case in held.keys() & by_case.keys():
+        unread = [case for case, done in held.items() if not done and case not in by_case]
+        by_case |= {dossier.case.key: dossier for dossier in dossiers.load(project, unread)}
+        for case in held.keys() & in_use:
             steps = [] if held[case] else by_case[case].steps()
             own = (Questionnaire(by_case[case], step, known_tasks, person.key) for step in steps)
             still_open = [each for each in own if each.asks and each.is_open]
             counts["open" if still_open else "done"] += 1
             counts["questions"] += sum(len(each.unanswered) for each in still_open)
         free = (
-            assignments.held_or_free(project, person.key, by_case) - held.keys()
+            assignments.held_or_free(project, person.key, in_use) - held.keys()
             if person.key in active
             else ()
         )

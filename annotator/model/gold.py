@@ -28,6 +28,7 @@ class Gold:
     not_factual: set[int] = field(default_factory=set)  # claims; none of their items is above
     labels: dict[Item, list[Label]] = field(default_factory=dict)  # what each item rests on
     rulings: dict[Item, Ruling] = field(default_factory=dict)
+    donors: dict[Item, Item] = field(default_factory=dict)  # for a reused label, the item that it is from
 
     def was_given(self, item: Item) -> bool:
         """Whether somebody gave its value, as against its following from others."""
@@ -49,11 +50,22 @@ def reviewed_gold(dossier: Dossier, tasks: Mapping[str, Task]) -> Gold:
     return _settle(dossier, tasks, blind=False, corpus=None)
 
 
+def slices_before_judge(dossier: Dossier) -> list[str]:
+    """The case's slices when a judge was first seen beside its gold. Only these may shape a judge's rule.
+
+    Otherwise a lead could gather the judge's errors in a new slice, and the rule would except them.
+    """
+    return list(next((e.slices for e in dossier.exposures if e.slices is not None), dossier.case.slices))
+
+
 def as_judges_were_seen(dossier: Dossier) -> Dossier:
-    """The case with the claims and key points that it had when a judge was first seen beside people's labels.
+    """The case with the claims, key points and slices that it had when a judge was seen beside its gold.
 
     Otherwise a lead could take a judge's errors out of its verdict by editing the items that it got wrong.
     """
+    slices = list(dict.fromkeys([*dossier.case.slices, *slices_before_judge(dossier)]))
+    if slices != dossier.case.slices:
+        dossier = replace(dossier, case=replace(dossier.case, slices=slices))
     seen = [exposure for exposure in dossier.exposures if exposure.claims or exposure.points]
     if not seen:
         return dossier
@@ -100,18 +112,18 @@ def _settle(dossier: Dossier, tasks: Mapping[str, Task], *, blind: bool, corpus:
             del rulings[item]
         elif ruling.value:
             settled[item] = ruling.value
-    if corpus and can_reuse(dossier):
-        for item, donor in donors(dossier, tasks, settled).items():
-            author = labels[donor][0].rater if donor in labels else rulings[donor].lead
-            settled[item], labels[item] = (
-                settled[donor],
-                [Label(item, author, settled[donor], "reused", False)],
-            )
+    reused = donors(dossier, tasks, settled) if corpus and can_reuse(dossier) else {}
+    for item, donor in reused.items():
+        ruled = rulings.get(donor)
+        author = ruled.lead if ruled and ruled.value else labels[donor][0].rater
+        settled[item] = settled[donor]
+        labels[item] = [Label(item, author, settled[donor], "reused", blind=False)]
 
-    stands = _still_stands(dossier, corpus)
+    is_current = _is_current(dossier, corpus)
     gold = Gold(
-        labels={item: given for item, given in labels.items() if stands(item)},
-        rulings={item: ruling for item, ruling in rulings.items() if ruling.value and stands(item)},
+        labels={item: given for item, given in labels.items() if is_current(item)},
+        rulings={item: ruling for item, ruling in rulings.items() if ruling.value and is_current(item)},
+        donors={item: donor for item, donor in reused.items() if is_current(item)},
     )
     kept = {item: value for item, value in settled.items() if item in gold.labels or item in gold.rulings}
     _complete(gold, kept, wholes(dossier, corpus))
@@ -152,7 +164,7 @@ def _not_factual(values: Mapping[Item, str | None]) -> set[int]:
     return {item.claim for item, value in values.items() if value == NOT_FACTUAL and item.claim}
 
 
-def _still_stands(dossier: Dossier, corpus: int | None = None) -> Callable[[Item], bool]:
+def _is_current(dossier: Dossier, corpus: int | None = None) -> Callable[[Item], bool]:
     """Labels on replaced claims, dropped key points and other versions' chunks are only history."""
     claims = {None, *(claim.key for answer in dossier.answers for claim in answer.claims)}
     points = cache(lambda answer: {p.id for p in points_for(dossier, answer).points + dossier.dropped_points})
@@ -165,7 +177,7 @@ def _still_stands(dossier: Dossier, corpus: int | None = None) -> Callable[[Item
 
 
 def submitted_labels(dossier: Dossier, *, blind: bool = False) -> list[Label]:
-    """Each person's last submitted word on each item, or their last blind one."""
+    """Each person's last submitted label on each item, or their last blind one."""
     latest = {}
     for label in dossier.labels:
         item, rater, origin = label.item, label.rater, label.origin
@@ -180,10 +192,10 @@ def submitted_labels(dossier: Dossier, *, blind: bool = False) -> list[Label]:
 
 def people_values(dossier: Dossier) -> dict[int, dict[Item, str]]:
     """Each person's blind grades with what follows from them, for agreement between people."""
-    stands, parts_of = _still_stands(dossier), wholes(dossier)
+    is_current, parts_of = _is_current(dossier), wholes(dossier)
     given: dict[int, dict[Item, str]] = {}
     for label in submitted_labels(dossier, blind=True):
-        if label.value and label.value != UNSURE and stands(label.item):
+        if label.value and label.value != UNSURE and is_current(label.item):
             given.setdefault(label.rater, {})[label.item] = label.value
     graded = {}
     for rater, values in given.items():
@@ -196,11 +208,11 @@ def people_values(dossier: Dossier) -> dict[int, dict[Item, str]]:
 def judge_values(
     dossier: Dossier, thresholds: Mapping[tuple[int, str], Threshold]
 ) -> dict[int, dict[Item, str | None]]:
-    """Each judge's latest values with what follows from them: a grade, pass, fail, or None for no verdict.
+    """Each judge's latest values with what follows from them: a grade, pass, fail, or None for no label.
 
-    A score counts only once it has a threshold. A whole that a failure leaves open is no verdict too.
+    A score counts only once it has a threshold. A whole that a failure leaves open has no label either.
     """
-    stands, parts_of = _still_stands(dossier), wholes(dossier)
+    is_current, parts_of = _is_current(dossier), wholes(dossier)
     given: dict[int, dict[Item, str | None]] = {}
     for label in dossier.judged:
         value = label.value
@@ -209,7 +221,7 @@ def judge_values(
             if threshold is None:
                 continue
             value = PASS if threshold.passes(label.score) else FAIL
-        if stands(label.item):
+        if is_current(label.item):
             given.setdefault(label.rater, {})[label.item] = value
     for values in given.values():
         derived = derive(parts_of, values, RATER_DERIVATIONS)

@@ -216,7 +216,7 @@ class Label(Record, frozen=True, array_like=True):
 
     item: Item
     rater: int
-    value: str | None  # None: a person took it back, or a judge gave only a score or no verdict
+    value: str | None  # None: a person took it back, or a judge gave only a score or no label
     origin: Origin
     blind: bool = True
     reason: str = ""
@@ -259,6 +259,7 @@ class Exposure(Record, frozen=True):
     claims: tuple[int, ...] = ()
     points: tuple[str, ...] = ()
     last_label: int = 0  # the key of the project's newest label at that time
+    slices: tuple[str, ...] | None = None  # its case's; None unless a judge was seen beside people's labels
 
     def reached(self, person: Rater) -> bool:
         return self.viewer in (person.key, EVERYONE) or (self.viewer == LEADS and person.lead)

@@ -16,7 +16,7 @@ LONGEST_QUOTE = 300
 def ruling_to_quote(project: Project, dossier: Dossier, item: Item, queue: Queue) -> Ruling:
     ruling = rulings.current_ruling(dossier, item, queue)
     if ruling is None:
-        raise Refused(_("Only a ruling that stands can become an example."))
+        raise Refused(_("This ruling was taken back or replaced, so it cannot become an example."))
     if item.case in test_split.hidden_cases(project):
         raise Refused(_("This case is in the test split. Judges read the guideline, so it cannot be quoted."))
     return ruling

@@ -1,10 +1,10 @@
-"""The rulings that were made, and their causes by slice."""
+"""The rulings that were made, their causes by slice, and where experts left notes."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from annotator.model.records import Cause, Item, Ruling
+from annotator.model.records import Case, Cause, Item, Ruling
 from annotator.review.queues import KEY_POINTS
 from annotator.store import Project, cases, rulings
 
@@ -79,3 +79,9 @@ def causes_by_slice(project: Project) -> dict[str | None, Counter[Cause | None]]
             for name in (None, *slices[record.ruling.item.case]):
                 tally[name][record.ruling.cause] += 1
     return dict(sorted(tally.items(), key=lambda row: (-row[1].total(), row[0] or "")))
+
+
+def cases_with_notes(project: Project) -> list[Case]:
+    """A note needs no dispute to matter, and one on an undisputed item is in no queue."""
+    noted = rulings.cases_with_notes(project)
+    return [case for case in cases.load(project) if case.key in noted] if noted else []

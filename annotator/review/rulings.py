@@ -20,7 +20,7 @@ from annotator.review import history, queues
 from annotator.store import Project, dossiers, labels, raters, tasks
 
 CAUSES: dict[Cause, str] = {
-    "slip": N_("Annotator's slip"),
+    "slip": N_("Expert's slip"),
     "judge_error": N_("Judge's error"),
     "unclear_guideline": N_("Unclear guideline"),
     "outdated_evidence": N_("Outdated evidence"),
@@ -58,11 +58,7 @@ def opinions(project: Project, dossier: Dossier, ruling: Ruling) -> list[Opinion
 
     final, blind = final_gold(dossier, all_tasks), blind_gold(dossier, all_tasks)
     said = dict.fromkeys([*blind.labels.get(item, []), *final.labels.get(item, [])])
-    people = [opinion(label, label.value) for label in said] or [
-        opinion(Label(item, person, values[item], "filled"), values[item])  # it follows from their parts
-        for person, values in people_values(dossier).items()
-        if item in values
-    ]
+    people = [opinion(label, label.value) for label in said or _following_from_parts(dossier, item)]
     if ruling.queue == "people":
         return people
     latest = {label.rater: label for label in dossier.judged if label.item == item}
@@ -72,6 +68,16 @@ def opinions(project: Project, dossier: Dossier, ruling: Ruling) -> list[Opinion
         if item in values
     )
     return people + sorted(judges, key=lambda each: not each.overruled)
+
+
+def _following_from_parts(dossier: Dossier, whole: Item) -> list[Label]:
+    """Each person's value for a whole that they did not grade themselves, with their note on it."""
+    notes = {label.rater: label.reason for label in dossier.labels if label.item == whole}
+    return [
+        Label(whole, person, values[whole], "filled", reason=notes.get(person, ""))
+        for person, values in people_values(dossier).items()
+        if whole in values
+    ]
 
 
 def parts_of(project: Project, dossier: Dossier, whole: Item) -> list[tuple[Item, str]]:
@@ -137,7 +143,7 @@ def explain(
     with project.writing():
         ruling = current_ruling(case_of(project, item.case), item, queue)
         if ruling is None or ruling.lead != lead.key:
-            raise Refused(_("Your ruling was taken back or replaced. Reload to see what stands now."))
+            raise Refused(_("Your ruling was taken back or replaced. Reload to see the ruling."))
         allowed: dict[str | None, Cause | None] = {each: each for each in causes_in(queue)}
         allowed |= {None: ruling.cause, "": None}
         if cause not in allowed:

@@ -37,24 +37,32 @@ def add(project: Project, asks: Collection[Ask]) -> None:
     assignments.reopen(project, {ask.step.case for ask in asks if not ask.first})
 
 
-def take_next(project: Project, rater: int) -> Step | None:
-    """Give the person a step that goes first: their own, else a free one, else one that lies idle."""
-    row = project.execute(
-        """select case_key, answer from asks where first and not done
+def waiting(project: Project, rater: int) -> list[tuple[Step, int | None]]:
+    """The steps that go first and that this person may take, each with the person who has it now.
+
+    Their own come first. Another person's is offered once it lies idle or that person cannot sign in.
+    """
+    rows = project.execute(
+        """select case_key, answer, iif(rater in (select rater from links), rater, null) as holder
+           from asks where first and done != 1
            and (select retired from cases where key = case_key) = 0
            and case_key not in (select case_key from unusable)
            and not exists (
                select 1 from answers join runs on runs.key = run where answers.key = answer and retired)
-           and (rater is null or rater = :rater or taken_at < strftime('%s') - :idle
-                or rater not in (select rater from links))
-           order by rater is not :rater, key limit 1""",
+           and (holder is null or holder = :rater or taken_at < strftime('%s') - :idle)
+           order by holder is not :rater, key""",
         {"rater": rater, "idle": assignments.IDLE_SECONDS},
-    ).fetchone()
-    if row:
-        # The whole case, since an answer's coverage needs the key points of the step before it.
-        sql = "update asks set rater = ?, taken_at = strftime('%s') where case_key = ? and first and not done"
-        project.execute(sql, [rater, row[0]])
-    return Step(*row) if row else None
+    )
+    return list({Step(case, answer): holder for case, answer, holder in rows}.items())
+
+
+def take(project: Project, rater: int, step: Step) -> None:
+    """The case's other open steps go with it, since grading coverage needs the key points of the first."""
+    project.execute(
+        "update asks set rater = ?, taken_at = strftime('%s'), done = 0"
+        " where case_key = ? and first and (done = 0 or answer is ?)",
+        [rater, step.case, step.answer],
+    )
 
 
 def finish(project: Project, step: Step) -> None:
@@ -63,8 +71,10 @@ def finish(project: Project, step: Step) -> None:
 
 
 def is_taken(project: Project, rater: int, step: Step) -> bool:
-    """Whether the person is asked only the part of this step that goes first."""
-    sql = "select 1 from asks where case_key = ? and answer is ? and first and rater = ?"
-    taken = project.value(f"{sql} and not done", [step.case, step.answer, rater])
-    earlier = project.value(sql, [step.case, step.answer, rater])
-    return bool(taken or (earlier and not assignments.holds(project, rater, step.case)))
+    """Whether the person is asked only the part of this step that goes first.
+
+    Once that part is done, somebody who also has the whole case gets the whole step.
+    """
+    sql = "select min(done) from asks where case_key = ? and answer is ? and first and rater = ?"
+    done = project.value(sql, [step.case, step.answer, rater])
+    return done == 0 or (done is not None and not assignments.holds(project, rater, step.case))

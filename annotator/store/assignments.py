@@ -7,7 +7,7 @@ from annotator.store.json_columns import to_json
 
 IDLE_SECONDS = 2 * 60 * 60  # after this, a case that someone was handed and never began goes to another
 
-# An assignment's `done` is 0 or 1, or this where it was 1 and the case has changed since.
+# `done`, of an assignment or an ask, is 0 or 1, or this where it was 1 and the case has changed since.
 _REOPENED = 2
 
 _ASSIGNED = "exists (select 1 from assignments where case_key = cases.key and rater = :rater)"
@@ -65,6 +65,17 @@ def reopened(project: Project, rater: int, most: int) -> list[int]:
     return [key for (key,) in project.execute(sql, [rater, _REOPENED, most])]
 
 
+def take_abandoned(project: Project, most: int) -> list[int]:
+    """Changed cases whose people are all unable to sign in. Each is given once, until it changes again."""
+    rows = project.execute(
+        """select case_key from assignments group by case_key
+           having max(done = ?) and not max(rater in (select rater from links)) limit ?""",
+        [_REOPENED, most],
+    ).fetchall()
+    project.execute_many(f"update assignments set done = 1 where case_key = ? and done = {_REOPENED}", rows)
+    return [key for (key,) in rows]
+
+
 def finished_count(project: Project, rater: int) -> int:
     sql = "select count(*) from assignments join cases on key = case_key where not retired"
     return int(project.value(f"{sql} and rater = ? and done = 1", [rater]))
@@ -80,12 +91,10 @@ def holds(project: Project, rater: int, case: int) -> bool:
 
 
 def take(project: Project, rater: int, cases: Iterable[int], *, done: bool = False) -> None:
-    """Assign the cases to the person. One who only answers a check on a case does not get the whole case."""
+    """Assign the cases to the person. A log's trace is never assigned."""
     project.execute_many(
         """insert into assignments (case_key, rater, done) select :case, :rater, :done
-           where exists (select 1 from assignments where case_key = :case and rater = :rater)
-           or not exists (select 1 from asks where case_key = :case and rater = :rater and not done)
-           and (select log from cases where key = :case) is null
+           where (select log from cases where key = :case) is null
            on conflict (case_key, rater) do update set done = excluded.done where done != excluded.done""",
         ({"case": case, "rater": rater, "done": done} for case in cases),
     )
@@ -105,8 +114,7 @@ def release_idle(project: Project, seconds: int) -> None:
 
 def reopen(project: Project, cases: Iterable[int] | None = None) -> None:
     """Say that these cases, or all, may hold new work for those who had finished them."""
-    sql = f"update assignments set done = {_REOPENED} where done = 1"
-    if cases is None:
-        project.execute(sql)
-    else:
-        project.execute(f"{sql} and case_key in (select value from json_each(?))", [to_json(list(cases))])
+    chosen = [] if cases is None else [to_json(list(cases))]
+    where = "and case_key in (select value from json_each(?))" if chosen else ""
+    for table in ("assignments", "asks"):
+        project.execute(f"update {table} set done = {_REOPENED} where done = 1 {where}", chosen)

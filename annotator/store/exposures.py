@@ -11,22 +11,26 @@ from annotator.model.records import EVERYONE, Exposure, Label, Step
 from annotator.store import Project, raters, settings
 from annotator.store.json_columns import to_json
 
-COLUMNS = "case_key, answer, viewer, judge, claims, points, last_label"
+COLUMNS = "case_key, answer, viewer, judge, claims, points, last_label, slices"
 
 
 def from_row(row: tuple[Any, ...]) -> Exposure:
-    case, answer, viewer, judge, claims, points, last_label = row
+    case, answer, viewer, judge, claims, points, last_label, slices = row
     parts = tuple(decode(claims)), tuple(decode(points))
-    return Exposure(viewer, Step(case, answer), bool(judge), *parts, last_label)
+    return Exposure(
+        viewer, Step(case, answer), bool(judge), *parts, last_label, slices and tuple(decode(slices))
+    )
 
 
 def add(project: Project, exposures: Iterable[Exposure]) -> None:
+    def row(each: Exposure) -> tuple[object, ...]:
+        parts = to_json(each.claims), to_json(each.points)
+        slices = None if each.slices is None else to_json(each.slices)
+        return each.step.case, each.step.answer, each.viewer, each.judge, *parts, slices
+
     project.execute_many(
-        f"insert into exposures ({COLUMNS}) select ?, ?, ?, ?, ?, ?, coalesce(max(key), 0) from labels",
-        (
-            (e.step.case, e.step.answer, e.viewer, e.judge, to_json(e.claims), to_json(e.points))
-            for e in exposures
-        ),
+        f"insert into exposures ({COLUMNS}) select ?, ?, ?, ?, ?, ?, coalesce(max(key), 0), ? from labels",
+        map(row, exposures),
     )
 
 

@@ -23,13 +23,16 @@ def merges(project: Project) -> list[tuple[str, PointList]]:
 
 def revisions(project: Project) -> dict[int, Hashable]:
     """For each case, a value that changes whenever its gold or a judge's label on it may have."""
+    # An undo frees keys for later rows, so the newest key alone would not show it.
     rows = project.execute(
         """
-        select key, slices,
+        select key, slices, question, asker, history,
+            (select total(undone) from journal),
             (select max(key) from corpora),
             (select group_concat(key) from runs where retired),
             (select group_concat(panel || ' ' || member) from panel_members),
-            (select total(threshold + lower_is_better + 1) from thresholds),
+            (select group_concat(rater || ' ' || threshold || ' ' || lower_is_better) from thresholds),
+            (select count(*) from pool where case_key = cases.key and asked),
             (select max(key) from labels where case_key = cases.key),
             (select max(key) from exposures where case_key = cases.key and judge),
             (select max(key) from asks where case_key = cases.key),
@@ -49,5 +52,16 @@ def cases_in(project: Project, slices: list[str]) -> set[int]:
     rows = project.execute(
         "select cases.key from cases, json_each(slices) where value in (select value from json_each(?))",
         [to_json(slices)],
+    )
+    return {key for (key,) in rows}
+
+
+def cases_with_notes(project: Project) -> set[int]:
+    """The cases in use on which somebody has submitted a note from the labelling page."""
+    rows = project.execute(
+        f"""select key from cases where {cases.IN_GOLD_SET} and exists (
+            select 1 from labels join submissions using (case_key, rater)
+            where case_key = cases.key and origin in ('page', 'filled') and reason != ''
+            and submissions.answer is labels.answer and last_label >= labels.key)"""
     )
     return {key for (key,) in rows}

@@ -13,6 +13,7 @@ from annotator.blindness import tuning
 from annotator.errors import Refused
 from annotator.language import _
 from annotator.model.items import with_parts
+from annotator.model.key_points import working_list
 from annotator.model.records import Ask, Run, Step
 from annotator.model.tasks import EVIDENCE_LEVELS
 from annotator.store import Project, checks, judges, runs, tasks
@@ -86,7 +87,7 @@ def work_for(project: Project, answers: asking.Answers, task_names: Sequence[str
     on_answer = sorted(names.difference(on_evidence))
     for dossier, answer in answers:
         case, evidence = dossier.case.key, on_evidence
-        if "coverage" in names and not dossier.point_lists:
+        if "coverage" in names and not working_list(dossier).points:
             evidence = [*evidence, "coverage"]  # somebody must write the key points first
         if evidence:
             work.passages[case] += asking.top_passages(answer, DEPTH)

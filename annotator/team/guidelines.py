@@ -1,18 +1,24 @@
 """A task's guideline: its versions, and asking again what was labelled under an older one."""
 
+from annotator.errors import Refused
 from annotator.language import _, translate
 from annotator.model.tasks import Task
 from annotator.store import Project, assignments, labels, raters, tasks
 
 
-def edit(project: Project, task: Task, text: str) -> bool:
+def edit(project: Project, task: Task, text: str, edited_version: int | None = None) -> bool:
     """Make this the guideline's next version, unless it is the same. Say whether it was new."""
     text = text.replace("\r\n", "\n").strip()
     with project.writing():
         task = tasks.load(project)[task.name]
-        if is_new := text not in (task.guideline, translate(task.guideline)):
-            tasks.add_guideline(project, task, text)
-    return is_new
+        if text in (task.guideline, translate(task.guideline)):
+            return False
+        if edited_version not in (None, task.guideline_version):
+            raise Refused(
+                _("Someone has saved a newer version, shown here. Save again to replace it with yours.")
+            )
+        tasks.add_guideline(project, task, text)
+    return True
 
 
 def send_back(project: Project, task: Task) -> None:

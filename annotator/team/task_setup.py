@@ -51,23 +51,26 @@ def add_task(
             assignments.reopen(project)
 
 
-def choose(project: Project, enabled: Collection[str]) -> None:
-    """Ask people these tasks only. Labels under the others are kept."""
+def choose(project: Project, *, turn_on: Collection[str] = (), turn_off: Collection[str] = ()) -> None:
+    """Change which tasks people are asked. Labels under a task that is off are kept."""
     with project.writing():
-        changed = [task for task in tasks.load(project).values() if task.enabled != (task.name in enabled)]
+        changed = [t for t in tasks.load(project).values() if t.name in (turn_off if t.enabled else turn_on)]
         for task in changed:
             tasks.save(project, task.name, enabled=not task.enabled)
         if any(not task.enabled for task in changed):
             assignments.reopen(project)
 
 
-def reword(project: Project, name: str, question: str, meaning_changed: bool | None) -> None:
-    """Change what the expert is asked. A new meaning makes a new guideline version, and asks labels again."""
+def reword(project: Project, name: str, question: str, meaning_changed: bool | None) -> bool:
+    """Change what the expert is asked, and say whether it differs.
+
+    A new meaning makes a new guideline version, and asks the labels again.
+    """
     question = " ".join(question.split())
     with project.writing():
         task = named(project, name)
         if not question or question in (task.question, translate(task.question)):
-            return
+            return False
         has_labels = bool(labels.count_by_guideline(project, task.name))
         if has_labels and meaning_changed is None:
             raise Refused(_("This task has labels. Say whether its meaning has changed (--meaning)."))
@@ -75,3 +78,4 @@ def reword(project: Project, name: str, question: str, meaning_changed: bool | N
         if has_labels and meaning_changed:
             tasks.add_guideline(project, task, task.guideline)
             guidelines.send_back(project, named(project, name))
+    return True

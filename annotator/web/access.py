@@ -35,8 +35,8 @@ def project_tag(secret: str) -> str:
     return people.link_hash(f"tag {secret}")[:10]
 
 
-def for_annotators(view: View) -> View:
-    view.__dict__["audience"] = "annotators"
+def for_experts(view: View) -> View:
+    view.__dict__["audience"] = "experts"
     return view
 
 
@@ -106,7 +106,7 @@ def sign_in(token: str) -> Response:
 
 
 @blueprint.post("/out")
-@for_annotators
+@for_experts
 def sign_out() -> Response:
     raters.sign_out(project(), _session_id())
     session.pop("link")

@@ -2,7 +2,7 @@
 
 from itertools import islice
 
-from flask import Blueprint, flash, redirect, render_template, request, url_for
+from flask import Blueprint, abort, flash, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 from wtforms import SelectField, StringField, TextAreaField
 from wtforms.validators import DataRequired, Length
@@ -15,7 +15,7 @@ from annotator.language import N_, _, ngettext, translate
 from annotator.model.gold import final_gold
 from annotator.model.records import Dossier, Turn
 from annotator.store import cases, raters, tasks
-from annotator.web.access import back_to, dossier_or_404, for_annotators, person, project
+from annotator.web.access import back_to, dossier_or_404, for_experts, person, project
 from annotator.web.blindness import reveal
 from annotator.web.forms import Form
 from annotator.web.paging import asked_part, page_of
@@ -64,8 +64,8 @@ class CaseForm(SlicesForm, WordingForm):
     )
 
 
-def _typed(text: str) -> str:
-    return text.replace("\r\n", "\n").strip()
+def _typed(text: str | None) -> str:
+    return (text or "").replace("\r\n", "\n").strip()
 
 
 class TraceForm(Form):
@@ -74,13 +74,13 @@ class TraceForm(Form):
 
 
 @blueprint.get("/")
-@for_annotators
+@for_experts
 def home() -> ResponseReturnValue:
     return redirect(url_for("cases.overview" if person().lead else "labelling.next_step"))
 
 
 @blueprint.get("/overview", endpoint="overview")
-@for_annotators
+@for_experts
 def show_overview() -> str:
     return render_template(
         "cases/overview.html",
@@ -100,7 +100,7 @@ def dismiss_slice() -> ResponseReturnValue:
 
 
 @blueprint.get("/cases")
-@for_annotators
+@for_experts
 def index() -> str:
     filters = {name: request.args.get(name, "") for name in ("text", "slice", "state")}
     who = request.args.get("person", type=int)
@@ -116,9 +116,17 @@ def index() -> str:
     )
 
 
+def _ticked() -> list[int]:
+    keys = request.form.getlist("case", int)
+    if not keys:
+        flash(_("Tick at least one case first."), "error")
+        abort(back_to(request.form.get("page", "")))
+    return keys
+
+
 @blueprint.post("/cases/retire")
 def retire() -> ResponseReturnValue:
-    count = retiring.retire(project(), request.form.getlist("case", int))
+    count = retiring.retire(project(), _ticked())
     flash(
         ngettext(
             "%(num)d case is retired. Its labels are kept.",
@@ -131,14 +139,14 @@ def retire() -> ResponseReturnValue:
 
 @blueprint.post("/cases/restore")
 def restore() -> ResponseReturnValue:
-    keys = request.form.getlist("case", int)
+    keys = _ticked()
     retiring.restore(project(), keys)
     flash(ngettext("%(num)d case is in use.", "%(num)d cases are in use.", len(keys)))
     return back_to(request.form.get("page", ""))
 
 
 @blueprint.route("/cases/new", methods=["GET", "POST"])
-@for_annotators
+@for_experts
 def new() -> ResponseReturnValue:
     form = CaseForm()
     if form.validate_on_submit():
@@ -181,7 +189,7 @@ def edit(case: int) -> ResponseReturnValue:
 
 
 @blueprint.route("/cases/<int:case>", methods=["GET", "POST"])
-@for_annotators
+@for_experts
 def show(case: int) -> ResponseReturnValue:
     dossier, form = dossier_or_404(case), SlicesForm()
     if form.validate_on_submit():

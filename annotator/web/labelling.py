@@ -15,7 +15,7 @@ from annotator.model.key_points import rival_lists
 from annotator.model.records import Item, KeyPoint, PointList, Step
 from annotator.store import assignments, cases, chunks, digests, search
 from annotator.web import outbox
-from annotator.web.access import dossier_or_404, for_annotators, person, project
+from annotator.web.access import dossier_or_404, for_experts, person, project
 from annotator.web.responses import wants_fragment
 
 blueprint = Blueprint("labelling", __name__, url_prefix="/label")
@@ -95,7 +95,7 @@ def _show(questionnaire: Questionnaire | None, message: str = "", **focus: int |
     else:
         fragment = "labelling/_answer.html" if questionnaire.step.answer else "labelling/_evidence.html"
         if questionnaire.step.answer:
-            exposures.reveal_key_points(project(), person(), questionnaire.dossier)
+            exposures.reveal_to_labeller(project(), person(), questionnaire.dossier, questionnaire.donors)
         places = {question.item: place for place, question in enumerate(questionnaire.questions)}
         state = _state(questionnaire, places) | {"focus": {name: key for name, key in focus.items() if key}}
         context.update(questionnaire=questionnaire, places=places, state=state)
@@ -138,21 +138,21 @@ def _state(questionnaire: Questionnaire, places: dict[Item, int]) -> dict[str, A
 
 
 @blueprint.get("/")
-@for_annotators
+@for_experts
 def next_step() -> str:
     return _show(handout.next_step_for(project(), person()))
 
 
 @blueprint.get("/<int:case>")
 @blueprint.get("/<int:case>/<int:answer>")
-@for_annotators
+@for_experts
 def step(case: int, answer: int | None = None) -> str:
     return _show(handout.chosen_step(project(), person(), Step(case, answer)))
 
 
 @blueprint.post("/<int:case>")
 @blueprint.post("/<int:case>/<int:answer>")
-@for_annotators
+@for_experts
 def submit(case: int, answer: int | None = None) -> str:
     step = Step(case, answer)
     _action(case)
@@ -164,7 +164,7 @@ def submit(case: int, answer: int | None = None) -> str:
 
 
 @blueprint.post("/changes")
-@for_annotators
+@for_experts
 def changes() -> ResponseReturnValue:
     def save(sent: dict[str, _PageChange]) -> dict[str, str]:
         return saving.save(project(), person(), {id: change.parsed() for id, change in sent.items()})
@@ -173,13 +173,13 @@ def changes() -> ResponseReturnValue:
 
 
 @blueprint.get("/<int:case>/unusable")
-@for_annotators
+@for_experts
 def unusable_form(case: int) -> str:
     return render_template("labelling/_unusable.html", case=case, longest=retiring.LONGEST_REASON)
 
 
 @blueprint.post("/<int:case>/unusable")
-@for_annotators
+@for_experts
 def flag_unusable(case: int) -> str:
     reason = "\n".join(_action(case).reason)
     retiring.flag_unusable(project(), person(), dossier_or_404(case).case.key, reason)
@@ -187,7 +187,7 @@ def flag_unusable(case: int) -> str:
 
 
 @blueprint.get("/<int:case>/search")
-@for_annotators
+@for_experts
 def find(case: int) -> str:
     query = request.args.get("q", "").strip()
     return render_template(
@@ -201,7 +201,7 @@ def find(case: int) -> str:
 
 
 @blueprint.get("/<int:case>/passages/<int:chunk>")
-@for_annotators
+@for_experts
 def document(case: int, chunk: int) -> str:
     opened = chunks.get(project(), chunk) or abort(404)
     return render_template(
@@ -215,7 +215,7 @@ def document(case: int, chunk: int) -> str:
 
 
 @blueprint.post("/<int:case>/passages/<int:chunk>")
-@for_annotators
+@for_experts
 def add_passage(case: int, chunk: int) -> str:
     _action(case)
     added = pool.add(project(), person(), dossier_or_404(case), chunk)
@@ -223,7 +223,7 @@ def add_passage(case: int, chunk: int) -> str:
 
 
 @blueprint.post("/<int:case>/passages/<int:chunk>/remove")
-@for_annotators
+@for_experts
 def remove_passage(case: int, chunk: int) -> str:
     _action(case)
     saving.remove_passage(project(), person(), case, chunk)
@@ -231,7 +231,7 @@ def remove_passage(case: int, chunk: int) -> str:
 
 
 @blueprint.post("/<int:case>/<int:answer>/claims")
-@for_annotators
+@for_experts
 def add_claim(case: int, answer: int) -> str:
     action, before = _action(case), _open(Step(case, answer))
     claim_edits.add_words(project(), person(), before.step, action.text, action.start)
@@ -239,7 +239,7 @@ def add_claim(case: int, answer: int) -> str:
 
 
 @blueprint.get("/<int:case>/<int:answer>/claims/<int:claim>")
-@for_annotators
+@for_experts
 def claim_form(case: int, answer: int, claim: int) -> str:
     dossier = _open(Step(case, answer)).dossier
     shown = dossier.answer(answer)
@@ -254,7 +254,7 @@ def claim_form(case: int, answer: int, claim: int) -> str:
 
 
 @blueprint.post("/<int:case>/<int:answer>/claims/<int:claim>/<any(split, merge, cite):edit>")
-@for_annotators
+@for_experts
 def edit_claim(case: int, answer: int, claim: int, edit: str) -> str:
     step = Step(case, answer)
     action, before = _action(case), _open(step)

@@ -3,6 +3,7 @@
 from flask import Blueprint, abort, flash, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
+from annotator.blindness import exposures
 from annotator.errors import Refused
 from annotator.language import _
 from annotator.model.records import Step
@@ -13,7 +14,7 @@ from annotator.rechunking.rewording import Wording
 from annotator.store import chunks, tasks
 from annotator.store.evidence import Review
 from annotator.web.access import person, project
-from annotator.web.blindness import reveal
+from annotator.web.blindness import viewer
 
 blueprint = Blueprint("rechunking", __name__, url_prefix="/runs/evidence")
 
@@ -30,7 +31,6 @@ def index() -> str:
 
 @blueprint.get("/<int:key>")
 def show(key: int) -> str:
-    reveal([Step(_waiting(key)[0].piece.case)])
     return _form(key)
 
 
@@ -47,6 +47,7 @@ def _waiting(key: int) -> list[Review]:
 def _form(key: int) -> str:
     current, *others = _waiting(key)
     dossier = evidence_review.dossier_of(project(), current.piece.case)
+    exposures.reveal(project(), viewer("evidence review"), [Step(current.piece.case)])
     query, ticked = request.form.get("q", "").strip(), request.form.getlist("chunk", int)
     revision = rewording.revision(dossier)
     return render_template(
@@ -80,7 +81,6 @@ def decide(key: int) -> ResponseReturnValue:
             raise Refused(_("Tick the passages that hold the evidence now, or say that it is gone."))
         evidence_review.decide(project(), person(), key, kept, points, answer, form.get("revision"))
     except Refused as error:
-        reveal([Step(current.piece.case)])
         flash(str(error), "error")
         return _form(key), 422
     flash(_("Saved. You can undo it from the list of evidence."))

@@ -26,7 +26,7 @@ from annotator.store import cases, digests, dossiers, raters, runs, tasks
 from annotator.store.outbox import apply_once
 from annotator.web import outbox
 from annotator.web.access import dossier_or_404, person, project
-from annotator.web.blindness import reveal, viewer
+from annotator.web.blindness import viewer
 from annotator.web.paging import page_of
 
 blueprint = Blueprint("review", __name__, url_prefix="/review")
@@ -107,6 +107,7 @@ def index() -> str:
         spot_check=queues.spot_check(project()),
         causes=history.causes_by_slice(project()),
         low_confidence=queues.LOW_CONFIDENCE,
+        noted=history.cases_with_notes(project()),
     )
 
 
@@ -145,7 +146,7 @@ def show() -> str | Response:
     if queue != "people" and ((waits and waits.judges) or ruling):
         handout = hand_out(project(), looking, [item], lambda each: [each], loaded=[dossier])
         dossier = handout.dossiers.get(item.case, dossier)
-    exposures.reveal(project(), looking, [item.step], loaded=[dossier])
+    exposures.reveal(project(), looking, [item.step])  # where no judge's label was handed out
     left = len(queues.backlog(project(), person()).items(selection))
     page: dict[str, Any] = {"dossier": dossier, "item": item, "selection": selection, "left": left}
     page["digest"] = digests.of_item(project(), item, digests.of_step(project(), item.step))
@@ -227,7 +228,8 @@ def example() -> str:
     selection, item = _selection(request.args), _item(request.args)
     dossier = dossier_or_404(item.case)
     ruling = examples.ruling_to_quote(project(), dossier, item, selection.queue)
-    exposures.reveal(project(), viewer(), [item.step], judge=selection.queue != "people", loaded=[dossier])
+    looking = viewer(f"review {selection.queue}")
+    exposures.reveal(project(), looking, [item.step], judge=selection.queue != "people", loaded=[dossier])
     draft = examples.draft(dossier, tasks.load(project())[item.task], ruling)
     return render_template("review/example.html", item=item, selection=selection, draft=draft)
 
@@ -241,21 +243,21 @@ def add_example() -> Response:
 
 @blueprint.get("/history")
 def past_rulings() -> str:
-    records = history.records(project())
     name, cause = request.args.get("slice"), request.args.get("cause")
-    records = history.narrowed(project(), records, name, cause)
-    page = page_of(records)
-    shown = page.entries
-    loaded = dossiers.load(
-        project(), {record.ruling.item.case for record in shown}, runs=runs.retired(project())
-    )
-    by_case = {dossier.case.key: dossier for dossier in loaded}
-    reveal((record.ruling.item.step for record in shown), loaded=loaded)
-    prompted = (record.ruling.item.step for record in shown if record.ruling.queue != "people")
-    exposures.reveal(project(), viewer(), prompted, judge=True, loaded=loaded)
+    page = page_of(history.narrowed(project(), history.records(project()), name, cause))
+    items = [record.ruling.item for record in page.entries]
+    loaded = dossiers.load(project(), {item.case for item in items}, runs=runs.retired(project()))
+    by_case, looking = {dossier.case.key: dossier for dossier in loaded}, viewer("review history")
+    # The queue and the cause of such a ruling give the judge's label away.
+    prompted = [record.ruling for record in page.entries if record.ruling.queue != "people"]
+    handout = hand_out(project(), looking, prompted, lambda ruling: [ruling.item], loaded=loaded)
+    held_back = {*handout.in_split, *handout.in_dispute}
+    shown = [record for record in page.entries if record.ruling not in held_back]
+    exposures.reveal(project(), looking, (record.ruling.item.step for record in shown))
     return render_template(
         "review/history.html",
         records=shown,
+        held_back=len(page.entries) - len(shown),
         dossiers=by_case,
         current_ruling=rulings.current_ruling,
         gold_of=cache(lambda case: final_gold(by_case[case], tasks.load(project()))),

@@ -27,7 +27,9 @@ LEVELS = {
 
 
 class TaskForm(Form):
-    name = StringField(N_("Name"), [DataRequired()], description=N_("As it stands in files, such as tone."))
+    name = StringField(
+        N_("Name"), [DataRequired()], description=N_("As it is written in files, such as tone.")
+    )
     question = StringField(N_("What the expert is asked"), [Length(max=300)], default="")
     level = SelectField(
         N_("Asked about"), choices=lambda: [(name, translate(text)) for name, text in LEVELS.items()]
@@ -70,7 +72,8 @@ def index() -> ResponseReturnValue:
 
 @blueprint.post("/chosen")
 def choose() -> ResponseReturnValue:
-    task_setup.choose(project(), request.form.getlist("task"))
+    ticked, before = set(request.form.getlist("task")), set(request.form.getlist("was_on"))
+    task_setup.choose(project(), turn_on=ticked - before, turn_off=before - ticked)
     flash(_("People are now asked these tasks."))
     return redirect(url_for(".index"), 303)
 
@@ -80,11 +83,16 @@ def guideline(name: str) -> ResponseReturnValue:
     task = task_setup.named(project(), name)
     form = GuidelineForm(text=translate(task.guideline))
     if form.validate_on_submit():
-        is_new = guidelines.edit(project(), task, form.data["text"])
-        flash(
-            _("The guideline is saved.") if is_new else _("Nothing has changed, so no new version was made.")
-        )
-        return redirect(url_for(".guideline", name=name), 303)
+        try:
+            is_new = guidelines.edit(
+                project(), task, form.data["text"], request.form.get("version", type=int)
+            )
+        except Refused as refusal:
+            flash(str(refusal), "error")
+        else:
+            unchanged = _("Nothing has changed, so no new version was made.")
+            flash(_("The guideline is saved.") if is_new else unchanged)
+            return redirect(url_for(".guideline", name=name), 303)
     labelled = Counter[int]()
     for (version, _rater), count in labels.count_by_guideline(project(), task.name).items():
         labelled[version] += count
@@ -103,8 +111,8 @@ def guideline(name: str) -> ResponseReturnValue:
 @blueprint.post("/<name>/question")
 def reword(name: str) -> ResponseReturnValue:
     changed = {"changed": True, "same": False}.get(request.form.get("meaning", ""))
-    task_setup.reword(project(), name, request.form["question"][:300], changed)
-    flash(_("The question is saved."))
+    is_new = task_setup.reword(project(), name, request.form["question"][:300], changed)
+    flash(_("The question is saved.") if is_new else _("The question is as it was, so nothing has changed."))
     return redirect(url_for(".guideline", name=name), 303)
 
 

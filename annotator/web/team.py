@@ -9,7 +9,7 @@ from annotator.errors import Refused
 from annotator.labelling import workload
 from annotator.language import N_, _
 from annotator.model.records import Rater
-from annotator.store import cases, dossiers, raters, settings
+from annotator.store import cases, raters, settings
 from annotator.team import people
 from annotator.web.access import person, project
 from annotator.web.forms import Form
@@ -35,10 +35,9 @@ class SettingsForm(Form):
 
 
 def _page(settings_form: SettingsForm | None = None, **invited: str) -> str:
-    shares = workload.shares(project(), {dossier.case.key: dossier for dossier in dossiers.load(project())})
     return render_template(
         "team/index.html",
-        shares=shares,
+        shares=workload.shares(project()),
         with_links=raters.with_links(project()),
         specialties=raters.specialties(project()),
         slices=cases.slices(project()),
@@ -102,6 +101,7 @@ def revoke(key: int) -> ResponseReturnValue:
 @blueprint.post("/<int:key>/slices")
 def give_slices(key: int) -> ResponseReturnValue:
     people.give_slices(project(), _person_or_404(key).key, request.form.getlist("slice"))
+    flash(_("The slices are saved."))
     return redirect(url_for(".index"), 303)
 
 

@@ -1,7 +1,7 @@
-from annotator.store import dossiers
 import pytest
 
 from annotator.model.gold import blind_gold
+from annotator.store import dossiers
 from tests.experts import trace
 
 
@@ -32,7 +32,7 @@ def test_labels_given_after_looking_count_for_gold_but_not_for_blind_gold(expert
     assert gold_of("relevance", kind=blind_gold) == ["complete"]
 
 
-def test_a_change_after_looking_leaves_the_blind_label_standing(expert, gold_of):
+def test_a_change_after_looking_leaves_the_blind_label_as_it_was(expert, gold_of):
     lead = expert("lead", lead=True).do_evidence("irrelevant")
     lead.client.read("/cases/1/gold")
     lead.open("/label/1").do_evidence("complete")

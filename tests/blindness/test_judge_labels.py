@@ -10,6 +10,7 @@ from annotator.labelling import claim_edits
 from annotator.model.records import Step
 from annotator.store import dossiers, raters
 from tests.experts import trace
+from tests.review.scene import act, first_item
 from tests.routes import crawl
 from tests.stored import hide
 
@@ -33,9 +34,13 @@ def judged(load):
     load("labels", by_judge, "--as", "judge", "--rater", "j")
 
 
-def false_passes(project):
+def support_row(project, judge="j", slice=None):
     rows = Annotator(project).calibrate()["judges"]
-    row = next(row for row in rows if (row["task"], row["slice"]) == ("support", None))
+    return next(row for row in rows if (row["judge"], row["task"], row["slice"]) == (judge, "support", slice))
+
+
+def false_passes(project):
+    row = support_row(project)
     return row["false_pass"]["errors"], row["false_pass"]["of"]
 
 
@@ -99,3 +104,46 @@ def test_labels_imported_after_a_look_at_the_judge_are_not_blind(project, lead, 
         "lead",
     )
     assert false_passes(project) == (8, 8)
+
+
+@pytest.mark.parametrize("judge", ["j", "later"])
+def test_importing_a_judge_again_with_its_seen_errors_mended_leaves_them(project, lead, load, judge):
+    def give(label, claim):
+        rows = [{"case_id": f"c{n}", "task": "support", "claim": claim, "label": label} for n in CASES]
+        load("labels", rows, "--as", "judge", "--rater", judge)
+
+    hide(project)
+    lead.read("/calibration/items?task=support&kind=false_pass&judge=2")
+    give("supported", claim=1)
+    lead.read(f"/calibration/items?task=support&kind=false_pass&judge={raters.named(project, judge).key}")
+    give("unsupported", claim=1)
+    give("unsupported", claim=2)  # a new error does count
+    row = support_row(project, judge)
+    assert (row["false_pass"]["errors"], row["false_fail"]["errors"]) == (8, 8)
+
+
+def test_a_seen_error_stays_in_the_slice_that_it_is_moved_out_of(project, lead):
+    hide(project)
+    lead.read("/calibration/items?task=support&kind=false_pass&judge=2")
+    lead.post("/cases/1", data={"slices": "odd"})
+    assert [support_row(project, slice=name)["false_pass"]["errors"] for name in ("all", "odd")] == [8, 1]
+
+
+def test_the_history_of_rulings_holds_back_a_judge_beside_an_open_dispute(project, lead, sign_in, load):
+    hide(project)
+    act(lead, "rule", first_item(lead, "judge"), value="unsupported", reason="RULED")
+    other = sign_in("other", lead=True)
+    row = {"case_id": "c1", "task": "support", "claim": 2, "label": "contradicted"}
+    load("labels", [row], "--as", "human", "--rater", "bob")
+    words = other.read("/review/history")
+    assert ("RULED" in words, "1 ruling is left out" in words) == (False, True)
+    assert all(each.viewer != other.person for each in dossiers.one(project, 1).exposures)
+    assert "RULED" in lead.read("/review/history")
+
+
+def test_one_look_is_one_exposure(project, lead):
+    hide(project)
+    act(lead, "rule", item := first_item(lead, "judge"), value="unsupported")
+    for address in (f"/review/item?{item}", f"/review/example?{item}", "/review/history"):
+        lead.read(address)
+    assert project.value("select count(*) from exposures") == 1

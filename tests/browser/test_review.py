@@ -21,13 +21,6 @@ def page(scene, visit):
     return visit("lead", "/review/next", lead=True)
 
 
-def open_merge(visit, **options):
-    page = visit("lead", "/review/next", lead=True, **options)
-    with page.expect_navigation():
-        page.get_by_role("button", name="Show the labels").click()
-    return page
-
-
 def is_chosen(page, caption):
     expect(page.locator("[aria-pressed=true]", has_text=caption)).to_be_visible()
 
@@ -113,7 +106,7 @@ def test_a_refused_ruling_gives_the_cause(scene, page):
 def test_the_usual_merge_is_one_key_and_a_conflict_asks(scene, visit):
     scene.write_points("ann", [KeyPoint("k1", "Five days carry over.")], "Five.")
     scene.write_points("bob", [KeyPoint("k2", "5 days can carry over.")], "Five days.")
-    page = open_merge(visit)
+    page = visit("lead", "/review/next", lead=True)
     page.keyboard.press("Enter")
     expect(page.locator("#merged li")).to_have_text(["Five days carry over."])
 
@@ -134,14 +127,14 @@ def test_the_pages_work_by_touch_and_are_accessible(scene, visit, address, schem
     scene.write_points("ann", [KeyPoint("k1", "Five days carry over.")])
     scene.write_points("bob", [KeyPoint("k2", "Ten days carry over.")])
     tablet = {"viewport": {"width": 768, "height": 1024}, "has_touch": True, "color_scheme": scheme}
-    page = open_merge(visit, **tablet)
+    page = visit("lead", "/review/next", lead=True, **tablet)
     assert faults(page) == []
     with page.expect_navigation():
         page.get_by_role("link", name="Skip").tap()
     page.get_by_role("button", name="Show the labels").tap()
     page.get_by_role("button", name="Wrong").tap()
-    page.get_by_role("button", name="Annotator's slip").tap()
-    is_chosen(page, "Annotator's slip")
+    page.get_by_role("button", name="Expert's slip").tap()
+    is_chosen(page, "Expert's slip")
     assert faults(page) == []
     for path in ("/review/", "/review/history"):
         page.goto(address + path)

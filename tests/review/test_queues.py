@@ -1,6 +1,6 @@
-from tests.stored import hide
-from annotator.store import raters, settings
+from annotator.store import raters
 from tests.review.scene import act, counts, first_item
+from tests.stored import hide
 
 
 def test_grades_on_one_side_of_the_pass_line_are_no_dispute(scene, lead):
@@ -22,7 +22,7 @@ def test_each_item_is_in_the_first_queue_that_fits(scene, lead):
     assert counts(lead) == [1, 1, 1, 1]
 
 
-def test_a_judge_without_a_verdict_does_not_differ(scene, lead):
+def test_a_judge_without_a_label_does_not_differ(scene, lead):
     scene.label("ann", "correct")
     scene.label("judge", "banana", confidence=0.1)
     assert counts(lead) == [0, 0, 0, 0]

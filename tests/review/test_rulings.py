@@ -1,4 +1,3 @@
-from tests.stored import hide
 import re
 
 import pytest
@@ -8,9 +7,8 @@ from hypothesis import strategies as st
 from annotator.blindness.exposures import has_seen_judge
 from annotator.model.records import Step
 from annotator.store import raters, tasks
-from annotator.store import settings as project_settings
 from tests.review.scene import act, counts, first_item
-from tests.stored import has_seen
+from tests.stored import has_seen, hide
 
 ANSWER = "task=correctness&case=1&answer=1"
 
@@ -41,8 +39,8 @@ def test_opening_a_dispute_asks_a_lead_who_could_still_label_it(scene, lead, pro
 def test_a_ruling_that_was_prompted_never_reaches_blind_gold(scene, lead, queue):
     scene.open_mistakes()
     scene.label("ann", "correct")
-    verdict, confidence = "wrong" if queue == "judge" else "correct", 0.9 if queue == "spot_check" else 0.2
-    scene.label("judge", verdict, confidence=confidence, reason="CANARY")
+    label, confidence = "wrong" if queue == "judge" else "correct", 0.9 if queue == "spot_check" else 0.2
+    scene.label("judge", label, confidence=confidence, reason="CANARY")
     act(lead, "spot-check", "", slice="hr", percent=100)
     item = first_item(lead, queue)
     assert "CANARY" not in lead.read(f"/review/item?{item}")

@@ -18,7 +18,7 @@ from annotator.store import Project, checks, judges, runs
 from tests.routes import crawl
 
 RELEASES = Path(__file__).parent / "releases"
-RENAMED = {"decisions": "rulings", "reveals": "exposures", "seats": "assignments"}
+RENAMED = {"decisions": "rulings", "reveals": "exposures", "seats": "assignments", "judge_runs": "judge_jobs"}
 
 
 @pytest.fixture

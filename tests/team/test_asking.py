@@ -1,12 +1,15 @@
 """A later run costs the experts only what is new in it, and only once the lead asks."""
 
 import json
+from contextlib import closing
 
 import pytest
+from click.testing import CliRunner
 
 from annotator.api import Annotator
+from annotator.cli import main
 from annotator.model.gold import blind_gold
-from annotator.store import dossiers
+from annotator.store import Project, dossiers, tasks
 from tests.experts import trace
 
 
@@ -105,3 +108,99 @@ def test_a_retired_run_leaves_the_export_and_comes_back_whole(done, annotator, p
     assert Annotator(project).gold()[0]["answers"] == []
     annotator("run", "restore", "v1")
     assert Annotator(project).gold() == before
+
+
+@pytest.fixture
+def twelve(load):
+    """Two runs on twelve cases. The second repeats the first's answers, and finds a third passage."""
+    ids = [f"c{n}" for n in range(12)]
+    load("run", list(map(trace, ids)), "--name", "v1")
+    load("run", [trace(id, chunks=3) for id in ids], "--name", "v2")
+    return ids
+
+
+def label_from_file(load, ids, rater, task, label, **fields):
+    rows = [{"case_id": id, "task": task, "label": label, "run": "v1", **fields} for id in ids]
+    load("labels", rows, "--as", "human", "--rater", rater)
+
+
+def asked(expert):
+    return [question["item"][0] for question in expert.questions if question["asked"]]
+
+
+def test_a_check_whose_labels_are_all_reused_asks_nothing(twelve, load, annotator, expert):
+    label_from_file(load, twelve, "ann", "citation", "full", claim=1)
+    annotator("sample", "v2", "-n", 12, "--task", "citation")
+    assert expert("a").address == "/label/1"
+    assert "of which 0 are handed out first" in annotator("status").stdout
+
+
+def test_a_check_does_not_ask_what_another_person_has_answered(twelve, load, annotator, expert):
+    for id in twelve:
+        label_from_file(load, [id], "ann", "relevance", "complete", chunk_id=f"{id}-1")
+    annotator("sample", "v2", "-n", 12, "--task", "relevance")
+    assert asked(expert("a")) == ["relevance"] * 2
+
+
+def test_a_check_on_coverage_shows_the_passages_to_write_key_points_from(twelve, annotator, expert):
+    annotator("sample", "v2", "-n", 10, "--task", "coverage")
+    a = expert("a")
+    assert (asked(a), len(a.items("relevance"))) == ([], 3)
+    assert asked(a.write_points("It lasts a day.").submit()) == ["coverage"]
+
+
+def test_a_finished_check_can_be_corrected_and_sent_back_without_bringing_its_case(
+    twelve, annotator, expert, lead
+):
+    annotator("sample", "v2", "-n", 10, "--task", "correctness")
+    a = expert("a")
+    first = a.address
+    for _case in range(10):
+        a.label("correctness", "wrong").submit()
+    before = annotator("status").stdout
+    a.open(first).label("correctness", "correct").submit()
+    assert annotator("status").stdout == before
+
+    lead.post("/tasks/correctness/guideline", data={"text": "Be strict."})
+    lead.post("/tasks/correctness/send-back")
+    assert asked(expert("b")) != ["correctness"]
+    assert (a.open().address, asked(a)) == (first, ["correctness"])
+
+
+def test_new_work_in_a_case_whose_people_have_left_goes_to_somebody_else(
+    done, load, expert, lead, annotator, status
+):
+    lead.post("/team/settings", data={"name": "p", "overlap": 1, "overlap_percent": 100})
+    lead.post(f"/team/{done.client.person}/revoke")
+    load("run", [trace(chunks=3, claims=2)], "--name", "v2")
+    annotator("ask", "v2", "--only", "passages")
+    b = expert("b")
+    assert (asked(b), status()["questions_left"]) == (["relevance"], 1)
+    item = next(question["item"] for question in b.questions if question["asked"])
+    b.send({"item": item, "value": "irrelevant"})
+    assert (b.submit().questions, status()["questions_left"]) == ([], 0)
+
+
+def test_who_has_seen_anothers_label_reused_is_not_blind_where_it_was_given(
+    done, load, annotator, expert, project
+):
+    load("run", [trace(answer="The leave lasts 1 days [1]. It may be sold [2].")], "--name", "v2")
+    annotator("ask", "v2")
+    b = expert("b").do_evidence("complete", "topical").open("/label/1/2")
+    b.open("/label/1/1").do_answer()
+    own = [la for la in dossiers.one(project, 1).labels if la.item.answer == 1]
+    assert {bool(label.blind) for label in own if label.rater == b.client.person} == {False}
+
+
+def test_reused_labels_come_back_from_an_export_and_still_count_once(
+    done, load, annotator, project, tmp_path
+):
+    load("run", [trace(claims=2)], "--name", "v2")
+    annotator("ask", "v2")
+    annotator("export", "gold", "-o", "gold.jsonl")
+    with closing(Project(tmp_path / "copy.db", create=True)) as copy:
+        CliRunner().invoke(main, ["--db", str(copy.path), "import", "cases", "gold.jsonl"])
+        answers = [Annotator(each).gold()[0]["answers"] for each in (project, copy)]
+        blind = blind_gold(dossiers.one(copy, 1), tasks.load(copy)).values
+    assert [answer["claims"] for answer in answers[0]] == [answer["claims"] for answer in answers[1]]
+    assert sum(item.task == "citation" for item in blind) == 2

@@ -1,5 +1,6 @@
 import pytest
 
+from annotator.model.tasks import BUILT_IN
 from annotator.store import dossiers
 from tests.experts import trace
 
@@ -51,7 +52,7 @@ def test_the_form_adds_a_task_too(lead):
 
 
 def test_a_task_that_is_off_is_not_asked(lead, expert):
-    lead.post("/tasks/chosen", data={"task": ["correctness"]})
+    lead.post("/tasks/chosen", data={"task": ["correctness"], "was_on": list(BUILT_IN)})
     assert [question["item"][0] for question in expert("a").questions] == ["correctness"]
 
 
@@ -71,7 +72,7 @@ def test_labels_record_their_guideline_and_older_ones_can_be_sent_back(project, 
     assert versions == [1, 1, 2, 2]
 
 
-def test_a_verdict_that_is_sent_back_is_asked_and_not_filled_in_over(lead, expert, gold_of):
+def test_a_label_that_is_sent_back_is_asked_and_not_filled_in_over(lead, expert, gold_of):
     a = expert("a").do_evidence().label("support", "contradicted").do_answer()
     lead.post("/tasks/support/guideline", data={"text": "Stricter."})
     lead.post("/tasks/support/send-back")
@@ -80,7 +81,7 @@ def test_a_verdict_that_is_sent_back_is_asked_and_not_filled_in_over(lead, exper
 
 
 def test_a_task_that_is_turned_on_later_comes_back_even_where_it_is_filled_in(lead, expert, gold_of):
-    lead.post("/tasks/chosen", data={"task": ["relevance"]})
+    lead.post("/tasks/chosen", data={"task": ["relevance"], "was_on": list(BUILT_IN)})
     a = expert("a").label("relevance", "complete").submit()
     lead.post("/tasks/chosen", data={"task": ["relevance", "answerable"]})
     assert a.open().submit().questions == []

@@ -10,7 +10,7 @@ from tests.experts import trace
 from tests.routes import crawl, routes
 
 OPEN_TO_ALL = {"static", "access.sign_in", "access.switch_language"}
-OPEN_TO_ANNOTATORS = ("labelling.", "access.sign_out")
+OPEN_TO_EXPERTS = ("labelling.", "access.sign_out")
 CASE_PAGES = {"cases.home", "cases.overview", "cases.index", "cases.new", "cases.show"}
 
 
@@ -40,9 +40,9 @@ def test_a_revoked_person_gets_in_nowhere_by_cookie_or_by_link(app, project, lea
     assert gone.get(f"/in/{token}", follow_redirects=True).status_code == 401
 
 
-def test_an_annotator_reaches_only_labelling_and_cases(app, sign_in):
+def test_an_expert_reaches_only_labelling_and_cases(app, sign_in):
     reached = let_in(app, sign_in("a")) - OPEN_TO_ALL
-    assert {endpoint for endpoint in reached if not endpoint.startswith(OPEN_TO_ANNOTATORS)} == CASE_PAGES
+    assert {endpoint for endpoint in reached if not endpoint.startswith(OPEN_TO_EXPERTS)} == CASE_PAGES
 
 
 def test_every_change_needs_the_csrf_token(app, lead):
@@ -59,11 +59,18 @@ def test_a_note_is_nowhere_that_another_can_open_before_submitting(app, expert, 
     ).submit()
     a.open("/label/1").label("answerable", "unsure").submit()  # a dispute, so that Review has an item
     scout = sign_in("scout", lead=True)
-    found = {address: b"CANARY" in page.data for _endpoint, address, page in crawl(scout) if "/label/" not in address}
+    found = {
+        address: b"CANARY" in page.data
+        for _endpoint, address, page in crawl(scout)
+        if "/label/" not in address
+    }
     assert sum(found.values()) > 3
     other = sign_in("b", lead=as_lead)
     scout.post("/team/settings", data={"name": "p", "overlap": 3, "overlap_percent": 100})
-    for address in {*found, *(address for endpoint, _, address in routes(app, "GET") if endpoint != "access.sign_in")}:
+    for address in {
+        *found,
+        *(address for endpoint, _, address in routes(app, "GET") if endpoint != "access.sign_in"),
+    }:
         for headers in ({}, {"HX-Request-Type": "partial"}):
             response = other.get(address, headers=headers, follow_redirects=True)
             assert b"CANARY" not in response.data, address

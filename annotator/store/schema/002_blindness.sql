@@ -7,6 +7,7 @@ create table exposures (
     judge integer not null, -- a judge's label was among them
     claims text not null, -- JSON: the claims and key points that the step held then
     points text not null,
+    slices text, -- JSON: its case's slices then; null where no judge was seen beside gold
     last_label integer not null,
     at text not null default (strftime('%Y-%m-%dT%H:%M:%SZ'))
 );
@@ -18,6 +19,7 @@ select case_key, answer, coalesce(rater, 0), judge,
     '[]', (select coalesce(max(key), 0) from labels), at
 from reveals order by rowid;
 drop table reveals;
+update exposures set slices = (select slices from cases where key = case_key) where judge;
 
 -- The cases on which no judge's label is shown. The setting `mistakes_opened` says that it has been drawn.
 create table test_split (case_key integer primary key references cases);
