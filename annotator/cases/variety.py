@@ -7,7 +7,7 @@ falls steeply with its likeness to any case or earlier choice.
 
 from collections import Counter
 from collections.abc import Collection, Iterator
-from itertools import cycle, islice
+from itertools import chain, cycle, islice
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -41,14 +41,12 @@ def choose(
 ) -> list[Choice]:
     """`taken` are the keys of the folds that are cases already, and `cases` the gists of all cases."""
     terms = [set(repeats.terms(gist)) for gist in [*(fold.gist for fold in folds), *cases]]
-    spread = Counter(term for each in terms for term in each)
-    vectors = _vectors(terms, spread)
+    vectors = _vectors(terms)
     traces, disliked = (np.array([getattr(f, name) for f in folds], float) for name in ("traces", "disliked"))
     free = np.flatnonzero([fold.key not in taken for fold in folds])
     random = np.random.default_rng(abs(seed))
     drawn, stands_for = _priority_sample((traces + 3 * disliked)[free], _POOL, random)
-    shared = {term for term, questions in spread.items() if questions > 1}
-    is_question = np.array([not repeats.is_rubbish(folds[place].gist, shared) for place in free[drawn]], bool)
+    is_question = np.array([not repeats.is_rubbish(folds[place].gist) for place in free[drawn]], bool)
     pool, stands_for = free[drawn][is_question], stands_for[is_question]
     if not len(pool):
         return []
@@ -101,7 +99,8 @@ def _likeness(cosines: Numbers, lengths: Numbers, sources: list[str]) -> Numbers
     return np.maximum(cosines, np.minimum(raised, _NEAR_REPEAT - _STEP))
 
 
-def _vectors(terms: list[set[str]], spread: Counter[str]) -> csr_array:
+def _vectors(terms: list[set[str]]) -> csr_array:
+    spread = Counter(chain.from_iterable(terms))
     columns = {term: column for column, term in enumerate(sorted(spread))}
     counts = np.array([spread[term] for term in columns])
     weights = np.log((len(terms) + 1) / counts) + 0.01

@@ -106,15 +106,21 @@ def next_key(project: Project) -> int:
 
 def save(project: Project, chunks: Iterable[tuple[Chunk, dict[str, Any] | None]], *, listed: bool) -> None:
     """Add chunks, or fill in what stored ones lack. Each comes with its metadata."""
-    rows = [(*astuple(chunk), listed, to_json(metadata) if metadata else None) for chunk, metadata in chunks]
+    rows: list[tuple[Any, ...]] = [
+        (*astuple(chunk), listed, to_json(metadata) if metadata else None) for chunk, metadata in chunks
+    ]
     columns = ("text", "hash", "doc_id", "title", "location", "url", "start", "metadata")
     fill = ", ".join(f"{column} = coalesce({column}, excluded.{column})" for column in columns)
-    project.execute_many(
+    insert = (
         "insert into chunks"
         " (key, corpus, id, text, hash, doc_id, title, location, url, start, listed, metadata)"
         " values (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
-        f" on conflict (key) do update set id = excluded.id, listed = max(listed, excluded.listed), {fill}",
-        rows,
+    )
+    update = f"update set id = excluded.id, listed = max(listed, excluded.listed), {fill}"
+    first_new = next_key(project)  # an upsert takes twice as long while an import's journal watches the table
+    project.execute_many(insert, (row for row in rows if row[0] >= first_new))
+    project.execute_many(
+        f"{insert} on conflict (key) do {update}", (row for row in rows if row[0] < first_new)
     )
     project.execute(
         "insert or ignore into unindexed select value from json_each(?)"

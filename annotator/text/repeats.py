@@ -2,10 +2,9 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Mapping, Set
+from collections.abc import Iterable, Mapping
 from functools import lru_cache
 
-from annotator.text.stop_words import QUESTION_WORD
 from annotator.text.words import HAN, HAN_RUN, folded, paired
 
 THEN = " > "  # between the gists of a question and of its follow-up
@@ -23,7 +22,9 @@ _HAN_SMALL_WORD = re.compile(
 )
 _WORD = re.compile(rf"\d+(?:\.\d+)*|[{HAN}]+|[^\W_{HAN}][^\W_{HAN}]*[+#]*")
 _BETWEEN_HAN = re.compile(rf"(?<=[{HAN}]) (?=[{HAN}])")
-_TRYING_OUT = re.compile(r"\b(?:test(?:ing)?|this|there|just|asdf\w*|qwer\w*)\b|测试")
+_TRYING_OUT = re.compile(
+    r"\b(?:test(?:ing)?|this|there|just|(?:asd|qwe|zxc)[a-z]*|[b-df-hj-np-tv-xz]{5,}|([a-z])\1+)\b|测试"
+)
 _TYPO_LENGTH = 5  # shorter words are too often one letter from another word
 _TYPO_RARITY = 10  # a word is this many times as common as a typo of it
 
@@ -87,10 +88,9 @@ def terms(of_gist: str) -> list[str]:
     return [piece for word in _HAN_SMALL_WORD.sub(r" \g<0> ", text).split() for piece in paired(word)]
 
 
-def is_rubbish(of_gist: str, shared: Set[str]) -> bool:
-    """`thanks` and `test 123` say too little, and `asdf qwer` has no term that is `shared` with another."""
+def is_rubbish(of_gist: str) -> bool:
+    """`thanks`, `test 123` and `asdf qwer` say too little to be questions."""
     last = _TRYING_OUT.sub("", of_gist.rpartition(THEN)[2])
-    said = {term for term in terms(last) if not term.isdigit()}
-    if len(said) < 2 or (HAN_RUN.fullmatch(last) and len(last) < 4):
-        return True
-    return len(said) < 4 and shared.isdisjoint(said) and not QUESTION_WORD.search(last)
+    if HAN_RUN.fullmatch(last):
+        return len(set(last)) < 3
+    return len({term for term in terms(last) if not term.isdigit()}) < 2

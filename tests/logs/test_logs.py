@@ -157,3 +157,12 @@ def test_a_trace_that_cannot_be_unpacked_holds_up_no_other(load, annotator, lead
 
 def test_logs_are_for_leads(october, sign_in):
     assert sign_in("ana").get("/logs/1").status_code == 403
+
+
+def test_commands_judge_and_score_a_log_that_nobody_has_opened(load, annotator):
+    load("log", traffic(), "--name", "may")
+    load("log", traffic(13), "--name", "june")
+    assert len(json.loads(annotator("score", "may", "--json").stdout)["cases"]) == 12
+    annotator("judge", "baseline", "--task", "support", "--run", "june", "--yes")
+    assert "baseline" in annotator("score", "june", "--judge", "baseline").output
+    assert status(annotator)["cases"] == 0
