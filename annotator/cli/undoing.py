@@ -48,5 +48,5 @@ def undo(project: Project, number: int | None, yes: bool, backup: bool | None) -
 
 def _tell(told: undoing.Undoing) -> None:
     note(f"Import {told.of.number}, {told.of}")
-    for line in (*(told.peoples_work or ["People have added nothing to it."]), *told.effects, *told.stays):
+    for line in (*(told.peoples_work or ["No person's label goes with it."]), *told.effects, *told.stays):
         note(line)

@@ -32,7 +32,7 @@ class Undoing:
 
     of: ListedImport
     people_count: int  # how many labels, rulings and lists of key points people have added to it
-    peoples_work: list[str]  # the same in words
+    peoples_work: list[str]  # the same in words, with people's labels in the file itself
     effects: list[str]
     stays: list[str]  # where its text is still found
     backup: Path | None = None
@@ -142,9 +142,10 @@ def _listed(found: Import, contents: Contents) -> ListedImport:
         ),
         "labels": ngettext("%(num)d label", "%(num)d labels", counts["labels"]),
         "rulings": ngettext("%(num)d ruling", "%(num)d rulings", counts["rulings"]),
+        "judge_versions": ngettext("%(num)d judge", "%(num)d judges", counts["judge_versions"]),
     }
     brought = _(", ").join(text for name, text in parts.items() if counts[name]) or _("settings")
-    if names := [name for of_table in contents.names.values() for name in of_table]:
+    if names := sorted(contents.names):
         brought = _("%(what)s (%(names).200s)", what=brought, names=_(", ").join(names))
     return ListedImport(found.number, found.at, found.name, brought)
 
@@ -153,6 +154,13 @@ def _peoples_work(lost: Losses) -> Iterator[str]:
     def told(counts: Mapping[str, int]) -> str:
         return _(", ").join(f"{name} {count}" for name, count in counts.items())
 
+    if lost.own_labels:
+        yield ngettext(
+            "It brought %(num)d label by people, which goes: %(people)s.",
+            "It brought %(num)d labels by people, which go: %(people)s.",
+            sum(lost.own_labels.values()),
+            people=told(lost.own_labels),
+        )
     if lost.labels:
         yield ngettext(
             "%(num)d label that people have given since goes with it: %(people)s.",

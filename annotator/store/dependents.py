@@ -38,6 +38,8 @@ class Dependents:
         for table, first, last in own:
             if table not in SHARED:
                 self._mark(table, "key between ? and ?", [first, last])
+        versions = f"select rater, task from judge_versions where key in {gone('judge_versions')}"
+        self._mark("labels", f"(rater, task) in ({versions})")
         self._mark_chunks(emptied)
         self._mark_what_reviews_changed()
         self._mark_labels_on_lost_points()

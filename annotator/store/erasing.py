@@ -119,7 +119,7 @@ def _forget_requests(project: Project, undone: Import, restored: list[RowChange]
     parts = {"case": "cases", "answer": "answers", "claim": "claims", "source": "chunks"}
     of_gone = " or ".join(f"json_extract(item, '$.{part}') in {gone(table)}" for part, table in parts.items())
     project.execute(
-        f"""delete from judge_outcomes where {of_gone}
+        f"""delete from judge_outcomes where key in {gone("judge_outcomes")} or {of_gone}
             or (key > :since and json_extract(item, '$.case') in ({showed_its_text}))""",
         {"reworded": to_json(reworded), "since": undone.last_outcome},
     )

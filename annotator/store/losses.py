@@ -8,19 +8,28 @@ from annotator.store.dependents import QUOTES, gone
 from annotator.store.journal import Import, RowChange
 from annotator.store.json_columns import to_json
 
-_COUNTED = ("cases", "traces", "chunks", "answers", "point_lists", "labels", "rulings")
-_NAMED = {"runs": "name", "corpora": "version", "raters": "name"}
+_COUNTED = ("cases", "traces", "chunks", "answers", "point_lists", "labels", "rulings", "judge_versions")
+_BETWEEN = "key between :first and :last"
+_NAMES = {  # by table: what its new rows belong to
+    "corpora": f"select version from corpora where {_BETWEEN}",
+    "runs": f"select name from runs where {_BETWEEN}",
+    "answers": f"select name from runs where key in (select run from answers where {_BETWEEN})",
+    "raters": f"select name from raters where kind != 'file' and {_BETWEEN}",
+    "labels": f"select name from raters where kind != 'file' "
+    f"and key in (select rater from labels where {_BETWEEN})",
+}
 
 
 @dataclass
 class Contents:
     counts: Counter[str] = field(default_factory=Counter)  # rows by table, and `changed` for older cases
-    names: dict[str, list[str]] = field(default_factory=dict)  # by table
+    names: set[str] = field(default_factory=set)  # of its runs, raters and corpus versions
 
 
 @dataclass
 class Losses:
     own: Contents
+    own_labels: dict[str, int]  # people's labels in the file itself, by name
     # People's work since the import, by name.
     labels: dict[str, int]
     rulings: dict[str, int]
@@ -43,10 +52,10 @@ def contents(project: Project, number: int) -> Contents:
     for table, first, last in journal.ranges(project, number):
         if table in _COUNTED:
             found.counts[table] += last - first + 1
-        elif table in _NAMED:
-            sql = f"select {_NAMED[table]} from {table} where key between ? and ?"
-            sql += " and kind != 'file'" if table == "raters" else ""
-            found.names[table] = [name for (name,) in project.execute(sql, [first, last])]
+        if table in _NAMES:
+            found.names.update(
+                name for (name,) in project.execute(_NAMES[table], {"first": first, "last": last})
+            )
     for table in ("cases", "chunks"):
         sql = "select count(*) from journal_changes where import = ? and name = ?"
         found.counts[f"changed {table}"] = project.value(sql, [number, table])
@@ -79,6 +88,9 @@ def count_losses(project: Project, undone: Import, restored: list[RowChange]) ->
     in_guideline = f"select 1 from exposures where viewer = 0 and case_key in ({with_text}) and at >= :at"
     return Losses(
         own=contents(project, undone.number),
+        own_labels=by_person(
+            "select rater from labels where key between {} and {}".format(*own.get("labels", (0, 0)))
+        ),
         labels=by_person(f"select distinct rater, {item} {since('labels')} and value is not null"),
         rulings=by_person(f"select distinct lead as rater, {item} {since('rulings')}"),
         point_lists=by_person(f"select distinct rater, case_key {since('point_lists')}"),

@@ -39,7 +39,7 @@ def test_a_judges_file_imported_as_human_is_undone(demo, api, annotator):
     annotator("import", "labels", wrong, "--as", "human")
     assert len(queues.all_entries(demo)) != len(waiting)
     assert annotator("imports").stdout.endswith(f"wrong.jsonl: {len(rows.splitlines())} labels (wrong)\n")
-    annotator("undo", "--yes")
+    assert "labels by people, which go: wrong" in annotator("undo", "--yes").stderr
     assert contents(demo) | {"exposures": None} == before | {"exposures": None}
     assert api.gold() == gold and queues.all_entries(demo) == waiting
     annotator("import", "labels", wrong, "--as", "judge")
@@ -82,7 +82,7 @@ def test_the_lead_is_told_of_peoples_labels_and_releases_first(project, load, ap
 
 def test_labels_given_after_the_lead_looked_are_not_lost(project, load, lead, expert):
     load("run", [trace()], "--name", "v1")
-    assert "People have added nothing" in lead.read("/data/history/1")
+    assert "No person's label goes" in lead.read("/data/history/1")
     expert("ann").do_evidence()
     page = lead.post("/data/history/1", data={"agreed": 0}, follow_redirects=True).text
     assert "since you looked" in page and "ann 3" in page
