@@ -1,17 +1,16 @@
 """Finding passages that the retriever missed, and reading one in its document."""
 
 import time
-from collections import Counter
 from collections.abc import Iterable
 from contextlib import suppress
-from functools import cache
-from itertools import chain
 from typing import NoReturn
+
+import numpy as np
 
 from annotator.model.records import Chunk
 from annotator.store import Project, StorageFault, chunks, search
 from annotator.text.stop_words import QUESTION_WORD, STOP_WORD
-from annotator.text.words import content_words, folded, paired
+from annotator.text.words import content_words, found_in, paired
 
 BATCH = 100  # chunks indexed in one transaction: few, so that a save never waits long
 SMALL_BACKLOG = 2000  # a search indexes this many itself rather than miss them
@@ -38,18 +37,17 @@ def find(project: Project, query: str, most: int = 10) -> list[Chunk]:
 def best_in_doc(project: Project, corpus: int, doc_id: str, texts: Iterable[str]) -> list[Chunk]:
     """What to show of a doc of which no passage was named: for each text, the passage most like it."""
     doc = chunks.in_doc(project, corpus, doc_id)
-    searched = [folded(chunk.text or "") for chunk in doc]
+    words_of = [{piece for word in content_words(text) for piece in paired(word)} for text in texts]
+    wanted = set[str]().union(*words_of)
+    has = {word: bytearray(len(doc)) for word in wanted}  # 1 at the place of each passage that has the word
+    for place, chunk in enumerate(doc):
+        for word in found_in(chunk.text or "", wanted):
+            has[word][place] = 1
 
-    @cache  # the doc is scanned once for each word, however many claims have it
-    def having(word: str) -> list[int]:
-        return [place for place, text in enumerate(searched) if word in text]
+    def best(words: set[str]) -> Chunk:
+        return doc[np.sum([has[word] for word in words], axis=0).argmax()]
 
-    def best(text: str) -> Chunk:
-        words = {piece for word in content_words(text) for piece in paired(word)}
-        shared = Counter(chain.from_iterable(map(having, words)))
-        return doc[max(sorted(shared), key=shared.__getitem__, default=0)]
-
-    return list(dict.fromkeys(map(best, texts))) if doc else []
+    return list(dict.fromkeys(map(best, words_of))) if doc else []
 
 
 def among_neighbours(project: Project, chunk: Chunk) -> list[Chunk]:

@@ -6,7 +6,7 @@ from typing import Any
 from msgspec.json import decode
 
 from annotator.model.records import Case, KeyPoint, PointList, Source, Turn
-from annotator.store import Project, assignments
+from annotator.store import Project, assignments, bulk
 from annotator.store.json_columns import to_json
 
 COLUMNS = "key, id, question, slices, source, asker, metadata, history, retired, log"
@@ -101,8 +101,9 @@ def source_columns(source: Source | None) -> tuple[int | None, str | None]:
 
 def add_to_pool(project: Project, entries: dict[tuple[int, Source], bool]) -> None:
     """Tie sources to cases. The value says whether people are asked to grade that one."""
-    project.execute_many(
-        "insert into pool (case_key, chunk, doc, asked) values (?, ?, ?, ?)"
+    bulk.insert(
+        project,
+        "insert into pool (case_key, chunk, doc, asked) values {}"
         " on conflict (case_key, coalesce(chunk, doc)) do update set asked = max(asked, excluded.asked)",
         ((case, *source_columns(source), asked) for (case, source), asked in entries.items()),
     )

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections import Counter
+from itertools import chain
 from operator import add
 
 from annotator.text.number_words import AMOUNT, COUNT, NUMERAL, RANGE_SIGN, in_digits
@@ -53,6 +54,13 @@ def content_words(text: str) -> list[str]:
 def paired(word: str) -> list[str]:
     """A run of Han characters as overlapping pairs, which stand in for its words. Other words stay whole."""
     return list(map(add, word, word[1:])) if len(word) > 1 and HAN_RUN.match(word) else [word]
+
+
+def found_in(text: str, wanted: set[str]) -> set[str]:
+    """Which of these folded words, Han characters and pairs of them the text has. It is read only once."""
+    text = folded(text)
+    han = " ".join(HAN_RUN.findall(text))
+    return wanted.intersection(chain(_WORD.findall(text), han, paired(han)))
 
 
 def amounts(text: str) -> Counter[str]:

@@ -1,12 +1,17 @@
 """A seeded project of any size. A case is 10 chunks of 600 characters, and 5 claims that each cite one."""
 
 import json
+from itertools import groupby
+from operator import itemgetter
 
 import numpy as np
 
+from annotator import api
 from annotator.model.tasks import BUILT_IN
 
 SLICES = ["exact-identifier", "date-sensitive", "multi-hop", "no-answer", "permission", "table", "negation"]
+# How often each rater strays from the truth.
+PEOPLE, JUDGES = {"p1": 0.02, "p2": 0.02}, {"j1": 0.1, "j2": 0.2}
 
 
 class Writer:
@@ -54,14 +59,52 @@ def run(writer, cases, chunks):
         }
 
 
-def labels(cases, corpus_size, rater, mistakes):
+def later_run(rows, seed):
+    """The same cases and passages, with other answers."""
+    answers = [row["answer"] for row in rows]
+    drawn = np.random.default_rng(seed).permutation(answers).tolist()
+    return [row | {"answer": f"In run {seed}, {answer}"} for row, answer in zip(rows, drawn, strict=True)]
+
+
+def traffic(size, corpus_size):
+    """A log in which no question is asked twice."""
+    writer = Writer(1)
+    for number, row in enumerate(run(writer, size, corpus(writer, corpus_size))):
+        feedback = {0: "down", 1: "up"}.get(number % 10)
+        yield row | {
+            "date": f"2026-10-{number % 30 + 1:02}",
+            "user": f"u{number % 5000}",
+            "feedback": feedback,
+        }
+
+
+def recut(chunks, length=450):
+    """The same documents, cut at other places."""
+    for doc, parts in groupby(chunks, itemgetter("doc_id")):
+        text = " ".join(part["text"] for part in parts)
+        for start in range(0, len(text), length):
+            yield {"id": f"{doc}-{start}", "doc_id": doc, "text": text[start : start + length]}
+
+
+def labels(cases, rater, mistakes):
     """One rater's 22 labels a case. All raters share a truth, and each strays from it at their own rate."""
     truth, own = np.random.default_rng(0), np.random.default_rng(list(rater.encode()))
     for case in range(cases):
-        items = [("relevance", {"chunk_id": f"k{(10 * case + n) % corpus_size}"}) for n in range(10)]
+        items = [("relevance", {"chunk_id": f"k{10 * case + n}"}) for n in range(10)]
         items += [(task, {"claim": n}) for task in ("citation", "support") for n in range(1, 6)]
         for task, about in [*items, ("answerable", {}), ("correctness", {})]:
             scale = BUILT_IN[task].scale
             grade = min(int(truth.random() * 2 * len(scale)), len(scale) - 1)
             grade = int(own.random() * len(scale)) if own.random() < mistakes else grade
             yield {"case_id": f"c{case}", "task": task, "rater": rater, "label": scale[grade], **about}
+
+
+def gold_set(path, cases):
+    """Fill a project with the run v1, which two people and two judges have labelled. Gives the run's rows."""
+    writer = Writer(0)
+    rows = list(run(writer, cases, corpus(writer, 10 * cases)))
+    with api.open(path, create=True) as project:
+        project.add_run(rows, name="v1")
+        for role, raters in (("human", PEOPLE), ("judge", JUDGES)):
+            project.add_labels((row for rater in raters.items() for row in labels(cases, *rater)), role=role)
+    return rows

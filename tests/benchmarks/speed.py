@@ -1,200 +1,213 @@
-"""Time every command and every page, on generated projects of each size or on a copy of a real one.
+"""Time the pages, the commands and the Python API, at a usual size and at ten times that.
 
-python -m tests.benchmarks.speed [--cases 100 1000 10000] [--chunks 100000]
-python -m tests.benchmarks.speed --project annotator.db
+python -m tests.benchmarks.speed [PART...] [--sizes 1 10]
+python -m tests.benchmarks.speed --project annotator.db      every page of a copy of a real project
 """
 
 import argparse
-import json
-import os
-import re
-import subprocess
 import tempfile
-import time
-from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
-from contextlib import closing, contextmanager
-from itertools import count
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from pathlib import Path
 from statistics import median
 from urllib.parse import quote
 
-from annotator.store import Project, cases, runs, search, settings, tasks
+from annotator import api
+from annotator.store import Project, cases, search, settings, tasks
 from annotator.team import people
 from annotator.web import create_app
-from tests.benchmarks import generated
+from tests.benchmarks import generated, year
+from tests.benchmarks.timings import AN_ITEM, Timings, ids, resident_mib, taking
 from tests.routes import routes
-from tests.served import COMMAND, Server, Visitor
+from tests.served import Server, Visitor
 
 NOT_PAGES = {"static", "access.sign_in", "access.switch_language"}
-AN_ITEM = ["answerable", 1, None, None, None, None]
-ids = count()
+LOG_PAGES = ["", "?page=90", "?text=eta", "?feedback=disliked&since=2026-10-09", "/pick"]
 
 
-class Timings:
-    def __init__(self):
-        self.rows = {}
-
-    def record(self, name, text):
-        self.rows[name] = text
-
-    @contextmanager
-    def taking(self, samples):
-        start = time.perf_counter()
-        yield
-        samples.append(1000 * (time.perf_counter() - start))
-
-    def command(self, name, database, *arguments):
-        with self.taking(taken := []):
-            quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-            process = subprocess.Popen([COMMAND, "--db", database, *arguments], cwd=database.parent, **quiet)
-            _, status, usage = os.wait4(process.pid, 0)
-        failed = f", exit {os.waitstatus_to_exitcode(status)}" if status else ""
-        self.record(f"`{name}`", f"{taken[0] / 1000:.2f} s, {usage.ru_maxrss // 1024} MiB{failed}")
-
-
-def write_files(folder, size, corpus_size, people):
-    writer = generated.Writer(seed=size)
-    chunks = generated.corpus(writer, corpus_size)
-    generated.write(folder / "corpus.jsonl", chunks)
-    generated.write(folder / "run.jsonl", generated.run(writer, size, chunks))
-    for name, raters in {
-        "people": {f"p{n}": 0.02 for n in range(people)},
-        "judges": {"j1": 0.1, "j2": 0.2},
-    }.items():
-        rows = (row for rater in raters.items() for row in generated.labels(size, corpus_size, *rater))
-        generated.write(folder / f"{name}.jsonl", rows)
+def labelling(timings, size):
+    """What an expert waits for, in 100 cases."""
+    generated.gold_set(timings.database, 100 * size)
+    with closing(Project(timings.database)) as project:
+        settings.save(project, overlap=100)  # so that there is work left to time
+        search.index_some(project, search.backlog(project))
+        tokens = [people.invite(project, f"expert {n}") for n in range(20)]
+        scales = {name: task.scale for name, task in tasks.load(project).items()}
+    starts = []
+    for _ in range(5):
+        with taking(starts):
+            server = Server("--db", timings.database, "serve")
+            Visitor(server, tokens[0]).get("/label/")
+        with server:
+            idle = resident_mib(server)
+    timings.record("Start, until the labelling page", median(starts), idle)
+    with timings.served():
+        timings.labelling(tokens[0], scales)
+        _many_saving(timings, [Visitor(timings.server, token) for token in tokens])
 
 
-def build(timings, database):
-    timings.command("import run", database, "import", "run", "run.jsonl", "--name", "v1")
-    timings.command("import corpus", database, "import", "corpus", "corpus.jsonl")
-    timings.command("import labels --as human", database, "import", "labels", "people.jsonl", "--as", "human")
-    timings.command(
-        "import labels --as judge", database, "import", "labels", "judging.jsonl", "--as", "judge"
+def _many_saving(timings, visitors, each=100):
+    def save(visitor):
+        for _ in range(each):
+            visitor.save(next(ids), AN_ITEM, "yes")
+
+    with ThreadPoolExecutor(len(visitors)) as pool, taking(taken := []):
+        list(pool.map(save, visitors))
+    timings.rows[f"{len(visitors)} people saving flat out"] = (
+        f"{len(visitors) * each / taken[0]:.0f} a second"
     )
 
 
-def time_commands(timings, project):
-    run = next((run.name for run in runs.load(project).values()), "")
-    for name, arguments in {
-        "calibrate": ["calibrate", "--json"],
-        "score": ["score", run, "--json"],
-        "check --init": ["check", "--init"],
-        "check": ["check"],
-        "export gold": ["export", "gold"],
-        "export labels": ["export", "labels"],
-        "backup": ["backup", "backup.db"],
-        "invite": ["invite", "guest"],
-    }.items():
-        timings.command(name, project.path, *arguments)
+def files(timings, size):
+    """Importing 1,000 traces, and exporting 100 labelled cases."""
+    generated.write(timings.folder / "traces.jsonl", generated.traffic(1000 * size, 10_000 * size))
+    for kind in ("run", "log"):
+        new = Timings(timings.folder / f"{kind}.db")
+        new.rows = timings.rows
+        new.command(f"import {kind} traces.jsonl --name v1")
+    generated.gold_set(timings.database, 100 * size)
+    timings.command("export gold")
+    timings.call("gold")
+    with timings.served():
+        timings.page("/data/gold")
 
 
-def time_labelling(timings, project, server):
-    expert, known_tasks = Visitor(server, people.invite(project, "expert")), tasks.load(project)
-    saves, submits, searches = [], [], []
-    page = expert.get("/label/")
-    while len(submits) < 40 and (state := re.search(r'id="state">(.*?)</script>', page)):
-        for question in json.loads(state[1])["questions"]:
-            if question["asked"]:
-                with timings.taking(saves):
-                    expert.save(str(next(ids)), question["item"], known_tasks[question["item"][0]].scale[-1])
-        with timings.taking(submits):
-            page = expert.post(re.search(r'data-address="(.*?)"', page)[1])
-    for case in cases.load(project)[:40]:
-        for query in (case.question, case.question[:12]):
-            with timings.taking(searches):
-                expert.get(f"/label/1/search?q={quote(query)}")
-    timings.record("Save a label", f"{median(saves):.1f} ms")
-    timings.record("Submit, and get the next step", f"{median(submits):.1f} ms")
-    timings.record("Search (slowest)", f"{median(searches):.0f} ms ({max(searches[1:]):.0f})")
+def reports(timings, size):
+    """Every page and every report, in 100 cases."""
+    generated.gold_set(timings.database, 100 * size)
+    for line in ("status", "calibrate --json", "score v1 --json", "check --init", "check", "export labels"):
+        timings.command(line)
+    timings.command("backup backup.db")
+    timings.call("status")
+    timings.call("calibrate")
+    _every_page(timings)
 
 
-def time_many_saving(timings, project, server, people=20, each=100):
-    def save(visitor):
-        for _ in range(each):
-            visitor.save(str(next(ids)), AN_ITEM, "yes")
-
-    visitors = [Visitor(server, people.invite(project, f"load-{n}")) for n in range(people)]
-    with ThreadPoolExecutor(people) as pool, timings.taking(taken := []):
-        list(pool.map(save, visitors))
-    timings.record(f"{people} people saving flat out", f"{1000 * people * each / taken[0]:.0f} a second")
+def _every_page(timings):
+    with closing(Project(timings.database)) as project:
+        app = create_app(project)
+    with timings.served():
+        for endpoint, _, address in routes(app, "GET"):
+            if endpoint not in NOT_PAGES:
+                timings.page(address)
 
 
-def time_pages(timings, project, server):
-    lead = Visitor(server, server.lead_token)
-    for endpoint, _, address in routes(create_app(project), "GET"):
-        taken = []
-        while endpoint not in NOT_PAGES and len(taken) < 6 and sum(taken[1:]) < 2000:
-            lead.save(str(next(ids)), AN_ITEM, "yes")  # or a page could answer from what it kept
-            lead.post_form("/reveal", page=address)
-            with timings.taking(taken):
-                lead.get(address)
-        if taken and lead.response.status == 200:
-            timings.record(address, f"{median(taken[1:]):.0f} ms ({taken[0]:.0f})")
+def runs(timings, size):
+    """A later run of 100 cases: its scores and cost, asking, a check, and undoing its import."""
+    rows = generated.gold_set(timings.database, 100 * size)
+    for night in (2, 3, 4):
+        generated.write(timings.folder / f"v{night}.jsonl", generated.later_run(rows, night))
+    for line in ("import run v2.jsonl --name v2", "score v2 --against v1", "ask v2 --dry-run", "sample v2"):
+        timings.command(line)
+    timings.command("ask v2")
+    timings.command("undo --yes")
+    timings.call("add_run", timings.folder / "v3.jsonl", name="v3")
+    timings.call("sample", "v3")
+    timings.call("ask", "v3")
+    with timings.served():
+        timings.upload("v4.jsonl", kind="run", name="v4")
+        for address in (
+            "/runs/",
+            "/runs/2",
+            "/runs/2/asking",
+            "/runs/2/compare?baseline=1",
+            "/data/history/",
+        ):
+            timings.page(address)
 
 
-def time_project(timings, database):
-    with closing(Project(database)) as project:
-        time_commands(timings, project)
-        with timings.taking(taken := []):
+def logs(timings, size):
+    """A log of 5,000 traces in which no question is asked twice, which is the most work for picking."""
+    generated.write(timings.folder / "log.jsonl", generated.traffic(5000 * size, 2000 * size))
+    timings.command("import log log.jsonl --name traffic")
+    timings.command("pick traffic")
+    timings.call("pick", "traffic")
+    with timings.served():
+        for page in LOG_PAGES:
+            timings.page(f"/logs/1{page}")
+        timings.upload("log.jsonl", kind="log", name="again")
+    timings.command("undo --yes")
+    timings.command("sample traffic")
+
+
+def judges(timings, size):
+    """In 100 cases: the baseline, which needs no model, a panel's rule, and a judge's file."""
+    rows = generated.gold_set(timings.database, 100 * size)
+    generated.write(timings.folder / "traces.jsonl", rows)
+    timings.command("judge baseline --task support")
+    timings.command("panel both j1 j2")
+    timings.command("calibrate")
+    timings.command("export judge baseline -o judge.json")
+    timings.command("apply judge.json traces.jsonl")
+    judge, taken = api.load_judge(timings.folder / "judge.json"), []
+    for row in rows[:20]:
+        with taking(taken):
+            judge.apply(row)
+    timings.record("Python: `apply`, one trace", median(taken))
+    with timings.served():
+        for address in ("/calibration/", "/calibration/panel", "/judges/", "/judges/1"):
+            timings.page(address)
+
+
+def corpus(timings, size):
+    """100 cases over 10,000 chunks: importing, searching, and cutting the corpus anew."""
+    chunks = generated.corpus(generated.Writer(0), 10_000 * size)
+    generated.write(timings.folder / "corpus.jsonl", chunks)
+    generated.write(timings.folder / "recut.jsonl", generated.recut(chunks))
+    timings.command("import corpus corpus.jsonl")
+    generated.gold_set(timings.database, 100)
+    with closing(Project(timings.database)) as project:
+        with taking(taken := []):
             while search.index_some(project, 1000):
                 pass
-        timings.record("Search index, in the background", f"{taken[0] / 1000:.1f} s")
-        settings.save(project, overlap=100)  # so that there is work left to time
-        with timings.taking(taken := []):
-            server = Server("--db", database, "serve")
-            Visitor(server, server.lead_token)
-        with server:
-            memory = subprocess.check_output(["ps", "-o", "rss=", "-p", str(server.process.pid)])
-            timings.record("Start to first page", f"{taken[0] / 1000:.2f} s, {int(memory) // 1024} MiB")
-            time_labelling(timings, project, server)
-            time_pages(timings, project, server)
-            time_many_saving(timings, project, server)
-    return timings
+        questions = [case.question for case in cases.load(project)[:40]]
+    timings.record("Search index, in the background", taken[0])
+    with timings.served():
+        taken = []
+        for query in questions + [question[:12] for question in questions]:
+            with taking(taken):
+                timings.lead.get(f"/label/1/search?q={quote(query)}")
+    timings.record("Search", median(taken))
+    timings.command("import corpus recut.jsonl --version 2")
 
 
-def time_later_work(timings, database):
-    timings.command("judge baseline", database, "judge", "baseline", "--task", "support")
-    timings.command("import run, a second", database, "import", "run", "run.jsonl", "--name", "v2")
-    timings.command("score --against", database, "score", "v2", "--against", "v1")
-    timings.command("import corpus --version", database, "import", "corpus", "corpus.jsonl", "--version", "2")
+def copy_of(timings, path):
+    with closing(Project(path)) as project:
+        project.backup(timings.database)
+    _every_page(timings)
 
 
-def apart(function, *arguments):
-    """In a process of its own: a command's peak memory includes that of the process that starts it."""
-    with ProcessPoolExecutor(1) as pool:
-        return pool.submit(function, *arguments).result()
-
-
-def column(source, chosen):
-    """The timings of one project: a real one's path, or the number of cases to generate."""
-    timings = Timings()
+def measure(part, argument):
     with tempfile.TemporaryDirectory() as folder:
-        database = Path(folder, "project.db")
-        if chosen.project:
-            Project(source).backup(database)
-            return apart(time_project, timings, database).rows
-        apart(write_files, database.parent, source, chosen.chunks, chosen.people)
-        build(timings, database)
-        timings = apart(time_project, timings, database)
-        time_later_work(timings, database)
+        timings = Timings(Path(folder, "project.db"))
+        part(timings, argument)
     return timings.rows
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("--cases", type=int, nargs="+", default=[100, 1000, 10_000])
-    parser.add_argument("--chunks", type=int, default=100_000)
-    parser.add_argument("--people", type=int, default=2)
-    parser.add_argument("--project", type=Path, nargs="+")
-    chosen = parser.parse_args()
-    columns = {
-        getattr(source, "stem", source): column(source, chosen) for source in chosen.project or chosen.cases
-    }
-    print("| |", *(f"{heading} |" for heading in columns))
+def print_table(title, columns):
+    print(f"\n{title}\n\n| |", *(f"{heading} |" for heading in columns))
     print("|---" * (len(columns) + 1) + "|")
     for name in dict.fromkeys(name for rows in columns.values() for name in rows):
-        print(f"| {name} |", *(f"{rows.get(name, '')} |" for rows in columns.values()))
+        print(f"| {name} |", *(f"{rows.get(name, '')} |" for rows in columns.values()), flush=True)
+
+
+def main():
+    parts = {part.__name__: part for part in (labelling, files, reports, runs, logs, judges, corpus)}
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("parts", nargs="*", metavar="PART", help=", ".join([*parts, "year"]))
+    parser.add_argument("--sizes", type=int, nargs="+", default=[1, 10])
+    parser.add_argument("--project", type=Path)
+    chosen = parser.parse_args()
+    if unknown := set(chosen.parts) - {*parts, "year"}:
+        parser.error(f"There is no part {unknown.pop()}.")
+    if chosen.project:
+        print_table("Every page", {chosen.project.name: measure(copy_of, chosen.project)})
+        return
+    for name in chosen.parts or [*parts, "year"]:
+        if name == "year":
+            print_table(year.__doc__, year.compare())
+        else:
+            print_table(parts[name].__doc__, {f"× {n}": measure(parts[name], n) for n in chosen.sizes})
 
 
 if __name__ == "__main__":
