@@ -1,9 +1,11 @@
 """Every route of the app, so that a new one is covered without being listed."""
 
+import re
 from collections import Counter
 from html import unescape
 from urllib.parse import parse_qsl
-import re
+
+LINK = re.compile(r'(?:href|hx-get|data-search)="(/[^"#]*)')  # with what a page fetches by itself
 
 
 def routes(app, *methods):
@@ -14,27 +16,28 @@ def routes(app, *methods):
             yield rule.endpoint, method, re.sub("<.*?>", "relevance", address)
 
 
-def crawl(client):
+def crawl(client, *starts):
     """Each page that links lead to, as its endpoint, address and response. It agrees to every look at labels.
 
     It follows two links of each shape, so that it reaches every page with real keys and stays quick.
+    `starts` are further addresses, which are all opened.
     """
     adapter = client.application.url_map.bind("")
-    waiting, seen, shapes = ["/overview"], set(), Counter()
+    waiting, seen, shapes = ["/overview", *starts], set(), Counter()
     while waiting:
         address = waiting.pop(0)
         path, _mark, query = address.partition("?")
         endpoint = adapter.match(path)[0]
         shape = endpoint, frozenset(name for name, _value in parse_qsl(query)), _kind(query)
-        if address in seen or shapes[shape] == 2 or endpoint.startswith(("static", "access.")):
+        is_enough = shapes[shape] >= 2 and address not in starts
+        if address in seen or is_enough or endpoint.startswith(("static", "access.")):
             continue
         seen.add(address)
         shapes[shape] += 1
         response = client.open_agreeing(address)
         yield adapter.match(response.request.path)[0], address, response
         if response.mimetype == "text/html":
-            links = re.findall(r'(?:href|hx-get)="(/[^"#]*)', response.text)
-            waiting += map(unescape, links)
+            waiting += map(unescape, LINK.findall(response.text))
 
 
 def _kind(query):

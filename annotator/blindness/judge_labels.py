@@ -21,7 +21,7 @@ T = TypeVar("T")
 class Handout(Generic[T]):
     entries: list[T] = field(default_factory=list)  # those to show now
     total: int = 0  # how many may be shown, on all pages
-    in_split: list[T] = field(default_factory=list)  # held back for good
+    in_split: list[T] = field(default_factory=list)  # in the test split, or may yet be
     in_dispute: list[T] = field(default_factory=list)  # held back until people's dispute is settled
     # By case. They hold judges' labels on the steps of `entries` alone.
     dossiers: dict[int, Dossier] = field(default_factory=dict)
@@ -36,21 +36,24 @@ def hand_out(
     loaded: Iterable[Dossier] | None = None,
     part: slice = slice(None),
     even_disputed: bool = False,
+    draw_split: bool = True,
 ) -> Handout[T]:
     """Sort out the entries that the viewer may see, record that they see this `part`, and read its labels.
 
     An entry is anything that gives away a judge's label on `items_of(entry)`, such as a row of a list.
     A step with an open dispute is held back, since a lead who has seen a judge there cannot settle it blind.
-    Raises `NotOfferedYet` or `StillYours` where a page must ask first. A command draws the test split.
+    Raises `NotOfferedYet` or `StillYours` where a page must ask first. A command draws the test split;
+    without `draw_split` it holds back whatever has gold until the lead has decided on one.
     """
     listed = [(entry, list(items_of(entry))) for entry in entries]
     by_case = _dossiers_of(project, [item for _entry, items in listed for item in items], loaded)
-    if not test_split.is_decided(project) and any(
-        _has_gold(by_case[item.case], item) for _entry, items in listed for item in items
-    ):
+    every_item = () if test_split.is_decided(project) else (i for _entry, items in listed for i in items)
+    beside_gold = {item for item in every_item if _has_gold(by_case[item.case], item)}
+    if beside_gold and draw_split:
         if viewer != COMMAND:
             raise test_split.NotOfferedYet
         test_split.decide(project, draw=True)
+        beside_gold.clear()
     hidden, known_tasks = test_split.hidden_cases(project), tasks.load(project)
 
     @cache
@@ -61,7 +64,7 @@ def hand_out(
     handout: Handout[T] = Handout()
     allowed = []
     for entry, items in listed:
-        if any(item.case in hidden for item in items):
+        if any(item.case in hidden or item in beside_gold for item in items):
             handout.in_split.append(entry)
         elif not even_disputed and any(item.step in disputed_steps(item.case) for item in items):
             handout.in_dispute.append(entry)

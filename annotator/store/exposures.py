@@ -64,10 +64,11 @@ def cases_quoted_in_guidelines(project: Project) -> set[int]:
 
 
 def cases_with_judge_seen(project: Project) -> set[int]:
-    """Those in which somebody saw a judge's label, and people have labelled too."""
+    """Those in which somebody saw a judge's label on a step that people have labelled too."""
     rows = project.execute(
         "select distinct case_key from exposures where judge and exists"
-        " (select 1 from labels where case_key = exposures.case_key and origin != 'judge')"
+        " (select 1 from labels where case_key = exposures.case_key and answer is exposures.answer"
+        " and origin != 'judge')"
     )
     return {case for (case,) in rows}
 

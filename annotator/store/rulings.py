@@ -50,7 +50,8 @@ def revisions(project: Project) -> dict[int, Hashable]:
 
 def cases_in(project: Project, slices: list[str]) -> set[int]:
     rows = project.execute(
-        "select cases.key from cases, json_each(slices) where value in (select value from json_each(?))",
+        "select cases.key from cases, json_each(slices)"
+        " where log is null and value in (select value from json_each(?))",
         [to_json(slices)],
     )
     return {key for (key,) in rows}

@@ -16,7 +16,7 @@ from annotator.model.items import with_parts
 from annotator.model.key_points import working_list
 from annotator.model.records import Ask, Run, Step
 from annotator.model.tasks import EVIDENCE_LEVELS
-from annotator.store import Project, checks, judges, runs, tasks
+from annotator.store import Project, checks, run_contents, runs, tasks
 from annotator.store.checks import Check
 from annotator.team import asking, task_setup
 
@@ -53,10 +53,15 @@ def draw(
 
 
 def usual_tasks(project: Project, sampled: list[Run]) -> list[str]:
-    known = tasks.load(project)
-    judged = {name for run in sampled for name in judges.tasks_judged_on(project, run.key)}
-    about_answers = [task for task in known.values() if task.level not in EVIDENCE_LEVELS and not task.mark]
-    return [t.name for t in about_answers if t.name in judged] or [t.name for t in about_answers if t.enabled]
+    """The tasks on answers that judges have labelled, and relevance where only judges have."""
+    about_answers = [t for t in tasks.load(project).values() if t.level not in EVIDENCE_LEVELS and not t.mark]
+    judged = {name for run in sampled for name in run_contents.labelled_by_judges(project, run)}
+    names = [task.name for task in about_answers if task.name in judged]
+    if "relevance" in judged and any(
+        "relevance" not in run_contents.labelled_by_people(project, run) for run in sampled
+    ):
+        names.append("relevance")
+    return names or [task.name for task in about_answers if task.enabled]
 
 
 def _shuffled(project: Project, run: Run, against: Run | None) -> Check:

@@ -11,7 +11,6 @@ from annotator.model.records import Step
 from annotator.store import dossiers, raters
 from tests.experts import trace
 from tests.review.scene import act, first_item
-from tests.routes import crawl
 from tests.stored import hide
 
 CASES = range(1, 9)
@@ -46,15 +45,6 @@ def false_passes(project):
 
 def seen_cases(project):
     return {each.case.key for each in dossiers.load(project) if any(e.judge for e in each.exposures)}
-
-
-def test_no_page_shows_the_test_split_and_each_label_that_is_shown_is_recorded(project, lead):
-    hide(project, *HIDDEN)
-    shown = set()
-    for _endpoint, address, page in crawl(lead):
-        shown |= {n for n in CASES if f"CANARY-{n}.".encode() in page.data}
-        assert shown <= seen_cases(project), address
-    assert shown == seen_cases(project) == set(CASES) - set(HIDDEN)
 
 
 def test_run_pages_and_the_command_give_no_judges_value_on_the_test_split(project, lead, annotator):

@@ -131,7 +131,6 @@ def test_the_pages_work_by_touch_and_are_accessible(scene, visit, address, schem
     assert faults(page) == []
     with page.expect_navigation():
         page.get_by_role("link", name="Skip").tap()
-    page.get_by_role("button", name="Show the labels").tap()
     page.get_by_role("button", name="Wrong").tap()
     page.get_by_role("button", name="Expert's slip").tap()
     is_chosen(page, "Expert's slip")

@@ -23,6 +23,7 @@ def import_file(lead, name, kind):
 
 
 def invite(lead, name):
+    lead.get_by_role("navigation").get_by_text("Settings").click()
     go(lead, "Team")
     lead.locator("input[name=invitee]:visible").fill(name)
     lead.get_by_role("button", name="Make their link").click()

@@ -129,3 +129,11 @@ def test_skipping_passes_every_item_once(demo, lead):
         location = lead.get(location.replace("/item?", "/next?")).location
     assert len(set(seen)) == len(seen) == waiting > 1
     assert "What you skipped is still in it" in lead.read(location)
+
+
+def test_the_queues_follow_an_undo_whose_keys_are_used_again(scene, lead, annotator):
+    scene.dispute()
+    assert counts(lead)[0] == 1
+    annotator("undo", "--yes")
+    scene.label("bob", "correct")
+    assert counts(lead)[0] == 0

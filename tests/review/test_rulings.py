@@ -4,9 +4,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from annotator.blindness import test_split
 from annotator.blindness.exposures import has_seen_judge
 from annotator.model.records import Step
 from annotator.store import raters, tasks
+from tests.experts import trace
 from tests.review.scene import act, counts, first_item
 from tests.stored import has_seen, hide
 
@@ -221,3 +223,25 @@ def test_a_ruling_returns_to_review_when_people_contradict_it_under_a_new_guidel
     assert (counts(lead), scene.golds()) == ([1, 0, 0, 0], (None, None))
     act(lead, "rule", first_item(lead), value="correct")
     assert scene.golds() == ("correct", "correct")
+
+
+def test_a_note_on_a_row_that_was_filled_in_reaches_the_lead(project, load, expert, lead):
+    load("run", [trace()], "--name", "v1")
+    a = expert("a").do_evidence()
+    a.send({"item": a.items("faithfulness")[0], "note": "Only just."})
+    assert "left notes" not in lead.read("/review/")
+    a.do_answer()
+    assert "Experts left notes on 1 case" in lead.read("/review/")
+    assert "Only just." in lead.read("/cases/1/gold")
+
+    load(
+        "labels",
+        [{"case_id": "c1", "task": "faithfulness", "label": "unfaithful"}],
+        "--as",
+        "judge",
+        "--rater",
+        "j",
+    )
+    test_split.decide(project, draw=False)
+    act(lead, "rule", item := first_item(lead, "judge"), value="faithful")
+    assert "Only just." in lead.read(f"/review/item?{item}")
