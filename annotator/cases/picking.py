@@ -3,6 +3,8 @@
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
+from msgspec.structs import replace
+
 from annotator import importing
 from annotator.blindness.exposures import COMMAND, Viewer
 from annotator.cases.logs import Row, cases_by_fold, rows_of
@@ -11,8 +13,10 @@ from annotator.formats.parsed import CaseRef
 from annotator.importing import logs as log_import
 from annotator.importing.case_ids import made_id
 from annotator.language import _, ngettext
-from annotator.model.records import Case, Exposure, Step
-from annotator.store import Project, cases, dossiers, exposures, journal, logs, runs
+from annotator.model.gold import final_gold
+from annotator.model.key_points import working_list
+from annotator.model.records import Case, Dossier, Exposure, Label, Step
+from annotator.store import Project, cases, dossiers, exposures, journal, labels, logs, raters, runs, tasks
 from annotator.store.logs import Filter, Log, Trace
 
 if TYPE_CHECKING:
@@ -81,7 +85,9 @@ def make_cases(
             exposures.add_picked_by_judge(project, judge, [case.key for case in made.values()])
         for trace, _packed in new.values():
             if trace.case:
-                _copy_exposures(project, log, trace.case, made[trace.key].key)
+                before, after = dossiers.load(project, [trace.case, made[trace.key].key], runs=[log.run.key])
+                _copy_gold(project, before, after)
+                _copy_exposures(project, before, after)
     return made
 
 
@@ -107,13 +113,24 @@ def _run_name(project: Project, log: Log) -> str:
     return name
 
 
-def _copy_exposures(project: Project, log: Log, hidden: int, case: int) -> None:
+def _copy_gold(project: Project, trace: Dossier, case: Dossier) -> None:
+    """What a check has settled on the trace is carried over, so that nobody is asked it again."""
+    gold, (old,), (new,) = final_gold(trace, tasks.load(project)), trace.answers, case.answers
+    same = {claim.text: claim.key for claim in new.claims}
+    claims = {None: None} | {claim.key: same[claim.text] for claim in old.claims if claim.text in same}
+    author, copies = raters.ensure(project, raters.CASE_FILE, "file").key, []
+    for item, value in gold.values.items():
+        if gold.was_given(item) and item.claim in claims and item.source in (None, *case.pool):
+            copy = replace(item, case=case.case.key, answer=item.answer and new.key, claim=claims[item.claim])
+            copies.append(Label(copy, author, value, "carried"))
+    labels.add(project, copies)
+    if (points := working_list(trace)).state != "fallback":
+        cases.add_point_lists(project, [replace(points, case=case.case.key)])
+
+
+def _copy_exposures(project: Project, trace: Dossier, case: Dossier) -> None:
     """Whoever has seen labels on the trace is not blind on its copy."""
-    before, after = dossiers.load(project, [hidden, case], runs=[log.run.key])
+    key, answer = case.case.key, case.answers[0].key
     exposures.add(
-        project,
-        [
-            Exposure(seen.viewer, Step(case, seen.step.answer and after.answers[0].key), seen.judge)
-            for seen in before.exposures
-        ],
+        project, [Exposure(e.viewer, Step(key, e.step.answer and answer), e.judge) for e in trace.exposures]
     )

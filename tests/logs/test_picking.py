@@ -6,6 +6,7 @@ import pytest
 
 from annotator import api
 from annotator.store import cases, dossiers, exposures
+from tests.experts import trace
 from tests.logs.test_logs import questions, status, traffic
 from tests.logs.traffic import topics_of_random_traces, zipf_log
 
@@ -83,3 +84,23 @@ def test_a_wrong_name_or_count_is_refused(october, annotator, project):
     assert "The logs are: october" in annotator("pick", "may", fails=True).output
     annotator("pick", "october", "-n", 0, fails=True)
     assert cases.count(project) == 0
+
+
+def test_what_a_check_has_settled_is_not_asked_again_when_the_trace_is_picked(
+    load, annotator, expert, project
+):
+    topics = "leave payroll laptop travel parking pension badge canteen training overtime"
+    load(
+        "log",
+        [trace(topic, question=f"What about {topic}?") for topic in topics.split()],
+        "--name",
+        "october",
+    )
+    annotator("sample", "october", "-n", 10, "--task", "correctness")
+    a = expert("a")
+    while a.questions:
+        a.label("correctness", "wrong").submit()
+    annotator("pick", "october", "-n", 1)
+    a.open().do_evidence().label("citation", "full").label("answer_relevance", "direct").submit()
+    assert a.questions == []
+    assert api.Annotator(project).gold()[0]["answers"][0]["labels"]["correctness"] == "wrong"
