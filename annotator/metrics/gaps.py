@@ -18,6 +18,7 @@ class GapReason(Enum):
     NO_DOC = N_("a passage names no document")
     BLANK = N_("the answer is blank")
     NOT_LOGGED = N_("the run logs no passages")
+    IDS_ONLY = N_("the run gives only ids, and the gold only text")
     DISPUTED = N_("people disagree")
     INCOMPLETE = N_("some labels are missing")
     NO_EVIDENCE = N_("answerable, but no relevant passage is known")
@@ -48,7 +49,7 @@ class GapReason(Enum):
 
 
 _SUSPECT = (
-    *(GapReason.NO_DOC, GapReason.BLANK, GapReason.NOT_LOGGED),
+    *(GapReason.NO_DOC, GapReason.BLANK, GapReason.NOT_LOGGED, GapReason.IDS_ONLY),
     *(GapReason.DISPUTED, GapReason.INCOMPLETE, GapReason.QUOTE_NOT_FOUND),
 )
 

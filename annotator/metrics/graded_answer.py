@@ -246,10 +246,10 @@ class GradedAnswer:
         return [need for need in needs if need.holders]
 
     @cached_property
-    def lost_points(self) -> list[KeyPoint]:
-        """The required key points whose quotes name no passage, and are in none that the case has met."""
+    def lost_points(self) -> dict[KeyPoint, Quote]:
+        """The required key points whose quotes are in no known passage of the run's corpus version."""
         placed = {need.point for need in self.point_needs}
-        return [p for p, quotes in self._quotes if p not in placed and any(not q.chunk for q in quotes)]
+        return {point: quotes[0] for point, quotes in self._quotes if quotes and point not in placed}
 
     @cached_property
     def _quotes(self) -> list[tuple[KeyPoint, Sequence[Quote]]]:
@@ -280,7 +280,17 @@ class GradedAnswer:
             return GapReason.INCOMPLETE
         if not self.logged.sources and (self.point_needs or any(self.relevant.values())):
             return GapReason.NOT_LOGGED
-        return None
+        return GapReason.IDS_ONLY if self._cannot_be_matched else None
+
+    @property
+    def _cannot_be_matched(self) -> bool:
+        """Whether gold knows a passage by its text alone, and the run gives one by its id alone."""
+        gold, fetched = (
+            [self.dossier.chunks[source] for source in sources if isinstance(source, int)]
+            for sources in (self.relevant["chunk"], self.fetched)
+        )
+        unnamed = (chunk for chunk in gold if chunk.id == f"text-{chunk.hash}" and chunk not in fetched)
+        return any(unnamed) and not all(chunk.hash for chunk in fetched)
 
     @cached_property
     def why_nothing_is_relevant(self) -> GapReason | None:

@@ -17,7 +17,7 @@ from annotator.model.tasks import Task
 from annotator.rechunking.exact_match import Occurrence
 from annotator.rechunking.quotes import anchored, repointed
 from annotator.rechunking.report import CarriedEvidence, CarryReport
-from annotator.rechunking.versions import CorpusVersion
+from annotator.rechunking.version_text import CorpusVersion
 from annotator.store import Project, cases, dossiers, evidence, labels, raters, tasks
 from annotator.store.evidence import DOC_TASKS, Fate, Piece
 from annotator.text.words import amounts

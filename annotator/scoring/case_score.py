@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
+from annotator.language import _, translate
 from annotator.metrics.catalog import Name, parse
 from annotator.metrics.formulas import measure
 from annotator.metrics.gaps import Gap, GapReason, MetricValue
@@ -12,6 +13,16 @@ from annotator.metrics.graded_answer import GradedAnswer, Granularity
 from annotator.model.records import Case, Rater
 from annotator.scoring import diagnosis
 from annotator.scoring.diagnosis import Finding
+
+# The metrics whose gaps say why a layer is not measured.
+_GROUPS_OF_LAYER = {
+    "permissions": ("citations",),
+    "retrieval": ("retrieval",),
+    "context": ("retrieval",),
+    "corpus": ("retrieval", "answer"),
+    "generation": ("answer",),
+    "citation": ("citations",),
+}
 
 
 class Method(NamedTuple):
@@ -65,9 +76,16 @@ class CaseScore:
     def not_measured(self) -> list[str]:
         return diagnosis.not_measured(self.graded, self.gaps, self.findings, self.method.labelled_tasks)
 
+    def explain(self, reason: GapReason) -> str:
+        """The reason in words. A quote that is found nowhere is named."""
+        if reason is GapReason.QUOTE_NOT_FOUND:
+            return _(
+                "no known passage holds “%(quote)s”", quote=next(iter(self.graded.lost_points.values())).text
+            )
+        return translate(reason.value)
+
     def why_not_measured(self, layer: str) -> GapReason:
-        group = {"retrieval": "retrieval", "context": "retrieval", "generation": "answer"}.get(layer)
-        groups = [group] if group else ["retrieval", "answer"] if layer == "corpus" else ["citations"]
+        groups = _GROUPS_OF_LAYER[layer]
         reasons = {gap.reason for name, gap in self.gaps.items() if parse(name).metric.group in groups}
         return next((reason for reason in GapReason if reason in reasons), GapReason.UNLABELLED)
 

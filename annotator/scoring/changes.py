@@ -1,8 +1,85 @@
 """What differs between two runs' answers to one case."""
 
+from typing import NamedTuple
+
+from annotator.metrics.gaps import Gap, GapReason, MetricValue
 from annotator.metrics.graded_answer import GradedAnswer
 from annotator.model.records import Answer, Claim, Source
+from annotator.scoring.case_score import CaseScore
+from annotator.scoring.diagnosis import Finding
 from annotator.text.markers import without_markers
+
+
+class CasePair(NamedTuple):
+    before: CaseScore
+    after: CaseScore
+
+    @property
+    def key(self) -> int:
+        return self.after.case.key
+
+    @property
+    def by_people(self) -> "CasePair":
+        return CasePair(self.before.by_people, self.after.by_people)
+
+    @property
+    def by_judge(self) -> "CasePair":
+        return CasePair(self.before.by_judge, self.after.by_judge)
+
+    def values(self, name: str) -> tuple[float, float] | None:
+        before, after = self.before.get(name), self.after.get(name)
+        return (before, after) if isinstance(before, float) and isinstance(after, float) else None
+
+    def lacking(self, name: str, gap: Gap) -> CaseScore:
+        """The side from which the change has this gap."""
+        found = self.after.get(name)
+        return self.after if isinstance(found, Gap) and found.reason is gap.reason else self.before
+
+    def change(self, name: str) -> MetricValue:
+        """After minus before. A gap on either side makes it a gap, with the range that it could have."""
+        before, after = self.before.get(name), self.after.get(name)
+        if before is None or after is None:
+            return None
+        if not isinstance(before, Gap) and not isinstance(after, Gap):
+            return after - before
+        reasons = {side.reason for side in (before, after) if isinstance(side, Gap)}
+        (least, most), (low, high) = (
+            side[1:] if isinstance(side, Gap) else (side, side) for side in (before, after)
+        )
+        return Gap(next(reason for reason in GapReason if reason in reasons), low - most, high - least)
+
+
+class Fall(NamedTuple):
+    """One metric that got worse in one case."""
+
+    name: str
+    before: float
+    after: float
+    by_judge: bool
+
+
+class WorseCase(NamedTuple):
+    pair: CasePair
+    falls: list[Fall]
+    is_hidden: bool  # only a judge's hidden labels say that it got worse
+
+    @classmethod
+    def of(cls, pair: CasePair, falls: list[Fall]) -> "WorseCase":
+        visible = [fall for fall in falls if not (fall.by_judge and pair.key in pair.after.method.hidden)]
+        return cls(pair, visible, is_hidden=not visible)
+
+    @property
+    def shown(self) -> list[CaseScore]:
+        """The scores whose labels a reader of this case gets to know."""
+        if self.is_hidden:
+            return []
+        by_judge = any(fall.by_judge for fall in self.falls)
+        return [*self.pair, *(self.pair.by_judge if by_judge else ())]
+
+    @property
+    def new_findings(self) -> list[Finding]:
+        known = {finding.name for finding in self.pair.before.visible.findings}
+        return [finding for finding in self.pair.after.visible.findings if finding.name not in known]
 
 
 def claims_only_in(answer: Answer, other: Answer) -> set[int]:

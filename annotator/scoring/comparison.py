@@ -9,77 +9,16 @@ from typing import Any, NamedTuple
 
 from annotator.language import _, translate
 from annotator.metrics import catalog
-from annotator.metrics.gaps import Gap, GapReason, MetricValue
+from annotator.metrics.gaps import Gap, GapReason
 from annotator.scoring import figures
 from annotator.scoring.case_score import CaseScore
-from annotator.scoring.diagnosis import Finding
-from annotator.scoring.figures import CheckSummary, Reliance, RestsOn, Sample
+from annotator.scoring.changes import CasePair, Fall, WorseCase
+from annotator.scoring.figures import CheckSummary, Reliance, RestsOn
+from annotator.scoring.samples import CheckedMetric, Sample
 from annotator.scoring.scorecard import Scorecard, Slice
 from annotator.scoring.usage import VERSIONS
 from annotator.stats.correction import CorrectedMean, joint_sign
-from annotator.stats.intervals import MIN_CASES, Estimate, paired_mean
-
-
-class CasePair(NamedTuple):
-    before: CaseScore
-    after: CaseScore
-
-    @property
-    def key(self) -> int:
-        return self.after.case.key
-
-    @property
-    def by_people(self) -> "CasePair":
-        return CasePair(self.before.by_people, self.after.by_people)
-
-    @property
-    def by_judge(self) -> "CasePair":
-        return CasePair(self.before.by_judge, self.after.by_judge)
-
-    def values(self, name: str) -> tuple[float, float] | None:
-        before, after = self.before.get(name), self.after.get(name)
-        return (before, after) if isinstance(before, float) and isinstance(after, float) else None
-
-    def change(self, name: str) -> MetricValue:
-        """After minus before. A gap on either side makes it a gap, with the range that it could have."""
-        before, after = self.before.get(name), self.after.get(name)
-        if before is None or after is None:
-            return None
-        if not isinstance(before, Gap) and not isinstance(after, Gap):
-            return after - before
-        reasons = {side.reason for side in (before, after) if isinstance(side, Gap)}
-        (least, most), (low, high) = (
-            side[1:] if isinstance(side, Gap) else (side, side) for side in (before, after)
-        )
-        return Gap(next(reason for reason in GapReason if reason in reasons), low - most, high - least)
-
-
-class Fall(NamedTuple):
-    """One metric that got worse in one case."""
-
-    name: str
-    before: float
-    after: float
-    by_judge: bool
-
-
-class WorseCase(NamedTuple):
-    pair: CasePair
-    falls: list[Fall]
-    is_hidden: bool  # a judge's labels in the test split say so
-
-    @property
-    def shown(self) -> list[CaseScore]:
-        """The scores whose labels a reader of this case gets to know."""
-        if self.is_hidden:
-            return []
-        by_judge = any(fall.by_judge for fall in self.falls)
-        return [*self.pair, *(self.pair.by_judge if by_judge else ())]
-
-    @property
-    def new_findings(self) -> list[Finding]:
-        known = {finding.name for finding in self.pair.before.visible.findings}
-        return [finding for finding in self.pair.after.visible.findings if finding.name not in known]
+from annotator.stats.intervals import Estimate, paired_mean
 
 
 @dataclass(frozen=True)
@@ -94,6 +33,8 @@ class Difference:
     gaps: list[Gap]  # the cases that are left out, with the range that their change could have
     judges: list[Reliance]
     correction: CheckSummary | None = None
+    corrected: CorrectedMean | None = field(default=None, repr=False)
+    awaited: int = 0  # the cases of an unfinished check that still lack people's labels
     direction: int = 0  # 1 where a headline metric is clearly better, -1 where it is clearly worse
     more_to_settle: int | None = None  # checked cases
 
@@ -124,7 +65,6 @@ class ComparedSlice:
     pairs: list[CasePair]
     samples: list[Sample]
     slices_read: int  # how many slices are looked at beside this one, itself included
-    _corrections: dict[str, CorrectedMean] = field(default_factory=dict)
 
     @cached_property
     def _unadjusted(self) -> dict[str, Difference]:
@@ -158,62 +98,57 @@ class ComparedSlice:
 
     def difference(self, name: str) -> Difference | None:
         """By people, unless a judge stands in on either side: then by that judge on both."""
-        parsed = catalog.parse(name)
-        found = None
+        parsed, check = catalog.parse(name), CheckedMetric(name, self.pairs, self.samples)
         if any(side.judged_tasks(parsed) for pair in self.pairs for side in pair):
-            pairs = [pair.by_judge for pair in self.pairs]
-            judges = self.shown.reliance(parsed, (side for pair in pairs for side in pair))
-            if by_check := self._corrected(name, judges):
-                return by_check
-            found = _paired(name, pairs, judges)
-        found = found or _paired(name, [pair.by_people for pair in self.pairs], [])
-        if self.samples and found and not found.judges and len(found.gaps) > found.cases:
-            return self._corrected(name, []) or found
+            judges = self.shown.reliance(parsed, self.by_judge)
+            by_judge = _paired(name, [pair.by_judge for pair in self.pairs], judges)
+            if check.can_correct:
+                return self._corrected(check, judges, by_judge)
+            if by_judge:
+                return replace(by_judge, awaited=check.awaited)
+        found = _paired(name, [pair.by_people for pair in self.pairs], [])
+        # Without a judge, a check still speaks for the runs where people have labelled little else.
+        if found and len(found.gaps) > found.cases and check.can_correct:
+            return self._corrected(check, [], None)
         return found
 
-    def _corrected(self, name: str, judges: list[Reliance]) -> Difference | None:
-        sampled = (pair for pair in self.pairs if any(pair.key in each.cases for each in self.samples))
-        sides = (side for pair in sampled for side in pair)
-        awaited = {side.case.key for side in sides if figures.awaits_labels(figures.by_people(side, name))}
-        sample = figures.finished(self.samples, awaited)
-        checked = [pair for pair in self.pairs if pair.key in sample.cases and pair.by_people.values(name)]
-        if len(checked) < MIN_CASES:
-            return None
-        others = (pair for pair in self.pairs if sample.speaks_for(pair.key))
-        rest = [pair for pair in others if all(figures.could_be_checked(side, name) for side in pair)]
-        before, after = (
-            figures.correct(name, sample, [p[side] for p in checked], [p[side] for p in rest])
-            for side in (0, 1)
-        )
-        change = self._corrections[name] = after.minus(before)
-        parsed = catalog.parse(name)
+    def _corrected(
+        self, check: CheckedMetric, judges: list[Reliance], by_judge: Difference | None
+    ) -> Difference:
+        sides = check.mean(0), check.mean(1)
+        change = sides[1].minus(sides[0])
         # One weight for all three, so that the two figures differ by exactly the change.
-        means = (min(1, max(0, side.value_at(change.weight))) for side in (before, after))
+        before, after = (min(1, max(0, side.value_at(change.weight))) for side in sides)
         pairs = [
-            pair.by_people if pair.key in sample.cases or not judges else pair.by_judge for pair in self.pairs
+            p.by_judge if judges and p.key not in check.sample.cases else p.by_people for p in self.pairs
         ]
-        by_judge = _paired(name, [pair.by_judge for pair in self.pairs], judges) if judges else None
         return Difference(
-            parsed,
+            catalog.parse(check.name),
             "corrected" if judges else "human",
-            next(means),
-            next(means),
+            before,
+            after,
             change.estimate,
-            len(checked) + len(rest),
+            check.speaks_for,
             pairs,
-            [gap for pair in pairs if (gap := figures.beyond(sample, pair.key, pair.change(name)))],
+            [gap for pair in pairs if (gap := check.gap(pair.key, pair.change(check.name)))],
             judges,
-            CheckSummary(len(checked), change.worth, by_judge.change.value if by_judge else None),
+            CheckSummary(len(check.checked), change.worth, by_judge.change.value if by_judge else None),
+            change,
+            check.awaited,
         )
 
     def _concluded(self, name: str, among: int) -> Difference:
+        """The difference with its direction, if that is clear when `among` differences are read together."""
         found = self._unadjusted[name]
         sign = joint_sign(found.change, found.correction.checked if found.correction else found.cases, among)
         # It must also hold if each case that may hide a fault went the other way as far as it could.
-        doubtful = (gap.low if sign > 0 else gap.high for gap in found.gaps if gap.reason.may_hide_a_fault)
+        sides = zip(*found.pairs, strict=True)
+        by_blanks = any(figures.only_blanks_are_measured(name, side) for side in sides)
+        gaps = (gap for gap in found.gaps if by_blanks or gap.reason.may_hide_a_fault)
+        doubtful = (gap.low if sign > 0 else gap.high for gap in gaps)
         if sign * ((found.after - found.before) * found.cases + sum(doubtful)) <= 0:
             sign = 0
-        more = self._corrections[name].more_to_settle(among) if found.correction and not sign else None
+        more = found.corrected.more_to_settle(among) if found.corrected and not sign else None
         return replace(found, direction=round(found.name.gain(sign)), more_to_settle=more)
 
     @cached_property
@@ -226,13 +161,8 @@ class ComparedSlice:
                 if values and found.name.gain(values[1] - values[0]) < -catalog.ROUNDING:
                     by_judge = any(side.judged_tasks(found.name) for side in pair)
                     falls.setdefault(pair.key, []).append(Fall(name, *values, by_judge))
-        cases = [_worse_case(pair, falls[pair.key]) for pair in self.pairs if pair.key in falls]
+        cases = [WorseCase.of(pair, falls[pair.key]) for pair in self.pairs if pair.key in falls]
         return sorted(cases, key=lambda case: (not case.new_findings, -len(case.falls)))
-
-
-def _worse_case(pair: CasePair, falls: list[Fall]) -> WorseCase:
-    visible = [fall for fall in falls if not (fall.by_judge and pair.key in pair.after.method.hidden)]
-    return WorseCase(pair, visible, is_hidden=not visible)
 
 
 def _paired(name: str, pairs: list[CasePair], judges: list[Reliance]) -> Difference | None:

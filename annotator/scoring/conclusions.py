@@ -149,6 +149,8 @@ def _named(differences: Iterable[Difference]) -> str:
 
 
 def _next_step(headlines: list[Difference]) -> str:
+    if awaited := max(found.awaited for found in headlines):
+        return of_unfinished_check(awaited)
     if any(found.rests_on == "judge" for found in headlines):
         return _("Draw a check of both runs to learn what people would say.")
     if any(found.direction for found in headlines):

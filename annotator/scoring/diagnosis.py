@@ -168,7 +168,7 @@ def not_measured(
 
 
 def _evidence_is_known(graded: GradedAnswer) -> bool:
-    return bool(graded.needs) or graded.answerable is False
+    return (bool(graded.needs) and not graded.lost_points) or graded.answerable is False
 
 
 def _rightness_is_known(graded: GradedAnswer, gaps: Mapping[str, Gap]) -> bool:

@@ -29,20 +29,16 @@ def ask_left_out(project: Project, run: Run, left_out: Mapping[int, GapReason]) 
 
 
 def next_check(project: Project, comparison: RunComparison) -> int | None:
-    """The size of a check of both runs that would help, if any would: a first one, or a larger one."""
-    whole, pair = comparison.slices[None], {comparison.card.run.key, comparison.baseline.run.key}
-    drawn = [
-        check for check in of_run(project, comparison.card.run.key) if {check.run, check.against} == pair
-    ]
-    if drawn:
-        more = min(
-            (found.more_to_settle for found in whole.headlines.values() if found.more_to_settle), default=0
-        )
-        return min(drawn[0].size + more, len(drawn[0].order)) if more else None
-    is_open = whole.unmeasured_groups or any(found.rests_on == "judge" for found in whole.headlines.values())
-    return (
-        min(checks.USUAL_SIZE, len(whole.pairs)) if is_open and len(whole.pairs) >= checks.SMALLEST else None
-    )
+    """The size of a check of both runs that would help: a first one, one for more tasks, or a larger one."""
+    whole, runs = comparison.slices[None], {comparison.card.run.key, comparison.baseline.run.key}
+    drawn = next((c for c in of_run(project, comparison.card.run.key) if {c.run, c.against} == runs), None)
+    headlines = whole.headlines.values()
+    if any(found.awaited for found in headlines) or len(whole.pairs) < checks.SMALLEST:
+        return None
+    if any(found.rests_on == "judge" for found in headlines) or (whole.unmeasured_groups and not drawn):
+        return drawn.size if drawn else min(checks.USUAL_SIZE, len(whole.pairs))
+    more = min((found.more_to_settle for found in headlines if found.more_to_settle), default=0)
+    return min(drawn.size + more, len(drawn.order)) if drawn and more else None
 
 
 def is_new_complaint(case: Case, answer: Answer) -> bool:

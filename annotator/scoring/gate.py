@@ -8,25 +8,22 @@ from collections.abc import Iterable, Iterator
 from functools import cache, partial
 from typing import Literal, NamedTuple, cast
 
-from annotator.blindness.exposures import COMMAND
 from annotator.errors import Refused
 from annotator.language import _, translate
 from annotator.metrics import catalog
 from annotator.metrics.gaps import Gap, GapReason
 from annotator.metrics.graded_answer import Granularity
-from annotator.model.records import Case, Dossier, Source
-from annotator.scoring import disclosure
-from annotator.scoring.case_score import CaseScore
-from annotator.scoring.comparison import CasePair, Difference, RunComparison
+from annotator.model.records import Case
+from annotator.scoring.changes import CasePair
+from annotator.scoring.comparison import Difference, RunComparison
 from annotator.scoring.figures import Figure, Reliance
 from annotator.scoring.gate_file import GateRule, Limit, Regression, Trust
+from annotator.scoring.gate_lines import capped, failing_cases, unmeasured_case, unmeasured_cases
 from annotator.scoring.scorecard import Slice
 from annotator.scoring.scorer import DEFAULT_K, Scorer, run_named
 from annotator.stats.correction import MIN_SAMPLE
 from annotator.store import Project, cases
 from annotator.team import task_setup
-
-MOST_CASES = 20
 
 
 class Result(NamedTuple):
@@ -48,18 +45,17 @@ def check(
 class _Gate:
     def __init__(self, project: Project, run: str | None, judge: str | None) -> None:
         self._project, self._run, self._judge = project, run, judge
-        self._slices = {name.casefold(): name for name in cases.slices(project)}
         self._scorer = cache(partial(Scorer, project))
         self._score = cache(self._scorer(judge).score)
 
     def check(self, rule: GateRule) -> Result:
-        slice = self._slice(rule.slice)
         if isinstance(rule, Trust):
-            return self._trust(rule, slice)
+            return self._trust(rule, self._slice(rule.slice))
         run = run_named(self._project, self._run)
         k, level = catalog.parse(rule.metric).k or DEFAULT_K, cast(Granularity | None, rule.level)
-        subject = f"{run.name}: {rule.metric}" + (f" [{slice}]" if slice else "")
         card = self._score(run, k, level)
+        slice = self._slice(rule.slice, filter(None, card.slices))
+        subject = f"{run.name}: {rule.metric}" + (f" [{slice}]" if slice else "")
         level = level or card.better_level
         if isinstance(rule, Limit):
             card = self._score(run, k, level)
@@ -73,13 +69,17 @@ class _Gate:
         comparison = self._scorer(rule.judge or self._judge).compare(baseline, run, k, level)
         return _regression(self._project, rule, subject, comparison, slice)
 
-    def _slice(self, name: str | None) -> str | None:
-        if name is not None and name.strip().casefold() not in self._slices:
-            known = ", ".join(self._slices.values()) or "—"
+    def _slice(self, name: str | None, of_run: Iterable[str] = ()) -> str | None:
+        """A log may have slices that no case has."""
+        if name is None:
+            return None
+        known = {each.casefold(): each for each in (*cases.slices(self._project), *of_run)}
+        if name.strip().casefold() not in known:
+            names = ", ".join(known.values()) or "—"
             raise Refused(
-                _("There is no slice “%(name)s”. The slices are: %(known)s.", name=name, known=known)
+                _("There is no slice “%(name)s”. The slices are: %(known)s.", name=name, known=names)
             )
-        return name and self._slices[name.strip().casefold()]
+        return known[name.strip().casefold()]
 
     def _trust(self, rule: Trust, slice: str | None) -> Result:
         judge = self._scorer(self._judge).judges.named(rule.name)
@@ -93,13 +93,13 @@ def _limit(project: Project, rule: Limit, subject: str, shown: Slice, unanswered
     figure = shown.figure(rule.metric)
     gaps = [gap for gap in figure.gaps if _counts(gap, rule.partial)]
     value = figure.estimate.value
-    missing = _capped(
+    missing = capped(
         [_("case %(id)s: it has gold, and this run did not answer it", id=c.id) for c in unanswered]
     )
     holds = value is not None and not any(map(rule.breach, _range(value, figure.cases, gaps)))
     if not holds and rule.optional and _is_unasked(rule, figure, shown) and (shown.scores or not missing):
         return _unmeasured("skipped", subject, figure.left_out)
-    unmeasured = _gap_lines(rule.metric, shown.scores, gaps)
+    unmeasured = unmeasured_cases(rule.metric, shown.scores, gaps)
     if value is None:
         return _unmeasured("failed", subject, figure.left_out)._replace(faults=(*unmeasured, *missing))
     summary = _(
@@ -108,7 +108,7 @@ def _limit(project: Project, rule: Limit, subject: str, shown: Slice, unanswered
         value=value,
         bounds=rule.bounds,
         cases=figure.cases,
-        all=len(shown.scores),
+        all=figure.cases + len(figure.gaps),
     )
     if rule.breach(value) == "serious":
         summary = _("%(summary)s; this is serious", summary=summary)
@@ -120,12 +120,15 @@ def _limit(project: Project, rule: Limit, subject: str, shown: Slice, unanswered
             if isinstance(got := s.get(rule.metric), float) and rule.breach(got)
         ]
         missed.sort(key=lambda entry: figure.name.gain(entry[0]))
-        faults += _case_lines(project, rule.metric, [score for _value, score in missed])
+        faults += failing_cases(project, rule.metric, [score for _value, score in missed])
+    elif not holds:
+        worst = next(filter(rule.breach, _range(value, figure.cases, gaps)))
+        faults.append(_at_worst(f"{worst:.3f}", gaps))
     if not holds:
         faults += unmeasured
     if not rule.partial:  # their evidence is not scored meanwhile, so the run would pass on the rest alone
         waiting = (score.case for score in shown.scores if score.graded.dossier.waiting)
-        faults += _capped([_("case %(id)s: its evidence waits for review", id=case.id) for case in waiting])
+        faults += capped([_("case %(id)s: its evidence waits for review", id=case.id) for case in waiting])
     return Result("passed" if holds and not faults else "failed", _noted(summary, figure), tuple(faults))
 
 
@@ -138,6 +141,13 @@ def _range(value: float, cases: int, gaps: list[Gap]) -> tuple[float, float]:
     """The least and the most that a mean could be with these cases in it."""
     total, size = value * cases, cases + len(gaps)
     return (total + sum(gap.low for gap in gaps)) / size, (total + sum(gap.high for gap in gaps)) / size
+
+
+def _at_worst(value: str, gaps: list[Gap]) -> str:
+    line = _("the cases that are not measured could bring it to %(value)s", value=value)
+    if any(gap.reason.may_hide_a_fault for gap in gaps):
+        return line
+    return _("%(line)s; `partial = true` leaves them out", line=line)
 
 
 def _is_unasked(rule: Limit, figure: Figure, shown: Slice) -> bool:
@@ -179,6 +189,7 @@ def _regression(
         return found.name.gain(change) < -rule.tolerance - catalog.ROUNDING
 
     change, open_pairs = found.change.value or 0, list(_open_pairs(rule, found))
+    gaps = [gap for _pair, gap in open_pairs]
     if is_worse(change):
         faults.append(
             _("it changed by %(change)+.3f, and may worsen by %(most)g", change=change, most=rule.tolerance)
@@ -188,9 +199,10 @@ def _regression(
             for p in found.pairs
             if isinstance(by := p.change(rule.metric), float) and found.name.gain(by) < 0
         )
-        faults += _case_lines(project, rule.metric, list(fallen))
-    elif any(map(is_worse, _range(change, found.cases, [gap for _pair, gap in open_pairs]))):
-        faults += _capped([_gap_line(pair.after, gap) for pair, gap in open_pairs])
+        faults += failing_cases(project, rule.metric, list(fallen))
+    elif worst := next(filter(is_worse, _range(change, found.cases, gaps)), None):
+        faults.append(_at_worst(f"{worst:+.3f}", gaps))
+        faults += capped([unmeasured_case(pair.lacking(rule.metric, gap), gap) for pair, gap in open_pairs])
     # Leaving out the hard cases must not be a way to pass.
     answered = {score.case.key for score in comparison.card.scores}
     dropped = [
@@ -199,7 +211,7 @@ def _regression(
         if slice in (None, *score.case.slices) and score.case.key not in answered
         if score.get(rule.metric) is not None and not rule.partial
     ]
-    faults += _capped(dropped)
+    faults += capped(dropped)
     return Result("failed" if faults else "passed", _noted(summary, found), tuple(faults))
 
 
@@ -245,61 +257,3 @@ def _untrusted(judges: list[Reliance]) -> Iterator[str]:
                 "it rests on the judge %(judge)s, which is not trusted on %(task)s", **judge._asdict()
             )
             yield f"{message} ({judge.verdict})"
-
-
-def _capped(lines: list[str]) -> list[str]:
-    more = len(lines) - MOST_CASES
-    return [*lines[:MOST_CASES], _("… and %(number)d more.", number=more)] if more > 0 else lines
-
-
-def _gap_lines(metric: str, scores: list[CaseScore], counted: list[Gap]) -> list[str]:
-    reasons = {gap.reason for gap in counted} - {GapReason.WAITING}
-    gaps = ((score, score.get(metric)) for score in scores)
-    return _capped([_gap_line(s, gap) for s, gap in gaps if isinstance(gap, Gap) and gap.reason in reasons])
-
-
-def _gap_line(score: CaseScore, gap: Gap) -> str:
-    return _("case %(id)s: not measured (%(why)s)", id=score.case.id, why=translate(gap.reason.value))
-
-
-def _case_lines(project: Project, metric: str, scores: list[CaseScore]) -> list[str]:
-    name = catalog.parse(metric)
-    scores = [score if score.judged_tasks(name) else score.by_people for score in scores]
-    disclosure.withhold(project, COMMAND, scores)
-    shown = [score for score in scores if not score.is_hidden]
-    disclosure.record(project, COMMAND, shown[:MOST_CASES])
-    lines = _capped([_case_line(score, metric) for score in shown])
-    if hidden := len(scores) - len(shown):
-        lines.append(_("cases that the judge's test split hides: %(cases)d", cases=hidden))
-    return lines
-
-
-def _case_line(score: CaseScore, metric: str) -> str:
-    parts = [_("case %(id)s: %(value).2f", id=score.case.id, value=score.get(metric))]
-    parts += [", ".join(finding.name for finding in score.findings)] if score.findings else []
-    parts += [_source(score.graded.dossier, source) for source in _at_fault(score, catalog.parse(metric))]
-    return "; ".join(parts)
-
-
-def _at_fault(score: CaseScore, name: catalog.Name) -> list[Source]:
-    graded, answer = score.graded, score.graded.answer
-    mark, _underscore, how = name.base.partition("_")
-    if mark in ("forbidden", "outdated"):
-        return graded.from_docs(mark, answer.cited if how == "cited" else graded.fetched)
-    if name.metric.group == "retrieval":
-        stages = {None: graded.ranked if name.k else answer.context, "retrieved": graded.retrieved}
-        top = graded.at(graded.level, stages.get(name.stage, answer.context))[: name.k]
-        wanted = graded.relevant[graded.level] or [h for need in graded.needs for h in need.holders]
-        return [source for source in wanted if source not in top] or wanted
-    if name.is_of_trace:
-        return []
-    blamed = list(dict.fromkeys(source for finding in score.findings for source in finding.sources))
-    return blamed or answer.cited
-
-
-def _source(dossier: Dossier, source: Source) -> str:
-    if isinstance(source, str):
-        return f"doc {source}"
-    chunk = dossier.chunks[source]
-    parts = (("doc", chunk.doc_id), ("chunk", chunk.id), ("hash", chunk.hash))
-    return " ".join(f"{name} {value}" for name, value in parts if value)

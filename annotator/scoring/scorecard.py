@@ -12,7 +12,8 @@ from annotator.model.records import Case, Rater, Run
 from annotator.scoring import figures
 from annotator.scoring.case_score import CaseScore, Method
 from annotator.scoring.diagnosis import DIAGNOSES
-from annotator.scoring.figures import Figure, Lean, Reliance, Sample
+from annotator.scoring.figures import Figure, Lean, Reliance
+from annotator.scoring.samples import Sample
 from annotator.scoring.usage import VERSIONS
 from annotator.stats.intervals import Estimate
 from annotator.stats.verdict import Verdict

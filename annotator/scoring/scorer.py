@@ -14,13 +14,15 @@ from annotator.language import _
 from annotator.metrics.graded_answer import GradedAnswer, Granularity, Logged
 from annotator.model.corpus_versions import as_of
 from annotator.model.gold import Gold, blind_gold, final_gold
+from annotator.model.items import related_tasks
 from annotator.model.key_points import working_list
 from annotator.model.records import Case, Dossier, Item, Label, Rater, Run
 from annotator.scoring import figures, usage
 from annotator.scoring.case_score import CaseScore, Method
 from annotator.scoring.comparison import RunComparison
-from annotator.scoring.figures import Lean, Sample
+from annotator.scoring.figures import Lean
 from annotator.scoring.judge_choice import JudgeChoice
+from annotator.scoring.samples import Sample
 from annotator.scoring.scorecard import Scorecard
 from annotator.store import Project, cases, checks, chunks, dossiers, evidence, run_contents, runs, tasks
 
@@ -150,7 +152,9 @@ class Scorer:
             for task, judge in judges.items()
             if judge.key not in check.tuned_before.get(task, ())
         )
-        return Sample(frozenset(check.cases), frozenset(check.order), is_tuned_on)
+        sampled = frozenset(filter(None, (check.run, check.against)))
+        asked = frozenset(name for task in check.tasks or self.tasks for name in related_tasks(task))
+        return Sample(frozenset(check.cases), frozenset(check.order), is_tuned_on, sampled, asked)
 
     def _work_out_lean(
         self, judges: tuple[tuple[str, Rater], ...], k: int, level: Granularity, metric: str

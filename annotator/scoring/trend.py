@@ -28,7 +28,7 @@ class Trend(NamedTuple):
     lines: dict[str, list[Point]]  # by metric; a run in which it is not measured has no point
 
 
-def load(project: Project, k: int, newest: int = MOST_RUNS) -> Trend:
+def load(project: Project, k: int, newest: int) -> Trend:
     scorer = Scorer(project)
     drawn = sorted(run for run in runs.load(project).values() if not run.retired)[-newest:]
     cards = scorer.score_each([run for run in drawn if not run.is_log], k)

@@ -1,10 +1,9 @@
 """Runs: their scores, the cases behind each count, one case's trace, and two runs side by side."""
 
 from collections.abc import Iterable
-from functools import lru_cache
 from typing import Any
 
-from flask import Blueprint, abort, current_app, flash, redirect, render_template, request, url_for
+from flask import Blueprint, abort, flash, redirect, render_template, request, url_for
 from werkzeug import Response
 
 from annotator import scoring
@@ -24,14 +23,13 @@ from annotator.scoring import (
     trend,
     usage,
 )
+from annotator.scoring.case_filter import UNKNOWN_LAYER, CaseFilter
 from annotator.scoring.case_score import CaseScore
 from annotator.scoring.comparison import ComparedSlice
-from annotator.scoring.listing import UNKNOWN_LAYER, CaseFilter
 from annotator.scoring.scorecard import Slice
 from annotator.stats.intervals import MIN_CASES
-from annotator.store import Project, evidence, raters, run_contents, runs
+from annotator.store import evidence, raters, run_contents, runs
 from annotator.store.chunks import current_corpus, versions
-from annotator.store.watch import Watch
 from annotator.web.access import project
 from annotator.web.blindness import viewer
 from annotator.web.paging import page_of
@@ -41,7 +39,7 @@ blueprint = Blueprint("scoring", __name__, url_prefix="/runs")
 PAGE_K = 5  # the rules of thumb that the page shows are for the top five
 PAIRS_A_PAGE = 10
 PAGE_TRACES = 5000
-FIRST_RUNS = 7
+FIRST_RUNS = 14
 _CHOICES = ("k", "level", "judge", "slice", "traces")
 _LEVELS: dict[str, Granularity] = {"chunk": "chunk", "doc": "doc"}
 
@@ -131,20 +129,11 @@ def index() -> str:
 
 @blueprint.get("/trend")
 def show_trend() -> str:
-    """The newest few runs are drawn first, and that chart then asks for all."""
-    if "scoring" not in current_app.extensions:
-        current_app.extensions["scoring"] = Watch(project())
-    in_use = sum(not run.retired for run in runs.load(project()).values())
-    is_partial = in_use > FIRST_RUNS and "all" not in request.args
-    newest = FIRST_RUNS if is_partial else trend.MOST_RUNS
-    found = _trend(project(), newest, current_app.extensions["scoring"].version())
-    return render_template("scoring/_trend.html", trend=found, is_partial=is_partial)
-
-
-@lru_cache(maxsize=2)
-def _trend(of: Project, newest: int, _version: int) -> trend.Trend:
-    """Kept until the project changes."""
-    return trend.load(of, PAGE_K, newest)
+    """Each point is a whole run scored, so the earlier runs are drawn only on request."""
+    newest = trend.MOST_RUNS if "all" in request.args else FIRST_RUNS
+    drawable = min(trend.MOST_RUNS, sum(not run.retired for run in runs.load(project()).values()))
+    found = trend.load(project(), PAGE_K, newest)
+    return render_template("scoring/_trend.html", trend=found, drawable=drawable)
 
 
 @blueprint.get("/<int:run>")

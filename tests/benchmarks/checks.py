@@ -15,8 +15,9 @@ from pathlib import Path
 import numpy as np
 
 from annotator import scoring
-from annotator.scoring.comparison import CasePair, ComparedSlice
-from annotator.scoring.figures import Sample
+from annotator.scoring.changes import CasePair
+from annotator.scoring.comparison import ComparedSlice
+from annotator.scoring.samples import Sample
 from annotator.scoring.scorecard import Slice
 from annotator.store import Project, raters
 

@@ -1,6 +1,7 @@
 """A judge's figure is the judge's until people have labelled a random sample."""
 
 import random
+import re
 from pathlib import Path
 
 import numpy as np
@@ -9,8 +10,10 @@ from scipy import stats
 
 from annotator import scoring
 from annotator.blindness import test_split
+from annotator.store import dossiers
 from tests.benchmarks import checks
 from tests.experts import trace
+from tests.stored import hide
 
 POINTS = [{"id": f"p{n}", "text": f"Point {n}."} for n in range(5)]
 IDS = [f"c{n}" for n in range(80)]
@@ -105,6 +108,8 @@ def test_a_check_of_both_runs_corrects_their_difference(study, score, annotator,
     assert "Have 20 random cases checked in both runs" in lead.read("/runs/2/compare?baseline=1")
     assert 'name="task" value="coverage"' in lead.get("/runs/2/compare?baseline=1").text
     sample = annotator("sample", "v2", "--against", "v1").stdout.split()
+    waiting = lead.read("/runs/2/compare?baseline=1")
+    assert "waits for people's labels on 20 cases" in waiting and "Draw a check" not in waiting
     for run in ("v1", "v2"):
         study.label(run, sample)
     found = coverage(score("--against", "v1", run="v2")["comparison"])
@@ -140,6 +145,56 @@ def test_a_judge_s_values_on_the_test_split_are_said_to_be_hidden(study, project
     assert worse["worse_hidden"] and {c["case_id"] for c in worse["worse"]}.isdisjoint(
         c["case_id"] for c in hidden
     )
+
+
+def exposed(project):
+    loaded = dossiers.load(project, runs=[1, 2])
+    return {
+        (each.case.id, each.answer(seen.step.answer).run.name) for each in loaded for seen in each.exposures
+    }
+
+
+def test_nightly_commands_draw_no_split_and_spare_what_a_lead_may_label(study, project, annotator, lead):
+    Path("gate.toml").write_text('[[limit]]\nmetric = "key_point_coverage"\nmin = 1')
+    study.label("v1", IDS[:30])
+    sample = annotator("sample", "v2", "-n", 40).stdout.split()
+    annotator("score", "v2")
+    assert "Hidden, to keep" in annotator("score", "v2", "--against", "v1").stdout
+    assert exposed(project) == set()
+    named = re.findall(r"case (c\d+): 0", annotator("check", fails=True).stdout)
+    assert named and set(named).isdisjoint(sample) and exposed(project) == {(id, "v2") for id in named}
+    annotator("score", "v2", "--against", "v1", "--json")
+    assert not test_split.is_decided(project)
+
+
+def test_no_run_page_changes_with_a_judge_s_labels_on_the_test_split(study, project, lead):
+    """Two hidden cases swap their labels, which leaves every total as it is."""
+    hide(project, 1, 2)
+    lists = ["cases", "cases?diagnosis=wrong_answer", "cases?layer=unknown", "cases?not_measured=generation"]
+    addresses = [*lists, "cases/1", "cases/2", "notes", "worse?baseline=1"]
+    seen = []
+    study.judge["v1"] |= {"c0": 3, "c1": 3}
+    study.label("v1", IDS[:2], role="judge")
+    for covered in ({"c0": 0, "c1": 5}, {"c0": 5, "c1": 0}):
+        study.judge["v2"] |= covered
+        study.label("v2", IDS[:2], role="judge")
+        seen.append([lead.read(f"/runs/2/{address}") for address in addresses])
+    assert seen[0] == seen[1]
+
+
+def test_a_check_of_passages_corrects_a_judge_s_relevance_labels(load, annotator, expert, score):
+    load("log", [trace(id, slice="mobile") for id in IDS[:30]], "--name", "may")
+    said = [{"case_id": id, "chunk_id": f"{id}-{n}", "label": "complete"} for id in IDS[:30] for n in (1, 2)]
+    load("labels", said, "--as", "judge", "--rater", "gpt", "--run", "may", "--task", "relevance")
+    assert "To correct it: annotator sample may --task relevance" in annotator("score", "may").stdout
+    Path("gate.toml").write_text('[[limit]]\nmetric = "mrr@5"\nmin = 0.7\nslice = "Mobile"')
+    annotator("sample", "may", "-n", 10)
+    ann = expert("ann")
+    for _case in range(10):
+        ann.label("relevance", "irrelevant", "complete").submit()
+    found = score(run="may")["slices"][0]["metrics"]["mrr@10"]
+    assert (found["rests_on"], found["value"], found["check"]["uncorrected"]) == ("corrected", 0.5, 1)
+    assert "mrr@5 [mobile] = 0.500" in annotator("check", "--run", "may", fails=True).stdout
 
 
 def test_the_chart_tells_a_judge_s_point_from_people_s(study, lead):

@@ -132,7 +132,8 @@ def test_a_case_without_gold_counts_against_a_limit_unless_the_limit_is_partial(
     load("run", [{"id": f"c{n}", "question": f"{n}?"} | found for n in range(7)], "--name", "v3")
     floor = '[[limit]]\nmetric = "hit@5"\nmin = %s\n'
     assert "= 1.000" in check(floor % 0.85)  # 6 of 7 would do
-    assert "case c6: not measured (not labelled)" in check(floor % 0.9, fails=True)
+    told = check(floor % 0.9, fails=True)
+    assert "could bring it to 0.857" in told and "case c6: not measured (not labelled)" in told
     check(floor % 0.9 + "partial = true")
 
 

@@ -92,12 +92,30 @@ def test_an_answerable_case_without_evidence_is_counted_and_goes_to_an_expert(co
     assert "5?" in expert("ann").client.read("/label/")
 
 
-def test_a_quote_that_is_found_nowhere_is_named(corpus, load, annotator):
+def test_a_quote_that_is_found_nowhere_is_named_and_clears_no_layer(corpus, load, annotator, score, lead):
     points = [{"text": "Five.", "evidence": ["Five days carry"]}, {"text": "May.", "evidence": ["until May"]}]
     load("run", rows(1, key_points=points), "--name", "v1")
     told = annotator("score", "v1")
     assert "Case c0: no known passage holds the quote “until May”" in told.stderr
     assert "context_recall        not measured" in told.stdout
+    assert "retrieval" in score()["cases"][0]["not_measured"]
+    assert "“until May”" in lead.read("/runs/1/cases?left_out=context_recall")
+    assert "“until May”" in annotator("check", fails=True).stdout
+
+
+def test_ids_are_not_held_against_gold_that_has_only_text(load, score):
+    load("cases", [{"id": "c0", "question": "0?", "reference_contexts": ["Five days carry over."]}])
+    load("run", rows(1), "--name", "v1")
+    case = score()["cases"][0]
+    assert (case["diagnosis"], case["left_out"]["hit@10"]) == ([], "ids_only")
+
+
+def test_a_baseline_s_blank_answers_alone_make_no_run_better(corpus, load, annotator):
+    load("run", rows(30, answer="Unread.")[8:] + rows(8, answer=""), "--name", "v1")
+    load("run", rows(30), "--name", "v2")
+    grades = [{"case_id": f"c{n}", "label": "correct" if n < 7 else "wrong"} for n in range(30)]
+    load("labels", grades, "--as", "human", "--rater", "ann", "--run", "v2", "--task", "correctness")
+    assert "Clearly" not in annotator("score", "v2", "--against", "v1").stdout
 
 
 def test_each_figure_names_its_denominator(load, lead):

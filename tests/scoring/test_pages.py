@@ -51,6 +51,15 @@ def test_runs_are_retired_and_restored_from_the_list(load, lead, annotator):
     assert "v1: hit@5" in annotator("check", fails=True).stdout
 
 
+def test_the_chart_draws_earlier_runs_on_request(load, lead, monkeypatch):
+    monkeypatch.setattr("annotator.web.scoring.FIRST_RUNS", 2)
+    row = {"question": "Why?", "retrieved_chunk_ids": ["a"], "relevant_chunk_ids": ["a"]}
+    for name in ("v1", "v2", "v3"):
+        load("run", [row], "--name", name)
+    assert "v1" not in (first := lead.read("/runs/trend")) and "Draw the last 3 runs" in first
+    assert "v1: 1.00" in lead.read("/runs/trend?all=1")
+
+
 @pytest.mark.parametrize("address", ["9", "1?slice=none", "1/cases/9", "1/cases?diagnosis=x", "1/compare"])
 def test_what_does_not_exist_is_not_found(load, lead, address):
     load("run", [{"question": "Why?", "answer": "So."}], "--name", "v1")
