@@ -71,17 +71,11 @@ def conclusion(report: Report, judge: Rater) -> list[str]:
 
 
 def _exception(rules: Sequence[Alone]) -> list[str]:
-    """The slices that most often are all that a rule leaves out, with the tasks where that is so."""
-    tasks: dict[tuple[str, ...], list[Task]] = {}
-    for each in rules:
-        if each.except_slices and _takes_both_sides(each):
-            tasks.setdefault(tuple(each.except_slices), []).append(each.task)
-    if not tasks:
-        return []
-    names = max(tasks, key=lambda key: len(tasks[key]))
-    if len(tasks[names]) == sum(bool(each.taken) for each in rules):
+    """The slices that are left to people. Naming them would mislead if other work is left to people too."""
+    names = sorted({name for each in rules for name in each.except_slices})
+    if names and all(map(_takes_both_sides, rules)):
         return [_("Have people check %(slices)s.", slices=listed(names))]
-    return [_("Have people check %(tasks)s in %(slices)s.", tasks=titles(tasks[names]), slices=listed(names))]
+    return []
 
 
 def _no_conclusion(report: Report, judge: Rater, rows: list[JudgeRow]) -> str:

@@ -10,6 +10,7 @@ from msgspec import structs, to_builtins
 from annotator.calibration.judges import side
 from annotator.calibration.limits import TaskLimits
 from annotator.calibration.values import CaseValues
+from annotator.model.gold import slices_before_judge
 from annotator.model.records import Item, Rater
 from annotator.model.rules import NOTHING, JudgeLabel, Rule, RuleSide, grade_sureness
 from annotator.model.tasks import FAIL, PASS, Task
@@ -59,7 +60,7 @@ def labels_on_gold(cases: Iterable[CaseValues], task: Task, judge: Rater) -> lis
 
 
 def measure(task: Task, rule: Rule, labels: Sequence[LabelOnGold], *, is_panel: bool) -> Alone:
-    taken = [each for each in labels if rule.decides(task, each.label, each.case.whole.case.slices)]
+    taken = [each for each in labels if rule.decides(task, each.label, slices_before_judge(each.case.whole))]
     agreed = sum(side(task, each.gold) == side(task, each.label.value) for each in taken)
     return Alone(task, rule, len(labels), len(taken), agreed, is_panel)
 
@@ -76,7 +77,14 @@ def find_rule(
         order.rule_side(each, bands[each]) if each in bands else None for each in (PASSES, FAILS)
     )
     rule = Rule(passes, fails, order.lower_is_better) if bands else NOTHING
-    return _without_slices(rule, limits.kept)  # the lead's choice comes last, so it cannot flatter the judge
+    # These come last, so they cannot flatter the judge.
+    return _without_slices(rule, [*limits.kept, *(limits.by_slice.keys() & _late_slices(labels))])
+
+
+def _late_slices(labels: Sequence[LabelOnGold]) -> set[str]:
+    """The slices that got a case after a judge was seen on it. Their own limits were not tested on it."""
+    dossiers = {each.case.key: each.case.whole for each in labels}.values()
+    return {name for each in dossiers for name in each.case.slices if name not in slices_before_judge(each)}
 
 
 def brought_rule(brought: Calibration, limits: TaskLimits, alarms: Iterable[str]) -> Rule:
@@ -150,7 +158,7 @@ def _as_arrays(labels: Sequence[LabelOnGold], order: _Order) -> JudgedItems:
     keys, gold, said, sureness = np.array(rows, np.intp).reshape(-1, 4).T
     members: dict[str, list[int]] = {}
     for case in {each.case.key: each.case for each in labels}.values():
-        for name in case.whole.case.slices:
+        for name in slices_before_judge(case.whole):
             members.setdefault(name, []).append(case.key)
     slices = {name: np.isin(keys, cases) for name, cases in members.items()}
     return JudgedItems(np.unique(keys, return_inverse=True)[1], gold, said, sureness, slices)

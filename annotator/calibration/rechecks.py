@@ -5,7 +5,7 @@ Both sides are scored on today's gold.
 """
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Mapping
 from functools import cache
 from typing import NamedTuple
 
@@ -13,16 +13,17 @@ from msgspec.structs import replace
 
 from annotator.blindness import totals
 from annotator.calibration import limits
+from annotator.calibration.advice import VERDICTS, percent
 from annotator.calibration.judges import JudgeRow, tally
 from annotator.calibration.reporting import Report, report
 from annotator.calibration.values import CaseValues, Scope
 from annotator.judging import drift
 from annotator.judging.drift import CaseChanges
-from annotator.language import _
-from annotator.model.records import Item, Rater
+from annotator.language import _, translate
+from annotator.model.records import Dossier, Item, Rater, Run
 from annotator.model.tasks import Task
 from annotator.stats.intervals import Rate
-from annotator.store import Project, checks, dossiers, jobs, raters, rechecks, runs
+from annotator.store import Project, checks, dossiers, jobs, rechecks, runs
 from annotator.store.rechecks import ErrorCount, JudgeFigures, Recheck, RecheckResult
 
 
@@ -41,18 +42,27 @@ def scored(project: Project) -> list[Recheck]:
     known, as_of = rechecks.load(project), cache(lambda until: report(project, until=until))
     for recheck in known:
         if recheck.is_done and recheck.result is None:
-            own = [each for each in known if (each.rater, each.task) == (recheck.rater, recheck.task)]
-            confirmed = max((each.key for each in own if each.confirmed), default=0)
-            first = next(each for each in own if each.key > confirmed)
-            rechecks.save_result(
-                project, recheck, _score(project, recheck, as_of(first.last_label), as_of(None))
-            )
+            since = _since_confirmed(known, recheck)
+            first = next(each for each in since if each.rater == recheck.rater)
+            before, after = as_of(first.last_label), as_of(None)
+            members = {member.key for member in after.panels.get(recheck.rater, ())}
+            is_partial = not members <= {each.rater for each in since if each.is_done}
+            rechecks.save_result(project, recheck, _score(project, recheck, before, after, is_partial))
     return [recheck for recheck in rechecks.load(project) if recheck.result]
 
 
-def _score(project: Project, recheck: Recheck, before: Report, after: Report) -> RecheckResult:
+def _since_confirmed(known: list[Recheck], recheck: Recheck) -> list[Recheck]:
+    """Every judge's rechecks of this task since this judge was last confirmed."""
+    on_task = [each for each in known if each.task == recheck.task]
+    last = max((each.job for each in on_task if each.rater == recheck.rater and each.confirmed), default=0)
+    return [each for each in on_task if each.job > last]
+
+
+def _score(
+    project: Project, recheck: Recheck, before: Report, after: Report, is_partial: bool
+) -> RecheckResult:
     judge, task = after.raters[recheck.rater], after.tasks[recheck.task]
-    result = RecheckResult(figures(before, judge, task), figures(after, judge, task), [])
+    result = RecheckResult(figures(before, judge, task), figures(after, judge, task), [], is_partial)
     changes = _against_gold(before, after, judge, task) or _against_itself(project, recheck, task)
     return replace(result, failures=drift.failures(changes, lost_rule=result.lost_rule))
 
@@ -109,22 +119,19 @@ def describe(result: RecheckResult) -> list[str]:
         lines = [
             _("It was at the edge of its limit, and now has no rule. That may be chance: label more cases.")
         ]
+    elif result.is_partial:
+        lines = [_("It is not confirmed, since only some of its members were asked again.")]
     elif before.cases:
         lines = [_("Confirmed: it is not clearly worse than before.")]
     else:
         lines = [_("It had no earlier labels on gold to be held against.")]
     if not after.cases:
         return lines
-    verdicts = {
-        "trusted": _("Trusted"),
-        "needs_review": _("Needs review"),
-        "not_enough_data": _("Not enough data"),
-    }
     changes = {
         _("False passes"): [_of(each.false_pass) for each in (before, after)],
         _("False fails"): [_of(each.false_fail) for each in (before, after)],
-        _("Verdict"): [verdicts[each.verdict] for each in (before, after)],
-        _("May decide alone"): [f"{each.share:.0%}" for each in (before, after)],
+        _("Verdict"): [translate(VERDICTS[each.verdict]) for each in (before, after)],
+        _("May decide alone"): [percent(each.share) for each in (before, after)],
     }
     if before.without_label or after.without_label:
         changes[_("Without a label")] = [str(each.without_label) for each in (before, after)]
@@ -135,28 +142,55 @@ def _of(count: ErrorCount) -> str:
     return _("%(errors)d of %(total)d", errors=count.errors, total=count.of)
 
 
-def over_time(project: Project, found: Report, judge: Rater, task: Task, first_at: str) -> list[Measurement]:
-    """The first calibration, each recheck, and each check of a run or a log, oldest first."""
-    points = list(_on_checks(project, found, judge, task))
+class History(NamedTuple):
+    """One judge on one task over time, oldest first."""
+
+    rechecks: list[Recheck]
+    measurements: list[Measurement]  # the first calibration, each recheck, and each check of a run or a log
+
+    @property
+    def confirmed_at(self) -> str | None:
+        """Without gold there was nothing to confirm."""
+        on_gold = (each for each in self.rechecks if each.result and each.result.before.cases)
+        return max((each.at for each in on_gold if each.confirmed), default=None)
+
+
+def history(project: Project, found: Report, judge: Rater, task: Task) -> History:
     own = [each for each in scored(project) if (each.rater, each.task) == (judge.key, task.name)]
-    first = own[0].result.before if own and own[0].result else figures(found, judge, task)
-    points.insert(0, Measurement(first_at, _("Calibration"), first.false_pass, first.false_fail))
+    sampled = {
+        run: {case for check in checks.of_run(project, run.key) for case in check.cases}
+        for run in runs.load(project).values()
+    }
+    at_first = report(project, until=own[0].last_label) if own else found
+    points = [_calibration(at_first, judge, task, sampled)]
+    for run in filter(sampled.get, sampled):
+        loaded = totals.with_judges(project, dossiers.load(project, sampled[run], runs=[run.key]))
+        row = _row(found, judge, task, loaded, Scope(run.key))
+        name, failed = _("Check of %(run)s", run=run.name), row.verdict == "needs_review"
+        points.append(Measurement(run.at, name, _count(row.false_pass), _count(row.false_fail), failed))
     for recheck in own:
         if after := recheck.result and recheck.result.after:
             name, failed = _("Recheck"), not recheck.passed
             points.append(Measurement(recheck.at, name, after.false_pass, after.false_fail, failed))
-    return sorted((each for each in points if each.false_pass.of or each.false_fail.of), key=lambda p: p.at)
+    points = [each for each in points if each.false_pass.of or each.false_fail.of]
+    return History(own, sorted(points, key=lambda each: each.at))
 
 
-def _on_checks(project: Project, found: Report, judge: Rater, task: Task) -> Iterator[Measurement]:
-    cuts, limit = raters.thresholds(project), limits.limit_for(found.limits, task.name, None)
+def _calibration(found: Report, judge: Rater, task: Task, sampled: Mapping[Run, set[int]]) -> Measurement:
+    """The answers that a check sampled are left out, since each check is a measurement of its own."""
+    loaded = []
+    for dossier in (case.whole for case in found.cases):
+        checked = {each.key for each in dossier.answers if dossier.case.key in sampled.get(each.run, ())}
+        if not (checked and dossier.case.log):
+            labels = [la for la in dossier.judged if la.rater == judge.key and la.item.answer not in checked]
+            loaded.append(replace(dossier, judged=labels))
+    at = min((label.at for dossier in loaded for label in dossier.judged), default="")
+    row = _row(found, judge, task, loaded, Scope())
+    return Measurement(at, _("Calibration"), _count(row.false_pass), _count(row.false_fail))
+
+
+def _row(found: Report, judge: Rater, task: Task, loaded: list[Dossier], scope: Scope) -> JudgeRow:
     counts = found.exclusions_for(task, judge).counts
-    for run in runs.load(project).values():
-        if keys := {
-            case for check in checks.of_run(project, run.key) for case in check.cases if counts(case)
-        }:
-            loaded = totals.with_judges(project, dossiers.load(project, keys, runs=[run.key]))
-            cases = [CaseValues(each, found.tasks, cuts, Scope(run.key)) for each in loaded]
-            row = JudgeRow(judge, task, None, limit, tally(cases, judge.key, {task.name: task})[task.name])
-            name, failed = _("Check of %(run)s", run=run.name), row.verdict == "needs_review"
-            yield Measurement(run.at, name, _count(row.false_pass), _count(row.false_fail), failed)
+    cases = [CaseValues(d, found.tasks, found.thresholds, scope) for d in loaded if counts(d.case.key)]
+    counted = tally(cases, judge.key, {task.name: task})[task.name]
+    return JudgeRow(judge, task, None, limits.limit_for(found.limits, task.name, None), counted)

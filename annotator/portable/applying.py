@@ -6,6 +6,7 @@ the same code as in the project where the judge was calibrated.
 
 import os
 import sys
+from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
@@ -16,6 +17,7 @@ from threading import Event
 from typing import Any, NamedTuple
 
 import msgspec
+from msgspec.structs import replace
 
 from annotator import formats, importing
 from annotator.formats.parsed import Records
@@ -34,6 +36,7 @@ from annotator.portable import judge_file
 from annotator.portable.judge_file import JudgeFile, Member, TaskJudge
 from annotator.store import Project, dossiers, runs
 from annotator.store.jobs import Exchange
+from annotator.text.words import normalised
 
 _TRACES = "(traces)"  # the run's name, where the file gives none
 
@@ -59,27 +62,53 @@ def read_traces(
     citation_numbers: str | None = None,
 ) -> tuple[list[Trace], list[str]]:
     """The traces of a run file, and the import's notes. `beside` is a corpus or cases that they refer to."""
+    _number_repeated_ids(records)
     with TemporaryDirectory() as folder, closing(Project(Path(folder, "traces.db"), create=True)) as project:
         for each in beside:
             importing.add(project, each, importing.ImportOptions())
-        earlier = runs.load(project)
+        earlier, known = runs.load(project), dossiers.load(project)
         how = importing.ImportOptions(
             _TRACES, citation_pattern=citation_pattern, citation_numbers=citation_numbers
         )
         notes = importing.add(project, records, how).notes
         new = runs.load(project).keys() - earlier.keys()
         loaded = dossiers.load(project, runs=new)
+    _share_among_repeats(known, loaded)
     ids = {answer.case.id for answer in records.answers}
-    by_question = {dossier.case.question: dossier for dossier in loaded}
-    repeated = {d.case.question for d in loaded if by_question[d.case.question] is not d}
+    times_asked = Counter(dossier.case.question for dossier in loaded)
     traces = []
     for dossier in loaded:
         case = dossier.case
-        names = {"case_id": case.id} if case.id in ids or case.question in repeated else {}
+        names = {"case_id": case.id} if case.id in ids or times_asked[case.question] > 1 else {}
         names |= {} if case.id in ids else {"question": case.question}
         for run in (answer.run for answer in dossier.answers if answer.run.key in new):
             traces.append(Trace(dossier, run.key, names | ({} if run.name == _TRACES else {"run": run.name})))
     return traces, notes
+
+
+def _number_repeated_ids(records: Records) -> None:
+    """Traffic repeats ids, such as a conversation's. They are numbered as in a log: `7`, `7~2`, `7~3`."""
+    taken, seen, numbered = {answer.case.id for answer in records.answers}, Counter[object](), {}
+    for answer in (each for each in records.answers if each.case.id):
+        key = answer.case.id, answer.run
+        seen[key] += 1
+        if seen[key] > 1:
+            while f"{answer.case.id}~{seen[key]}" in taken:
+                seen[key] += 1
+            answer.case = numbered[answer.where] = replace(answer.case, id=f"{answer.case.id}~{seen[key]}")
+    for case in (each for each in records.cases if each.where in numbered):
+        case.id, case.tool_id = numbered[case.where].id, False
+    for label in records.labels:
+        label.case = numbered.get(label.where, label.case)
+
+
+def _share_among_repeats(known: list[Dossier], loaded: list[Dossier]) -> None:
+    """Each trace that asks a known case's question gets that case's slices and key points."""
+    keys, by_question = {d.case.key for d in known}, {normalised(d.case.question): d for d in known}
+    for dossier in (each for each in loaded if each.case.key not in keys):
+        if same := by_question.get(normalised(dossier.case.question)):
+            dossier.case = replace(dossier.case, slices=[*dossier.case.slices, *same.case.slices])
+            dossier.point_lists = dossier.point_lists or same.point_lists
 
 
 @dataclass
@@ -147,12 +176,7 @@ class Application:
         def ask_all() -> None:
             for batch in self._batches:
                 left = self._left(batch)
-                _ask(
-                    batch,
-                    [batch.materials[each] for each in left],
-                    _Relay(left, record, say, over),
-                    concurrency,
-                )
+                _ask(batch, _Relay(left, record, say, over), concurrency)
 
         # The client needs a thread with no event loop, and a service's or a notebook's own has one.
         over = Event()
@@ -238,7 +262,8 @@ class _Relay:
         return self.over.is_set()
 
 
-def _ask(batch: _Batch, materials: list[Material], relay: _Relay, concurrency: int) -> None:
+def _ask(batch: _Batch, relay: _Relay, concurrency: int) -> None:
+    materials = [batch.materials[each] for each in relay.fingerprints]
     if batch.server is None:
         for number, material in enumerate(materials):
             relay.judged(number, baseline.judge(batch.judge.task, material), None)

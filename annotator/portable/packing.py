@@ -3,7 +3,7 @@
 import re
 
 from annotator import calibration
-from annotator.calibration import rechecks
+from annotator.calibration import advice, rechecks
 from annotator.errors import Refused
 from annotator.exporting import Export
 from annotator.judging import progress, versions
@@ -12,7 +12,7 @@ from annotator.model.items import with_whole
 from annotator.model.records import Rater
 from annotator.model.tasks import BUILT_IN, Task
 from annotator.portable.judge_file import JudgeFile, Member, OwnTask, TaskJudge
-from annotator.store import Project, cases, judge_files, panels, raters, tasks
+from annotator.store import Project, cases, journal, judge_files, panels, raters, tasks
 from annotator.store.judge_files import Calibration
 from annotator.store.judges import Version
 from annotator.team import task_setup
@@ -84,7 +84,7 @@ def _calibration(report: calibration.Report, judge: Rater, task: Task, models: l
 def unpack(project: Project, file: JudgeFile) -> list[str]:
     """Bring a file's judge into the project, and say what it is called there and what it may do."""
     lines = []
-    with project.writing():
+    with journal.recording(project, file.name):
         for each in file.tasks:
             if own := each.own_task:
                 task_setup.add_task(
@@ -120,6 +120,6 @@ def _describe(packed: TaskJudge) -> str:
         return _("It may decide nothing alone.")
     return _(
         "It may decide %(share)s of the items alone, as measured on %(day)s.",
-        share=f"{earned.figures.share:.0%}",
+        share=advice.percent(earned.figures.share),
         day=earned.measured,
     )

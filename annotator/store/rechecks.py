@@ -37,6 +37,7 @@ class RecheckResult(Struct, frozen=True):
     before: JudgeFigures
     after: JudgeFigures
     failures: list[RecheckFailure]
+    is_partial: bool = False  # of a panel: some members have not been asked again since it was last confirmed
 
     @property
     def lost_rule(self) -> bool:
@@ -60,7 +61,9 @@ class Recheck(NamedTuple):
     @property
     def confirmed(self) -> bool:
         """A judge that lost its rule by what may be chance has passed, but is not confirmed."""
-        return self.result is not None and self.passed and not self.result.lost_rule
+        return (
+            self.result is not None and self.passed and not (self.result.lost_rule or self.result.is_partial)
+        )
 
 
 def load(project: Project) -> list[Recheck]:

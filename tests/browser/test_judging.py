@@ -2,6 +2,7 @@
 
 from playwright.sync_api import expect
 
+from annotator import api
 from tests.browser.axe import faults
 from tests.judging.scripted import rightly, says
 
@@ -75,3 +76,29 @@ def test_run_read_the_mistakes_edit_and_compare(visit, answers, server):
     with page.expect_download() as download:
         page.get_by_role("link", name="Take this judge with you").click()
     assert download.value.suggested_filename == "house-v2.judge.json"
+
+
+def test_a_panel_is_exported_from_calibration_and_rechecked_from_its_page(visit, answers, judge, server):
+    answers(24)
+    judge()
+    judge("--temperature", "1", name="k")
+    page = visit("lead", "/judges/", lead=True)
+    for name in ("j", "k"):
+        page.get_by_role("checkbox", name=name).check()
+    page.get_by_label("The panel's name").fill("both")
+    page.get_by_role("button", name="Make the panel").click()
+    with page.expect_download() as download:
+        page.get_by_role("link", name="Take this judge with you").click()
+    assert api.load_judge(download.value.path()).name == "both"
+
+    server.script = lambda request: says("supported")
+    page.get_by_role("link", name="Judges", exact=True).click()
+    page.get_by_role("link", name="both").click()
+    page.get_by_role("link", name="Recheck…").click()
+    expect(page.get_by_text(f"24 requests to {server.address}")).to_have_count(2)
+    page.get_by_role("button", name="Start").click()
+    expect(page.get_by_role("status").filter(has_text="both")).to_contain_text("It has lost its rule")
+    page.get_by_role("link", name="Judges", exact=True).click()
+    page.get_by_role("link", name="both").click()
+    expect(page.get_by_role("img", name="Error rates over time")).to_be_visible()
+    assert_accessible(page)

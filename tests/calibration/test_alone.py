@@ -36,6 +36,29 @@ def test_a_judge_that_errs_on_one_slice_takes_the_rest(study, lead):
     assert "People agreed on 48 of those 48" in lead.read("/calibration/")
 
 
+def test_the_heading_names_slices_only_if_they_are_all_that_is_left_to_people(study, lead):
+    hop_study(study)
+    for rater, grades in (("ann", ["yes", "no"]), ("judge", ["yes", "yes"])):
+        study.rows(
+            rater, [{"case_id": f"c{n}", "task": "answered", "label": grades[n % 2]} for n in range(60)]
+        )
+    page = lead.read("/calibration/")
+    assert "It can take 40% of this work alone." in page and "Have people check" not in page
+
+
+def test_a_slice_made_of_the_errors_that_were_seen_earns_no_rule(study, lead):
+    study.answers(60, slice=lambda case: "lookup")
+    study.say("ann", "WC" * 30)
+    study.say("judge", "C" * 16 + "WC" * 22)
+    study.open_mistakes()
+    lead.read(f"/calibration/items?judge={study.key('judge')}&task=correctness")
+    before = study.judge()["alone"]
+    for case in range(1, 17, 2):
+        lead.post(f"/cases/{case}", data={"slices": "odd"})
+    assert study.judge(slice="odd")["false_pass"]["errors"] == 8
+    assert study.judge()["alone"] == before and not before["passes"]
+
+
 def test_calibrate_prints_only_the_slices_that_alarm_unless_asked(study):
     hop_study(study)
     assert "lookup" not in study.annotator("calibrate").stdout

@@ -51,10 +51,8 @@ def apply(annotator):
 def test_the_file_holds_the_rule_and_its_figures_and_nothing_private(exported, lead):
     text = exported.read_text()
     earned = json.loads(text)["tasks"][0]["calibration"]["support"]
-    assert earned["figures"]["verdict"] == "trusted" and earned["figures"]["false_pass"] == {
-        "errors": 0,
-        "of": 15,
-    }
+    assert earned["figures"]["verdict"] == "trusted"
+    assert earned["figures"]["false_pass"] == {"errors": 0, "of": 15}
     assert re.fullmatch(r"\d{4}-\d\d-\d\d", earned["measured"]) and earned["alone"]["passes"]
     assert not any(private in text for private in (KEY, "127.0.0.1", "carry over", '"a"'))
     assert lead.get("/judges/files/3").text == text
@@ -97,6 +95,21 @@ def test_a_log_may_repeat_a_question_and_have_no_ids(exported, apply):
     assert [row["claim_text"][:4] for row in apply(log)[0]] == ["Staf", "Five", "Staf"]
 
 
+def test_traffic_may_repeat_ids_and_they_are_numbered_as_in_a_log(exported, apply, load):
+    log = [
+        trace(1),
+        trace(2, case_id="c1"),
+        trace(1, answer="Five days."),
+        trace(1),
+        trace(3, case_id="c1~2"),
+    ]
+    rows, _said = apply(log)
+    assert [row["case_id"] for row in rows] == ["c1", "c1~3", "c1~4", "c1~5", "c1~2"]
+    load("log", log, "--name", "october")
+    rows = [row | {"rater": "again"} for row in rows]
+    assert "5 labels" in load("labels", rows, "--as", "judge", "--run", "october").output
+
+
 def test_traces_may_have_other_columns_and_take_their_passages_from_a_corpus(annotator, answers, apply):
     answers(1)
     annotator("judge", "baseline", "--task", "citation")
@@ -131,6 +144,10 @@ def test_a_trace_without_a_slice_is_left_to_people_by_a_rule_that_excepts_one(
     rows, said = apply(traces)
     assert [row["alone"] for row in rows] == [True, False, False] and "--outside-slices" in said
     assert [row["alone"] for row in apply(traces, "--outside-slices")[0]] == [True, False, True]
+    write("known.jsonl", [{"question": trace(1)["question"], "slice": "hard"}])
+    again = [trace(1, case_id=None, answer=f"Staff get {days} days.") for days in (5, 9)]
+    rows, _said = apply(again, "--outside-slices", "--cases", "known.jsonl")
+    assert [row["alone"] for row in rows] == [False, False]
 
 
 def test_another_model_under_the_same_name_decides_nothing_alone(exported, apply, server):

@@ -1,6 +1,7 @@
 """A judge is asked again, and its verdict follows."""
 
 import json
+import re
 
 import pytest
 
@@ -103,6 +104,7 @@ def test_a_panel_is_rechecked_through_its_members(annotator, answers, judge, ser
     judge()
     judge("--temperature", "1", name="k")
     annotator("panel", "both", "j", "k")
+    assert "both, support: It is not confirmed" in annotator("judge", "j", "--recheck").stdout
     assert "both, support: Confirmed" in annotator("judge", "both", "--recheck").stdout
     server.script = leniently
     assert "both, support: It has lost its rule" in annotator("judge", "both", "--recheck", fails=True).stdout
@@ -117,6 +119,22 @@ def test_a_check_of_a_later_run_stands_on_the_judges_page(annotator, answers, ju
     load("labels", gold, "--as", "human", "--rater", "a", "--task", "support", "--run", "next")
     passed = sum(int(id[1:]) % 2 for id in drawn)
     assert f" {passed} of 10 –" in lead.read("/judges/1").partition("Check of next")[2][:40]
+
+
+def test_a_check_of_a_log_stands_on_the_judges_page(annotator, answers, judge, load, lead):
+    answers(10)
+    judge()
+    traffic = [
+        {"question": f"Question {n}?", "answer": "Five days.", "contexts": ["Six."]} for n in range(12)
+    ]
+    load("log", traffic, "--name", "october")
+    judge("--run", "october")
+    drawn = annotator("sample", "october", "-n", "10").stdout.split()
+    gold = [{"case_id": id, "claim": 1, "label": "contradicted"} for id in drawn]
+    load("labels", gold, "--as", "human", "--rater", "a", "--task", "support", "--run", "october")
+    page = lead.read("/judges/1")
+    assert re.search(r"Check of october Failed \S+ [456] of 10 –", page), page
+    assert re.search(r"Calibration \S+ 0 of 5 0 of 5", page)
 
 
 def test_a_lost_rule_fails_a_recheck_only_with_a_sign_of_change(answers, judge, server, row):

@@ -80,7 +80,6 @@ def show(key: int) -> Response:
             for each in rechecks.scored(project())
             if each.job == key
         ],
-        describe=rechecks.describe,
         contradiction=now.job.scope.repeat and progress.self_contradiction(project(), now),
     )
     return make_response(page)

@@ -31,11 +31,14 @@ from annotator.web.data import exports
 from annotator.web.forms import Form
 from annotator.web.judging import jobs as job_pages
 from annotator.web.judging.jobs import reveal_examples, version_or_404
+from annotator.web.judging.panel_page import panel
 from annotator.web.paging import page_of
 
 blueprint = Blueprint("judging", __name__, url_prefix="/judges")
 blueprint.register_blueprint(job_pages.blueprint)
 blueprint.add_url_rule("/exchanges/<int:key>", view_func=job_pages.exchange)
+blueprint.route("/panels/<int:key>", methods=["GET", "POST"])(panel)
+blueprint.add_app_template_global(rechecks.describe, "describe_recheck")
 
 GOLD_SET = JobScope(gold_only=True)
 JOBS_ON_A_PAGE = 5
@@ -97,11 +100,7 @@ def show(key: int) -> str:
         exclusions=exclusions_by_judge(project())[version.rater, version.task],
         hidden=len(hidden_cases(project())),
         warnings=filter(None, warnings),
-        rechecks=[
-            r for r in rechecks.scored(project()) if (r.rater, r.task) == (version.rater, version.task)
-        ],
-        describe=rechecks.describe,
-        measurements=row and rechecks.over_time(project(), report, row.judge, row.task, version.at),
+        measured=row and rechecks.history(project(), report, row.judge, row.task),
         instructions=prompts.instructions(version.rubric),
         FIELDS=material.FIELDS,
         history=versions.history(project(), version.name, version.task),
