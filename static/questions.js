@@ -82,7 +82,7 @@ export class Questions {
       const rows = this.all.filter((question) => question.card === card && question.visible);
       const passes = ({ row }) => row.querySelector(".passes[aria-pressed=true]");
       const open = rows.some(({ asked, shown }) => asked && shown === null);
-      const state = struck.has(card) ? "struck" : open ? null : rows.every(passes) ? "good" : "bad";
+      const state = struck.has(card) ? "struck" : open || !rows.length ? null : rows.every(passes) ? "good" : "bad";
       for (const name of ["struck", "good", "bad"]) for (const element of words) element.classList.toggle(name, name === state);
     }
     const asked = this.all.filter(({ asked, visible }) => asked && visible).length;

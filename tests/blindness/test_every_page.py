@@ -19,6 +19,8 @@ NO_CONTENT = {"static", "access.sign_in", "access.switch_language", "cases.home"
 # Only a script or a form leads to these.
 UNLINKED = ["/data/gold", "/label/1/unusable", "/label/1/passages/1", "/label/1/1/claims/1"]
 UNLINKED += ["/calibration/panel", "/calibration/threshold?judge=5&task=support"]
+# These are linked only where people wrote rival key points, or where an answer got worse.
+UNLINKED += ["/calibration/people/key-points", "/runs/2/worse?against=1"]
 # No link may lead to the test split, but an address can be typed.
 TYPED = [f"/judges/exchanges/{key}" for key in range(1, 17)] + [f"/runs/1/cases/{n}" for n in HIDDEN]
 
@@ -27,9 +29,10 @@ TYPED = [f"/judges/exchanges/{key}" for key in range(1, 17)] + [f"/runs/1/cases/
 def everything(project, load, lead, server, judge):
     """People fail each first claim, and two judges pass it. Gives the addresses that forms led to."""
     rows = [trace(f"c{n}", claims=2, slice="all", question=f"Question {n}?") for n in CASES]
+    load("corpus", [hit for row in rows for hit in row["retrieved"]], "--version", "first")
     load("run", rows, "--name", "v1")
     load("run", rows, "--name", "v2")
-    load("log", [trace("t1")], "--name", "traffic")
+    load("log", [trace("t1", metadata={"channel": "web"})], "--name", "traffic")
     claims = [{"case_id": f"c{n}", "task": "support", "claim": claim} for n in CASES for claim in (1, 2)]
     people = [row | {"label": ("unsupported", "supported")[row["claim"] - 1]} for row in claims]
     people.append({"case_id": "c1", "task": "relevance", "chunk_id": "c1-1", "label": "complete"})
@@ -47,7 +50,7 @@ def everything(project, load, lead, server, judge):
     point = {"text": "A day.", "evidence": [{"chunk_id": "c1-1", "quote": "lasts 1 days"}]}
     load("cases", [{"id": "c1", "question": "Question 1?", "key_points": [point]}])
     changed = {"id": "c1-1", "doc_id": "doc-1", "text": "In c1 the leave lasts 9 days."}
-    load("corpus", [changed], "--version", "next")
+    load("corpus", [changed, *(hit for row in rows[1:] for hit in row["retrieved"])], "--version", "next")
     waiting, imported = (upload(lead, more_csv=b"question\nWhy?") for _each in range(2))
     run_import(lead, imported)
     return [f"/review/example?{ruled}", waiting, imported]
@@ -68,6 +71,5 @@ def test_no_page_shows_the_test_split_and_each_label_that_is_shown_is_recorded(
         shown |= new
         reached |= {endpoint} if page.status_code == 200 else set()
     assert shown == seen_cases(project) == set(CASES) - set(HIDDEN)
-    assert [
-        endpoint for endpoint, *_route in routes(app, "GET") if endpoint not in reached | NO_CONTENT
-    ] == []
+    missed = {endpoint for endpoint, _method, _address in routes(app, "GET")} - reached - NO_CONTENT
+    assert not missed, sorted(missed)

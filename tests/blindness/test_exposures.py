@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 from annotator.model.gold import blind_gold
@@ -59,3 +61,29 @@ def test_a_regrade_after_reading_anothers_key_points_is_not_blind(expert, gold_o
 def test_a_lead_is_not_asked_about_gold_from_their_own_file(load, lead):
     load("cases", [{"id": "c2", "question": "Pay?", "should_refuse": True}])
     assert lead.get("/cases/2/gold").status_code == 200
+
+
+def test_a_lead_agrees_once_for_the_whole_review_of_evidence(load, lead):
+    def passages(days):
+        return [{"id": id, "doc_id": id, "text": f"In {id} it is {days} days."} for id in ("x", "y")]
+
+    load("corpus", passages(15), "--version", "old")
+    for id in ("x", "y"):
+        point = {"text": "15 days", "evidence": [{"chunk_id": id, "quote": "15 days"}]}
+        load("cases", [{"id": id, "question": f"{id}?", "key_points": [point]}])
+        load(
+            "labels", [{"case_id": id, "chunk_id": id, "label": "complete"}], "--as", "human", "--rater", "a"
+        )
+    load("corpus", passages(10), "--version", "new")
+    first, second = re.findall(r'href="(/runs/evidence/\d+)"', lead.get("/runs/evidence/").text)[-2:]
+    assert lead.get(first).status_code == 409
+    lead.read(first)
+    assert lead.get(second).status_code == 200
+
+
+def test_a_lead_is_asked_first_where_a_check_may_yet_be_theirs(load, lead, annotator):
+    load("log", [trace(f"t{n}") for n in range(10)], "--name", "traffic")
+    rows = [{"case_id": f"t{n}", "task": "correctness", "label": "wrong"} for n in range(10)]
+    load("labels", rows, "--as", "judge", "--rater", "j", "--run", "traffic")
+    annotator("sample", "traffic", "-n", 10)
+    assert lead.get("/runs/2/cases/2").status_code == 409

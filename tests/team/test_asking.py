@@ -146,6 +146,7 @@ def test_a_check_on_coverage_shows_the_passages_to_write_key_points_from(twelve,
     annotator("sample", "v2", "-n", 10, "--task", "coverage")
     a = expert("a")
     assert (asked(a), len(a.items("relevance"))) == ([], 3)
+    assert "Only the key points are needed" in a.html
     assert asked(a.write_points("It lasts a day.").submit()) == ["coverage"]
 
 
