@@ -9,7 +9,7 @@ from annotator.labelling import workload
 from annotator.labelling.questionnaire import first_open
 from annotator.language import N_
 from annotator.model.gold import Gold, case_state, final_gold
-from annotator.model.records import Case, Dossier, Rater, Step
+from annotator.model.records import Case, Dossier, Item, Rater, Step
 from annotator.model.tasks import Task
 from annotator.store import Project, cases, dossiers, tasks
 
@@ -37,12 +37,12 @@ def states_for(viewer: Rater) -> dict[str, str]:
     return {name: text for name, text in STATES.items() if viewer.lead or name not in ("disputed", "retired")}
 
 
-def state_of(dossier: Dossier, gold: Gold, known_tasks: Mapping[str, Task], viewer: Rater) -> str:
+def state_of(dossier: Dossier, gold: Gold, unanswered: list[Item], viewer: Rater) -> str:
     state = "retired" if dossier.case.retired else case_state(dossier, gold)
     if state in ("retired", "waiting") or (state == "disputed" and viewer.lead):
         return state
     if _people(dossier):
-        return "begun" if workload.unanswered(dossier, known_tasks, gold) else "labelled"
+        return "begun" if unanswered else "labelled"
     return "no_gold" if state == "no_gold" else "imported"
 
 
@@ -78,7 +78,8 @@ def listed(
         for dossier in dossiers.load(project, keys[start : start + _BATCH]):
             case, people = as_seen_by(dossier, viewer), _people(dossier)
             if (person is None or person in people) and (not slice or slice in case.slices):
-                its_state = state_of(dossier, final_gold(dossier, known_tasks), known_tasks, viewer)
+                gold = final_gold(dossier, known_tasks)
+                its_state = state_of(dossier, gold, workload.unanswered(dossier, known_tasks, gold), viewer)
                 if state in ("", its_state):
                     yield CaseProgress(case, its_state, people, _own_part(dossier, known_tasks, viewer))
 

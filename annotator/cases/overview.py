@@ -44,12 +44,13 @@ class Overview:
 def overview(project: Project, viewer: Rater) -> Overview:
     known_tasks, to_label = tasks.load(project), dossiers.load(project, cases.to_label(project))
     golds = {dossier.case.key: final_gold(dossier, known_tasks) for dossier in to_label}
+    left = {d.case.key: workload.unanswered(d, known_tasks, golds[d.case.key]) for d in to_label}
     loaded = [dossier for dossier in to_label if not dossier.case.log]
     every, by_key = [dossier.case for dossier in loaded], {each.case.key: each.case for each in to_label}
     plain_slices = [{letters(name).casefold() for name in case.slices} for case in every]
     people, dismissed = raters.load(project), dismissed_slices(project)
     return Overview(
-        states=Counter(state_of(each, golds[each.case.key], known_tasks, viewer) for each in loaded),
+        states=Counter(state_of(each, golds[each.case.key], left[each.case.key], viewer) for each in loaded),
         with_gold=sum(case_state(each, golds[each.case.key]) == "gold" for each in loaded),
         slices=Counter(name for case in every for name in case.slices),
         usual_slices={
@@ -65,7 +66,7 @@ def overview(project: Project, viewer: Rater) -> Overview:
             for case, by, why in corrections.unusable(project)
             if case in by_key
         ],
-        left=workload.work_left(project, to_label, golds),
+        left=workload.work_left(project, to_label, [item for items in left.values() for item in items]),
     )
 
 

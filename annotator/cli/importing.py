@@ -1,6 +1,5 @@
 """`annotator import`."""
 
-import gc
 import sys
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -98,14 +97,12 @@ def _import(
         progress=_counter("Reading"),
         **{name: options.pop(name) for name in _OF_READING if name in options},
     )
-    gc.disable()  # all that an import makes is needed until it ends
     try:
         records = formats.read_file(file, kind, how)
         summary = importing.add(
             project, records, importing.ImportOptions(**options, progress=_counter("Saving")), dry_run=dry_run
         )
     finally:
-        gc.enable()
         if sys.stderr.isatty():
             click.echo("\r\033[K", nl=False, err=True)
     for shown in summary.first_cases:

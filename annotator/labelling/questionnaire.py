@@ -1,6 +1,6 @@
 """One person's questionnaire for one step: the questions, their answers so far, and what is still open."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -40,35 +40,37 @@ class Questionnaire:
 
     @cached_property
     def _items(self) -> list[Item]:
+        asked, answer = {ask.task for ask in self.asks}, self.step.answer
         items = [
             item
             for task in self.tasks.values()
-            if (task.enabled or any(ask.task == task.name for ask in self.asks))
-            and (task.level in EVIDENCE_LEVELS) == (self.step.answer is None)
+            if (task.enabled or task.name in asked) and (task.level in EVIDENCE_LEVELS) == (answer is None)
             for item in items_of(self.dossier, task)
-            if item.answer == self.step.answer and (self._is_wanted(item) or self._is_there_to_read(item))
+            if item.answer == answer and (self._is_wanted(item) or self._is_there_to_read(item))
         ]
-        return items if self.step.answer else sorted(items, key=self._evidence_order)
+        return items if answer else sorted(items, key=self._evidence_order)
 
     @cached_property
     def questions(self) -> list[Question]:
         """Parts come before what follows from them."""
-        items, parts_of, present = self._items, wholes(self.dossier), set(self._items)
-        questions = []
-        for item in items:
-            question = Question(item, self._is_asked(item))
-            if item in self._sent_back:
-                pass  # it is asked again, and nothing may fill it in over what the person had said
-            elif item.task in DERIVATIONS:
-                parts = tuple(part for part in parts_of.get(item, ()) if part in present)
-                question = question._replace(
-                    parts=parts, rules=DERIVATIONS[item.task], waits=bool(item.answer)
-                )
-            elif item.task in FILL_INS:
-                parts = tuple(part for part in items if self._fills(item, part))
-                question = question._replace(parts=parts, rules=FILL_INS[item.task][1:])
-            questions.append(question)
-        return [*questions, *self._claims_to_strike(items)]
+        parts_of, present = wholes(self.dossier), set(self._items)
+
+        def question(item: Item) -> Question:
+            asked = self._is_asked(item)
+            if item in self._sent_back:  # nothing may fill it in over what the person had said
+                return Question(item, asked)
+            if item.task in DERIVATIONS:
+                parts = tuple(filter(present.__contains__, parts_of.get(item, ())))
+                return Question(item, asked, parts, DERIVATIONS[item.task], waits=bool(item.answer))
+            if item.task in FILL_INS:
+                return Question(item, asked, self._filling(item), FILL_INS[item.task][1:])
+            return Question(item, asked)
+
+        claims = dict.fromkeys(item.claim for item in self._items if item.claim)
+        # A claim can be called not factual even where its support is not asked.
+        to_strike = (Item("support", self.step.case, self.step.answer, claim) for claim in claims)
+        offered = [Question(item, asked=False) for item in to_strike if item not in present]
+        return [*map(question, self._items), *offered]
 
     @cached_property
     def asks(self) -> list[Ask]:
@@ -83,9 +85,13 @@ class Questionnaire:
     def _is_theirs(self, ask: Ask) -> bool:
         return not ask.first or ask.rater == self.rater
 
-    def _is_wanted(self, item: Item) -> bool:
+    @cached_property
+    def _is_all_wanted(self) -> bool:
         """A step that nobody asked for shows all its questions to whoever opens it."""
-        return not self.asks or any(ask.covers(item) for ask in self.asks)
+        return not self.asks or any(not (ask.task or ask.item) for ask in self.asks)
+
+    def _is_wanted(self, item: Item) -> bool:
+        return self._is_all_wanted or any(ask.covers(item) for ask in self.asks)
 
     def _is_there_to_read(self, item: Item) -> bool:
         """A check that asks for key points, or whether the case can be answered, needs its passages too."""
@@ -108,20 +114,16 @@ class Questionnaire:
         readable = (self.dossier.doc_of(s) for s in self.dossier.pool if self.dossier.text_of(s))
         return item.source in self.dossier.pool or item.task != "doc_relevance" or item.source not in readable
 
-    def _fills(self, item: Item, part: Item) -> bool:
-        if part.task != FILL_INS[item.task][0]:
-            return False
+    def _filling(self, item: Item) -> tuple[Item, ...]:
+        """The items whose values may fill this one in."""
+        if item.task == "answerable" and self.dossier.case.asker:
+            return ()  # the asker may not be allowed to read the passage that answers
+        task = FILL_INS[item.task][0]
+        parts = [part for part in self._items if part.task == task and item.claim in (None, part.claim)]
         if item.task == "support" and item.answer:
             seen = self.dossier.answer(item.answer).context
-            return part.claim == item.claim and isinstance(part.source, int) and part.source in seen
-        # The asker may not be allowed to read the passage that answers.
-        return not (item.task == "answerable" and self.dossier.case.asker)
-
-    def _claims_to_strike(self, items: list[Item]) -> Iterator[Question]:
-        """A claim can be called not factual even where its support is not asked."""
-        for claim in dict.fromkeys(item.claim for item in items if item.claim):
-            if (item := Item("support", self.step.case, self.step.answer, claim)) not in items:
-                yield Question(item, asked=False)
+            parts = [part for part in parts if isinstance(part.source, int) and part.source in seen]
+        return tuple(parts)
 
     @cached_property
     def gold(self) -> Gold:
@@ -187,7 +189,7 @@ class Questionnaire:
         """`chosen` and `reused`, with all that follows from them."""
         values = self.reused | self.chosen
         for item, _, parts, rules, _ in self.questions:
-            if item not in values and (value := follows(rules, list(map(values.get, parts)))):
+            if rules and item not in values and (value := follows(rules, list(map(values.get, parts)))):
                 values[item] = value
         return values
 

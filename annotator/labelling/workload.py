@@ -87,9 +87,9 @@ def cost(project: Project, loaded: Iterable[Dossier], work: Work) -> int:
     return total
 
 
-def work_left(project: Project, loaded: list[Dossier], golds: Mapping[int, Gold]) -> WorkLeft:
-    known_tasks, by_case = tasks.load(project), {dossier.case.key: dossier for dossier in loaded}
-    left = [item for each in loaded for item in unanswered(each, known_tasks, golds[each.case.key])]
+def work_left(project: Project, loaded: list[Dossier], left: list[Item]) -> WorkLeft:
+    """`left` holds what is `unanswered` in the loaded cases."""
+    by_case = {dossier.case.key: dossier for dossier in loaded}
     first = sum(goes_first(by_case[item.case], item) for item in left)
     return WorkLeft(len(left), first, shares(project, by_case))
 

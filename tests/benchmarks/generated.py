@@ -43,7 +43,8 @@ def write(path, rows):
 
 def corpus(writer, size):
     return [
-        {"id": f"k{n}", "doc_id": f"doc{n // 20}", "text": writer.text(600, n // 10)} for n in range(size)
+        {"id": f"k{n}", "doc_id": f"doc{n // 20}", "text": f"{writer.text(599, n // 10)}."}
+        for n in range(size)
     ]
 
 

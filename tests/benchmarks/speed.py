@@ -90,6 +90,7 @@ def _every_page(timings):
         for endpoint, _, address in routes(app, "GET"):
             if endpoint not in NOT_PAGES:
                 timings.page(address)
+        timings.rows["The server's memory after them all"] = f"{resident_mib(timings.server)} MiB"
 
 
 def runs(timings, size):
