@@ -202,6 +202,19 @@ def test_a_log_goes_with_its_unpacked_traces(project, api):
     assert contents(project) == before and not is_in_file(project, SECRET)
 
 
+def test_an_imported_judge_goes_with_its_jobs_and_labels(project, api, annotator, answers, judge):
+    answers(2)
+    judge(name="house")
+    annotator("export", "judge", "house", "-o", "house.json")
+    file = project.path.with_name("house.json")
+    file.write_text(file.read_text(encoding="utf-8").replace('"house"', '"guest"'), encoding="utf-8")
+    before = contents(project)
+    annotator("import", "judge", file)
+    annotator("judge", "guest", "--task", "support", "--yes")
+    assert "2 labels that judges have given" in str(api.undo())
+    assert contents(project) == before
+
+
 def test_labels_that_get_the_keys_of_undone_ones_count(project, api, expert, gold_of):
     api.add_run([trace()], name="v1")
     ann = expert("ann").label("relevance", "complete").label("answerable", "yes")
