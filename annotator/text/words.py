@@ -3,6 +3,8 @@
 import re
 import unicodedata
 from collections import Counter
+from collections.abc import Callable
+from functools import partial
 from itertools import chain
 from operator import add
 
@@ -16,9 +18,17 @@ LETTER = rf"[^\W\d_{HAN}]"  # of a script that has spaces between its words
 _WORD = re.compile(rf"\d+(?:\.\d+)?|{HAN_RUN.pattern}|{LETTER}+")
 _LINE_END_HYPHEN = re.compile(rf"[-‐](?<={LETTER}.)[^\S\n]*\n\s*(?={LETTER})|\xad\s*")
 _SPACE_IN_DIGITS = re.compile(r"\s(?<=\d\s)\s*(?=\d)")
-_STRAIGHT = str.maketrans("‘’“”–—", "''\"\"--")
+
+
+def _translation(old: str, new: str) -> Callable[[str], str]:
+    """Like `str.translate`, which takes ten times as long on Chinese text."""
+    table = dict(zip(old, new, strict=True))
+    return partial(re.compile(f"[{old}]").sub, lambda found: table[found[0]])
+
+
+_straightened = _translation("‘’“”–—", "''\"\"--")
 # PDFs give radicals in the place of the characters that look like them. NFKC mends only the Kangxi block.
-_RADICALS = str.maketrans(
+_without_radicals = _translation(
     "⺠⻄⻅⻆⻉⻋⻓⻔⻘⻙⻚⻛⻜⻝⻢⻣⻤⻥⻦⻧⻨⻩⻬⻮⻰⻳",
     "民西见角贝车长门青韦页风飞食马骨鬼鱼鸟卤麦黄齐齿龙龟",
 )
@@ -29,12 +39,12 @@ def normalised(text: str) -> str:
 
     The ids of cases that came without one are made from this, so it must not change.
     """
-    return " ".join(unicodedata.normalize("NFKC", text).translate(_STRAIGHT).split())
+    return " ".join(_straightened(unicodedata.normalize("NFKC", text)).split())
 
 
 def folded(text: str) -> str:
     """`normalised`, in lower case, and without what a PDF changes: hyphens at lines' ends, and radicals."""
-    return normalised(_LINE_END_HYPHEN.sub("", text)).translate(_RADICALS).casefold()
+    return _without_radicals(normalised(_LINE_END_HYPHEN.sub("", text))).casefold()
 
 
 def squeezed(text: str) -> str:

@@ -34,6 +34,7 @@ def install(app: Flask) -> None:
     jinja.filters.update(translate=translate, passage=passage, prose=prose)
     jinja.tests.update(link=is_link)
     jinja.globals.update(
+        _=jinja.globals["gettext"],  # Jinja's own alias looks it up again at each call
         LANGUAGES=LANGUAGES,
         best_in_doc=lambda *asked: passage_search.best_in_doc(project(), *asked),
         language=language.get,
