@@ -114,10 +114,6 @@ class JudgeRow:
         return self.brought.slices.get(self.slice, "not_enough_data")
 
     @property
-    def is_brought(self) -> bool:
-        return self.brought is not None
-
-    @property
     def false_pass(self) -> Rate:
         return self.assessment.false_pass
 

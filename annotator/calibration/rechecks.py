@@ -23,8 +23,8 @@ from annotator.language import _, translate
 from annotator.model.records import Dossier, Item, Rater, Run
 from annotator.model.tasks import Task
 from annotator.stats.intervals import Rate
-from annotator.store import Project, checks, dossiers, jobs, rechecks, runs
-from annotator.store.rechecks import ErrorCount, JudgeFigures, Recheck, RecheckResult
+from annotator.store import Project, checks, dossiers, jobs, judge_files, rechecks, runs
+from annotator.store.rechecks import ErrorCount, JudgeFigures, Recheck, RecheckFailure, RecheckResult
 
 
 class Measurement(NamedTuple):
@@ -64,7 +64,17 @@ def _score(
     judge, task = after.raters[recheck.rater], after.tasks[recheck.task]
     result = RecheckResult(figures(before, judge, task), figures(after, judge, task), [], is_partial)
     changes = _against_gold(before, after, judge, task) or _against_itself(project, recheck, task)
-    return replace(result, failures=drift.failures(changes, lost_rule=result.lost_rule))
+    failures = drift.failures(changes, lost_rule=result.lost_rule)
+    return replace(result, failures=failures or _against_its_file(project, after.row(judge, task)))
+
+
+def _against_its_file(project: Project, row: JudgeRow) -> list[RecheckFailure]:
+    """An imported judge may have no earlier labels here, but its file says whether it kept to its limit."""
+    brought = judge_files.load(project).get((row.judge.key, row.task.name))
+    if not brought or brought.figures.verdict != "trusted":
+        return []
+    rates: dict[RecheckFailure, Rate] = {"more_lenient": row.false_pass, "stricter": row.false_fail}
+    return [failure for failure, rate in rates.items() if (rate.lower_bound or 0) > brought.limit]
 
 
 def _against_gold(before: Report, after: Report, judge: Rater, task: Task) -> CaseChanges | None:
@@ -112,6 +122,7 @@ def describe(result: RecheckResult) -> list[str]:
         "lost_rule": _("It has lost its rule, and may decide nothing alone."),
         "more_lenient": _("It has clearly turned more lenient."),
         "stricter": _("It has clearly turned stricter."),
+        "fewer_labels": _("It gives clearly fewer labels than before."),
     }
     if result.failures:
         lines = [" ".join(failures[failure] for failure in result.failures)]

@@ -30,6 +30,7 @@ def failures(changes: CaseChanges, *, lost_rule: bool) -> list[RecheckFailure]:
         "lost_rule": lost_rule and min(map(sign_test, changes)) <= LIKELY,
         "more_lenient": sign_test(changes.false_passes) <= CLEARLY,
         "stricter": sign_test(changes.false_fails) <= CLEARLY,
+        "fewer_labels": sign_test(changes.without_label) <= CLEARLY,
     }
     return [failure for failure, holds in found.items() if holds]
 

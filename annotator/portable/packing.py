@@ -56,11 +56,12 @@ def _task_judge(
 ) -> TaskJudge:
     task = report.tasks[members[0].task]
     models = [model for version in members for model in progress.models_behind(project, version)]
-    brought, earned = progress.brought(project), {}
+    earned = {}
     for each in (report.tasks[name] for name in sorted(with_whole(task.name), key=task.name.__ne__)):
-        if report.row(judge, each).is_brought:
-            earned[each.name] = brought[judge.key, each.name]
-        elif report.row(judge, each).cases:
+        row = report.row(judge, each)
+        if row.brought:
+            earned[each.name] = row.brought
+        elif row.cases:
             earned[each.name] = _calibration(report, judge, each, list(dict.fromkeys(models)))
     counts = report.exclusions_for(task, judge).counts
     own = OwnTask(task.level, list(task.scale), task.pass_from, task.question)

@@ -30,7 +30,7 @@ class JudgeFigures(Struct, frozen=True):
     without_label: int
 
 
-RecheckFailure = Literal["lost_rule", "more_lenient", "stricter"]
+RecheckFailure = Literal["lost_rule", "more_lenient", "stricter", "fewer_labels"]
 
 
 class RecheckResult(Struct, frozen=True):

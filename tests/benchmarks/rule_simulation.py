@@ -105,20 +105,21 @@ BAD_IN_ONE_SLICE = Judge(0.04, 0.04, 0.7)
 
 
 def main(runs=1000):
-    def row(name, judge, figure, worst, **options):
-        found = ([100 * getattr(each, figure) for each in outcomes(judge, n, runs, **options)] for n in SIZES)
-        cells = (f"{np.mean(each):.1f} / {worst(each):.1f}" for each in found)
-        print("|", " | ".join([name, *cells]), "|", flush=True)
+    def row(name, judge, figure):
+        times = runs * 3 // 10 if judge.scores else runs  # a trial with scores takes far longer
+        found = ([100 * getattr(each, figure) for each in outcomes(judge, n, times)] for n in SIZES)
+        print("|", name, "|", *(f"{np.mean(each):.1f} / {max(each):.1f} |" for each in found), flush=True)
 
     print(f"In %, mean / worst of the scenarios, at {SIZES} cases\nThe rule breaks its limit")
     for name, judge in NEAR_THE_LIMIT.items():
-        row(name, judge, "broken", max)
+        row(name, judge, "broken")
     print("It gets a share")
     for name, judge in USELESS.items():
-        row(name, judge, "gets_a_share", max)
-    print("A judge with 70% false passes in one slice, and 4% errors elsewhere, gets the rest")
-    for items in (1, 3, 5, 10):
-        row(f"{items} a case", BAD_IN_ONE_SLICE, "gets_the_rest", min, items=[items])
+        row(name, judge, "gets_a_share")
+    print("A judge with 70% false passes in one slice, and 4% errors elsewhere, gets the rest, by scenario")
+    for cases, items in product(SIZES, (1, 3, 5, 10)):
+        found = (100 * each.gets_the_rest for each in outcomes(BAD_IN_ONE_SLICE, cases, runs, items=[items]))
+        print(f"| {cases} | {items} |", *(f"{each:.1f} |" for each in found), flush=True)
 
 
 if __name__ == "__main__":

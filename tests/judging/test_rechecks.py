@@ -75,6 +75,37 @@ def test_an_interrupted_recheck_is_held_against_the_labels_before_it(annotator, 
     assert "0 of 15 → 15 of 15" in judge("--recheck", fails=True).stdout
 
 
+def test_a_judge_that_stops_giving_labels_is_not_confirmed(answers, judge, server):
+    answers(40)
+    judge()
+    server.script = lambda request: error(400, "no") if number_in(request) < 9 else rightly(request)
+    assert "clearly fewer labels" in judge("--recheck", fails=True).stdout
+
+
+def test_an_imported_judge_is_held_against_its_file(annotator, answers, judge, server):
+    answers(30)
+    judge()
+    annotator("export", "judge", "j", "-o", "j.json")
+    annotator("--db", "ci.db", "import", "run", "run.jsonl", "--name", "rag")
+    annotator(
+        "--db",
+        "ci.db",
+        "import",
+        "labels",
+        "labels.jsonl",
+        "--as",
+        "human",
+        "--rater",
+        "a",
+        "--task",
+        "support",
+    )
+    annotator("--db", "ci.db", "import", "judge", "j.json")
+    server.script = leniently
+    for _night in range(2):
+        assert "more lenient" in annotator("--db", "ci.db", "judge", "j", "--recheck", fails=True).stdout
+
+
 def test_a_reply_from_before_a_recheck_is_not_used_again(answers, judge, server, row):
     answers(30)
     judge()

@@ -19,4 +19,4 @@ def test_a_useless_judge_gets_no_work(name):
 
 
 def test_a_judge_that_is_bad_on_one_slice_gets_the_rest():
-    assert mean(simulation.BAD_IN_ONE_SLICE, "gets_the_rest", runs=15, items=(3, 5, 10)) >= 0.6
+    assert mean(simulation.BAD_IN_ONE_SLICE, "gets_the_rest", runs=40, items=[3]) >= 0.6

@@ -79,7 +79,7 @@ def _row(report: calibration.Report, version: Version) -> JudgeRow | None:
     if task not in report.judged_tasks.get(judge, []):
         return None
     rows = [report.row(judge, task, basis=basis) for basis in ("blind", "tuned")]
-    return rows[0] if any(row.items or row.no_verdict or row.is_brought for row in rows) else None
+    return rows[0] if any(row.items or row.no_verdict or row.brought for row in rows) else None
 
 
 @blueprint.get("/<int:key>")
