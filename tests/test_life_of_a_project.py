@@ -274,6 +274,10 @@ class Life(RuleBasedStateMachine):
         sentences = ["Ten days carry over." if amended else SENTENCES[0], *SENTENCES[1:]]
         texts = [" ".join(sentences[start:end]) for start, end in pairwise([0, *sorted(cuts), 3])]
         self.model.rechunk(self.load_corpus(texts))
+        # New text beside the evidence may change the key points, so it is reviewed too.
+        if any(review.piece.fate == "text_added" for _case, review in evidence_review.waiting(self.project)):
+            assert self.model.lists
+            self.model.waiting = True
         event(f"re-chunked, carrying: {bool(self.model.carried)}")
 
     @precondition(lambda self: self.model.waiting)

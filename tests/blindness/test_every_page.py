@@ -20,7 +20,7 @@ NO_CONTENT = {"static", "access.sign_in", "access.switch_language", "cases.home"
 UNLINKED = ["/data/gold", "/label/1/unusable", "/label/1/passages/1", "/label/1/1/claims/1"]
 UNLINKED += ["/calibration/panel", "/calibration/threshold?judge=5&task=support"]
 # These are linked only where people wrote rival key points, or where an answer got worse.
-UNLINKED += ["/calibration/people/key-points", "/runs/2/worse?against=1"]
+UNLINKED += ["/calibration/people/key-points", "/runs/2/worse?baseline=1"]
 # No link may lead to the test split, but an address can be typed.
 TYPED = [f"/judges/exchanges/{key}" for key in range(1, 17)] + [f"/runs/1/cases/{n}" for n in HIDDEN]
 
