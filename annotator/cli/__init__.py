@@ -57,11 +57,11 @@ class _Commands(click.Group):
         return super().main(*args, **kwargs)
 
     def invoke(self, ctx: click.Context) -> Any:
-        # The work is building many small tuples with no cycles; collecting every 700 would double its time.
-        gc.set_threshold(200_000)
-        os.environ.setdefault(
-            "OPENBLAS_NUM_THREADS", "1"
-        )  # our arrays are small, and its threads slow the start
+        # The work builds many small objects, so the collector runs seldom. But it then looks at the old ones
+        # too, since a page's macros hold all that it showed in a cycle.
+        gc.set_threshold(200_000, 0, 0)
+        # Our arrays are small, and the library's threads slow the start.
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
         try:
             return super().invoke(ctx)
         except BrokenPipeError:

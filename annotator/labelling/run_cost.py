@@ -3,6 +3,7 @@
 from annotator.labelling import workload
 from annotator.model.records import Run
 from annotator.store import Project, runs
+from annotator.store.checks import of_run
 from annotator.team import asking, checks
 
 _SAMPLED = 100  # a check's cost is estimated from so many answers, evenly spread
@@ -19,7 +20,8 @@ def of_choices(project: Project, run: Run) -> dict[str, int]:
 
 def of_check(project: Project, run: Run, size: int) -> int:
     """About how many questions. The cases are not known until the check is drawn."""
-    keys = runs.answered_cases(project, run.key)
+    drawn = {key for check in of_run(project, run.key) if not check.against for key in check.cases}
+    keys = [key for key in runs.answered_cases(project, run.key) if key not in drawn]
     answers = asking.answers_of(project, run, keys[:: max(1, len(keys) // _SAMPLED)])
     work = checks.work_for(project, answers, checks.usual_tasks(project, [run]))
     return round(

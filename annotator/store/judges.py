@@ -87,15 +87,6 @@ def labelled_cases(project: Project, tasks: list[str]) -> set[int]:
     return {case for (case,) in rows}
 
 
-def tasks_judged_on(project: Project, run: int) -> set[str]:
-    rows = project.execute(
-        "select distinct task from answers join labels on labels.case_key = answers.case_key"
-        " and origin = 'judge' and answer = answers.key where run = ?",
-        [run],
-    )
-    return {task for (task,) in rows}
-
-
 def cases_with_rulings(project: Project, task: str) -> set[int]:
     return {case for (case,) in project.execute("select case_key from rulings where task = ?", [task])}
 

@@ -23,7 +23,6 @@ from annotator.web import (
     data,
     labelling,
     logs,
-    memory,
     rechunking,
     responses,
     review,
@@ -90,7 +89,6 @@ def create_app(project: Project, *, secure: bool = False) -> Flask:
         WTF_CSRF_SSL_STRICT=False,  # it compares host names, which a proxy may change
         WTF_I18N_ENABLED=False,
     )
-    memory.install(app)
     access.install(app)
     CSRFProtect(app)
     templating.install(app)
