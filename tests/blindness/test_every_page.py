@@ -26,7 +26,7 @@ TYPED = [f"/judges/exchanges/{key}" for key in range(1, 17)] + [f"/runs/1/cases/
 
 
 @pytest.fixture
-def everything(project, load, lead, server, judge):
+def everything(project, load, lead, server, judge, annotator):
     """People fail each first claim, and two judges pass it. Gives the addresses that forms led to."""
     rows = [trace(f"c{n}", claims=2, slice="all", question=f"Question {n}?") for n in CASES]
     load("corpus", [hit for row in rows for hit in row["retrieved"]], "--version", "first")
@@ -44,6 +44,7 @@ def everything(project, load, lead, server, judge):
         json.dumps({"reason": f"CANARY-{number_in(request)}.", "label": "supported", "confidence": 0.9})
     )
     judge("--run", "v1")
+    annotator("panel", "both", "scorer", "j")
     hide(project, *HIDDEN)
     act(lead, "rule", ruled := first_item(lead, "judge"), value="unsupported")
     lead.post("/data/releases", data={"name": "first"})
