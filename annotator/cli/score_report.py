@@ -99,7 +99,8 @@ def _worse(project: Project, compared: ComparedSlice) -> Iterator[str]:
     disclosure.record(project, COMMAND, (score for case in listed[:MOST_CASES] for score in case.shown))
     yield f"\nCases that got worse: {len(compared.worse)}"
     for case in listed[:MOST_CASES]:
-        yield f"  {case.pair.after.case.id}: {', '.join(fall.name for fall in case.falls)}"
+        falls = (fall.name + (" (by a judge)" if fall.by_judge else "") for fall in case.falls)
+        yield f"  {case.pair.after.case.id}: {', '.join(falls)}"
     if listed[MOST_CASES:]:
         yield f"  … and {len(listed) - MOST_CASES} more."
     if hidden := len(compared.worse) - len(listed):

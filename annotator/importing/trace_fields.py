@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
 from typing import Any
 
@@ -19,7 +19,6 @@ _DATE_NAME = re.compile(r"time|date|created|start|^(ts|at|day)$|_at$|时间|日�
 _FEEDBACK_NAME = re.compile(
     r"(\w+[_.])?(feedback|thumbs?|rating|vote|liked)(\.(score|value))?|(用户)?(反馈|评价)"
 )
-_STARS: dict[str, Feedback] = {"1": "disliked", "2": "disliked", "4": "liked", "5": "liked"}
 
 
 def flat(values: Mapping[str, Any], prefix: str = "") -> Fields:
@@ -60,26 +59,19 @@ def date_field(values: Mapping[str, set[str]]) -> str | None:
 
 
 def feedback_of(traces: list[dict[str, Any]], rows: list[Fields]) -> list[Feedback | None]:
-    """Thumbs are read as scoring reads them. Where the numbers go above 1 they are stars, out of five."""
+    """Each field that may hold feedback is read as scoring reads a run's. The first that tells is taken."""
     values = values_by_field(rows)
     names = [name for name in values if _FEEDBACK_NAME.fullmatch(folded(name))]
-    meanings = {name: _meanings(values[name]) for name in names}
-
-    def of_trace(trace: dict[str, Any], row: Fields) -> Feedback | None:
-        said = (meanings[name].get(row[name]) for name in names if name in row)
-        whole = trace.get("feedback")
-        return next(filter(None, said), None) or (_thumb(whole) if isinstance(whole, dict) else None)
-
-    return list(map(of_trace, traces, rows))
+    meanings = {name: dict(zip(values[name], _thumbs(list(values[name])), strict=True)) for name in names}
+    of_whole = _thumbs([trace.get("feedback") for trace in traces])
+    return [
+        next(filter(None, (meanings[name][row[name]] for name in names if name in row)), whole)
+        for row, whole in zip(rows, of_whole, strict=True)
+    ]
 
 
-def _meanings(values: set[str]) -> dict[str, Feedback | None]:
-    numbers = {value: value.removesuffix(".0") for value in values if value.removesuffix(".0").isdecimal()}
-    top = max(map(int, numbers.values()), default=0)
-    stars = {value: _STARS.get(number) if top <= 5 else None for value, number in numbers.items() if top > 1}
-    return {value: _thumb(value) for value in values} | stars
-
-
-def _thumb(feedback: object) -> Feedback | None:
-    said = usage.signals(feedback)
-    return "disliked" if said.get("thumbs_down") else "liked" if said.get("thumbs_up") else None
+def _thumbs(given: Sequence[object]) -> list[Feedback | None]:
+    return [
+        "disliked" if said.get("thumbs_down") else "liked" if said.get("thumbs_up") else None
+        for said in usage.read_feedback(given)
+    ]

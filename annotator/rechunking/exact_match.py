@@ -6,7 +6,7 @@ Nothing here is fuzzy: "15 days" is not "5 days", and "Not allowed abroad" is no
 import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import accumulate, pairwise, takewhile
 from operator import eq
 from typing import NamedTuple
@@ -42,6 +42,14 @@ class Occurrence(NamedTuple):
     @property
     def quote(self) -> Quote:
         return Quote((self.chunk.text or "")[self.start : self.end], self.chunk.key, self.start, self.end)
+
+    def in_sentences(self) -> "Occurrence":
+        """The place with the rest of its sentences, as far as its chunk has them."""
+        text = self.chunk.text or ""
+        ends = [end.end() for end in _SENTENCE_END.finditer(text)]
+        start = max((end for end in ends if end <= self.start), default=0)
+        end = min((end for end in ends if end >= self.end), default=len(text))
+        return Occurrence(self.chunk, end - len(text[start:end].lstrip()), end)
 
     def cuts(self) -> tuple[str, str]:
         """The rest of the words or numbers that the place begins and ends in."""
@@ -80,7 +88,14 @@ class Doc:
         self.text = "".join(parts)
         ends = accumulate(map(len, parts))
         self._starts = {c.key: end - len(text) for c, text, end in zip(chunks, texts, ends, strict=True)}
-        self._bounds = [0, *(end.end() for end in _SENTENCE_END.finditer(self.text)), len(self.text)]
+        self.lacks = cache(self._lacks)  # in a doc without full stops, every chunk touches one long sentence
+
+    @cached_property
+    def _bounds(self) -> list[int]:
+        return [0, *(end.end() for end in _SENTENCE_END.finditer(self.text)), len(self.text)]
+
+    def reads_like(self, other: "Doc") -> bool:
+        return "".join(self.text.split()) == "".join(other.text.split())
 
     def sentences(self, place: Occurrence, margin: int = 0) -> list[str]:
         """The sentences that the place touches, and `margin` more on each side."""
@@ -90,7 +105,7 @@ class Doc:
         last = bisect_left(self._bounds, start + place.end) + margin
         return self._between(self._bounds[max(0, first) : last + 1])
 
-    def lacks(self, sentence: str) -> bool:
+    def _lacks(self, sentence: str) -> bool:
         """Whether the sentence is new to this doc. One in which only digits changed is not."""
         return _without_numbers(sentence) not in self._known
 
@@ -107,9 +122,18 @@ class Passages:
 
     def __init__(self, chunks: list[Chunk]) -> None:
         self.chunks = chunks
-        self._texts = [squeezed(chunk.text or "") for chunk in chunks]
-        self._joined = "\n".join(self._texts)
-        self._starts = [0, *accumulate(len(text) + 1 for text in self._texts)]
+
+    @cached_property
+    def _texts(self) -> list[str]:
+        return [squeezed(chunk.text or "") for chunk in self.chunks]
+
+    @cached_property
+    def _joined(self) -> str:
+        return "\n".join(self._texts)
+
+    @cached_property
+    def _starts(self) -> list[int]:
+        return [0, *accumulate(len(text) + 1 for text in self._texts)]
 
     @cached_property
     def doc(self) -> Doc:

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 
 from annotator.labelling import passage_search
 from annotator.model.records import Chunk, Dossier
-from annotator.rechunking.exact_match import Occurrence
+from annotator.rechunking.exact_match import Occurrence, Passages
 from annotator.store import Project, chunks
 from annotator.store.evidence import Piece
 from annotator.text.number_words import NUMBER
@@ -17,13 +17,23 @@ MOST_PROPOSALS = 3
 LEAST_RUN = 3  # so many tokens in a row are no chance match
 _TOKEN = re.compile(rf"{NUMBER.pattern}|{LETTER}+|\S")
 
-TextChange = tuple[Literal["same", "old", "new"], str]
+TextChange = tuple[Literal["around", "same", "old", "new"], str]
 
 
 class Proposal(NamedTuple):
     place: Occurrence  # the part of a current chunk that is most like the evidence
-    diff: list[TextChange]
     likeness: float  # the share of the evidence's tokens that stand there
+
+    def changes_from(self, source: Chunk, quote: str | None) -> list[TextChange]:
+        """All of the chunk's text. Whole sentences are compared, since a "not" may stand outside a quote."""
+        text, now = self.place.chunk.text or "", self.place.in_sentences()
+        if not self.likeness:
+            return [("same", text)]
+        there = next(Passages([source]).places(quote), None) if quote else None
+        old = there.in_sentences().quote.text if there else quote or source.text or ""
+        now = now if there else self.place
+        changes = _diff(list(_TOKEN.finditer(old)), list(_TOKEN.finditer(now.quote.text)))
+        return [("around", text[: now.start]), *changes, ("around", text[now.end :])]
 
 
 def propose(
@@ -61,12 +71,12 @@ def _proposal(old: str, chunk: Chunk) -> Proposal:
     blocks = _matcher(was, now).get_matching_blocks()
     runs = [block for block in blocks if block.size >= min(LEAST_RUN, len(was) // 4 + 1)]
     if not runs:
-        return Proposal(Occurrence(chunk, 0, len(new)), [("same", new)], 0)
+        return Proposal(Occurrence(chunk, 0, len(new)), 0)
     # An edit may lie before the first run or after the last, so take in as many tokens as stood there.
     first, last = runs[0], runs[-1]
     now = now[max(0, first.b - first.a) : last.b + len(was) - last.a]
     place = Occurrence(chunk, now[0].start(), now[-1].end())
-    return Proposal(place, _diff(was, now), sum(block.size for block in runs) / len(was))
+    return Proposal(place, sum(block.size for block in runs) / len(was))
 
 
 def _matcher(was: list[re.Match[str]], now: list[re.Match[str]]) -> SequenceMatcher[str]:

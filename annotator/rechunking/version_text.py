@@ -48,7 +48,9 @@ class CorpusVersion:
 
     def _read_new_text(self, earlier: "CorpusVersion") -> list[tuple[Chunk, str]]:
         known = {chunk.hash for doc in earlier.docs.values() for chunk in doc}
-        changed = (chunk for doc in self.docs.values() for chunk in doc if chunk.hash not in known)
+        is_only_recut = cache(lambda now, before: now.doc.reads_like(before.doc))
+        unknown = (chunk for doc in self.docs.values() for chunk in doc if chunk.hash not in known)
+        changed = (chunk for chunk in unknown if not is_only_recut(self.around(chunk), earlier.around(chunk)))
         added = ((chunk, self.added_at(Occurrence.whole(chunk), earlier, margin=0)) for chunk in changed)
         return [(chunk, folded(" ".join(sentences))) for chunk, sentences in added if sentences]
 

@@ -9,6 +9,8 @@ from annotator.scoring.case_score import CaseScore
 from annotator.scoring.diagnosis import Finding
 from annotator.text.markers import without_markers
 
+FEW_CLAIMS = 3
+
 
 class CasePair(NamedTuple):
     before: CaseScore
@@ -83,13 +85,21 @@ class WorseCase(NamedTuple):
 
 
 def claims_only_in(answer: Answer, other: Answer) -> set[int]:
-    """Their keys. White space and citation markers aside, the other answer has no claim in these words."""
+    """The keys of the claims that the other answer lacks, white space and citation markers aside.
+
+    None are given where two long answers share no claim, since marking every one would show nothing.
+    """
 
     def words(claim: Claim) -> str:
         return "".join(without_markers(claim.text).split())
 
     known = set(map(words, other.claims))
-    return {claim.key for claim in answer.claims if words(claim) not in known}
+    changed = {claim.key for claim in answer.claims if words(claim) not in known}
+    return (
+        set()
+        if len(changed) == len(answer.claims) and min(len(changed), len(known)) > FEW_CLAIMS
+        else changed
+    )
 
 
 def passages_only_in(graded: GradedAnswer, other: GradedAnswer) -> set[Source]:

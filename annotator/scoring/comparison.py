@@ -153,7 +153,7 @@ class ComparedSlice:
 
     @cached_property
     def worse(self) -> list[WorseCase]:
-        """The cases in which a quality metric fell: those with a new fault first, then by how many did."""
+        """The cases in which a quality metric fell: those with a new fault first, then by how far."""
         falls: dict[int, list[Fall]] = {}
         for name, found in self.differences.items():
             for pair in found.pairs if found.name.is_quality else ():
@@ -162,7 +162,9 @@ class ComparedSlice:
                     by_judge = any(side.judged_tasks(found.name) for side in pair)
                     falls.setdefault(pair.key, []).append(Fall(name, *values, by_judge))
         cases = [WorseCase.of(pair, falls[pair.key]) for pair in self.pairs if pair.key in falls]
-        return sorted(cases, key=lambda case: (not case.new_findings, -len(case.falls)))
+        return sorted(
+            cases, key=lambda case: (not case.new_findings, -sum(abs(f.after - f.before) for f in case.falls))
+        )
 
 
 def _paired(name: str, pairs: list[CasePair], judges: list[Reliance]) -> Difference | None:

@@ -156,6 +156,7 @@ def not_measured(
         "corpus": evidence or generation or lacks_docs("outdated", answer.context),
         "generation": generation,
         "citation": not graded.text
+        or not graded.logged.sources
         or ("citation_support" in gaps and (graded.tasks["citation"].enabled or "citation_precision" in gaps))
         or lacks(
             citation_support="citation", citation_sufficiency="sufficiency", citation_location="location"

@@ -1,14 +1,16 @@
 """Putting what a run brought to light before the experts."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 from msgspec.structs import replace
 
 from annotator.metrics.gaps import GapReason
-from annotator.model.records import Answer, Ask, Case, Run, Step
-from annotator.scoring import usage
+from annotator.model.records import Ask, Case, Run, Step
+from annotator.scoring.case_score import CaseScore
 from annotator.scoring.comparison import RunComparison
-from annotator.store import Project, asks, cases, dossiers
+from annotator.scoring.judge_choice import NO_JUDGE
+from annotator.scoring.scorer import Scorer
+from annotator.store import Project, asks, cases
 from annotator.store.checks import of_run
 from annotator.team import asking, checks
 
@@ -41,19 +43,14 @@ def next_check(project: Project, comparison: RunComparison) -> int | None:
     return min(drawn.size + more, len(drawn.order)) if drawn and more else None
 
 
-def is_new_complaint(case: Case, answer: Answer) -> bool:
-    said = usage.signals(answer.trace.get("feedback"))
-    return said.get("thumbs_down", False) and DISLIKED not in case.slices
+def newly_disliked(scores: Iterable[CaseScore]) -> list[Case]:
+    return [s.case for s in scores if s.of_trace.get("thumbs_down") == 1 and DISLIKED not in s.case.slices]
 
 
 def adopt_disliked(project: Project, run: Run) -> int:
     """Make the questions whose answers got a thumbs-down failure cases, to be labelled first."""
     with project.writing():
-        disliked = [
-            dossier.case
-            for dossier in dossiers.load(project, runs=[run.key])
-            if any(a.run == run and is_new_complaint(dossier.case, a) for a in dossier.answers)
-        ]
+        disliked = newly_disliked(Scorer(project, NO_JUDGE).score(run).scores)
         cases.save(project, map(_as_failure, disliked))
         cases.put_first(project, (case.key for case in disliked))
     return len(disliked)

@@ -56,6 +56,12 @@ class _Gate:
         card = self._score(run, k, level)
         slice = self._slice(rule.slice, filter(None, card.slices))
         subject = f"{run.name}: {rule.metric}" + (f" [{slice}]" if slice else "")
+        known_tasks = self._scorer(self._judge).tasks
+        if missing := [task for task in catalog.parse(rule.metric).metric.tasks if task not in known_tasks]:
+            told = _(
+                "%(subject)s needs the task “%(task)s”. Add it under Tasks.", subject=subject, task=missing[0]
+            )
+            return Result("skipped" if isinstance(rule, Limit) and rule.optional else "failed", told)
         level = level or card.better_level
         if isinstance(rule, Limit):
             card = self._score(run, k, level)

@@ -153,7 +153,10 @@ class Scorecard:
     def unjudged(self) -> dict[int, int]:
         """By case, how many of its top results nobody has graded. A replaced corpus is no longer labelled."""
         current = (s.graded for s in self.scores if s.graded.dossier.corpus == self.run.corpus)
-        counts = {graded.dossier.case.key: len(graded.unjudged_top(self.k)) for graded in current}
+        counts = {
+            graded.dossier.case.key: len(graded.unjudged_top(self.k).difference(*graded.grades.values()))
+            for graded in current
+        }
         return {case: count for case, count in counts.items() if count}
 
     @cached_property

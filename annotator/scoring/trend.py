@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from annotator.metrics import catalog
 from annotator.model.records import Run
-from annotator.scoring.figures import RestsOn
+from annotator.scoring.figures import Figure
 from annotator.scoring.scorer import Scorer
 from annotator.stats.intervals import Estimate
 from annotator.store import Project, runs
@@ -18,7 +18,7 @@ class Point(NamedTuple):
     place: int  # of its run among all that are drawn
     run: Run
     estimate: Estimate
-    rests_on: RestsOn
+    judges: frozenset[str]  # empty where the figure is people's, or corrected
     cases: int
     left_out: int
 
@@ -35,12 +35,17 @@ def load(project: Project, k: int, newest: int) -> Trend:
     cards += [scorer.score(log, k, keys=scorer.some_cases(log, MOST_TRACES)) for log in drawn if log.is_log]
     cards.sort(key=lambda card: card.run)
     measured = Counter(name for card in cards for score in card.scores for name in score.metrics)
-    lines = {}
-    for name in catalog.headlines(k, measured.__getitem__):
-        figures = (card.whole.figure(name) for card in cards)
-        lines[name] = [
-            Point(place, drawn[place], figure.estimate, figure.rests_on, figure.cases, len(figure.gaps))
-            for place, figure in enumerate(figures)
-            if figure.cases
+    lines = {
+        name: [
+            _point(place, card.run, figure)
+            for place, card in enumerate(cards)
+            if (figure := card.whole.figure(name)).cases
         ]
+        for name in catalog.headlines(k, measured.__getitem__)
+    }
     return Trend(drawn, {name: points for name, points in lines.items() if points})
+
+
+def _point(place: int, run: Run, figure: Figure) -> Point:
+    judges = frozenset(each.judge for each in figure.judges if figure.rests_on == "judge")
+    return Point(place, run, figure.estimate, judges, figure.cases, len(figure.gaps))

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from annotator.language import N_
@@ -24,6 +24,7 @@ _SPELLINGS = {
     "unresolved": "unresolved 未解决",
 }
 _SIGNALS = {word: signal for signal, words in _SPELLINGS.items() for word in words.split()}
+_STARS: dict[float, dict[str, bool]] = {n: {"thumbs_down": n <= 2, "thumbs_up": n >= 4} for n in range(1, 6)}
 _RATES = ("thumbs_down", "follow_up", "escalation", "resolution")
 _TOKEN_PARTS = ("prompt_tokens", "completion_tokens", "input_tokens", "output_tokens")
 _UNRECORDED = Gap(GapReason.UNRECORDED, 0, math.inf)
@@ -32,7 +33,7 @@ _UNRECORDED = Gap(GapReason.UNRECORDED, 0, math.inf)
 def measure(traces: list[dict[str, Any]]) -> list[dict[str, float | Gap]]:
     """Each trace's costs and feedback. A metric that no trace of the run logs is left out."""
     costs = list(map(_costs, traces))
-    feedback = [signals(trace.get("feedback")) for trace in traces]
+    feedback = read_feedback([trace.get("feedback") for trace in traces])
     unknown: dict[str, float | Gap] = {name: _UNRECORDED for each in costs for name in each}
     rates = _logged_rates(feedback)
     unknown |= dict.fromkeys(rates, UNKNOWN[GapReason.UNRATED])
@@ -59,7 +60,26 @@ def _number(value: object) -> float | None:
     return float(str(value)) if value is not None and re.fullmatch(r"\d{1,15}(\.\d+)?", str(value)) else None
 
 
-def signals(feedback: object) -> dict[str, bool]:
+def read_feedback(given: Sequence[object]) -> list[dict[str, bool]]:
+    """What each user's feedback says. Where the numbers go above 1 they are stars, out of five."""
+    ratings = list(map(_rating, given))
+    top = max(filter(None, ratings), default=0)
+    if top <= 1:
+        return list(map(_signals, given))
+    stars = _STARS if top <= 5 else {}
+    return [
+        (_signals(each) if rating is None or isinstance(each, dict) else {}) | stars.get(rating or 0, {})
+        for each, rating in zip(given, ratings, strict=True)
+    ]
+
+
+def _rating(feedback: object) -> float | None:
+    if isinstance(feedback, dict):
+        return _number(feedback.get("rating", feedback.get("score")))
+    return _number(feedback)
+
+
+def _signals(feedback: object) -> dict[str, bool]:
     """What one user's feedback says: a word, several, or an object such as `{"resolved": false}`."""
     if feedback is None:
         return {}
@@ -69,7 +89,7 @@ def signals(feedback: object) -> dict[str, bool]:
             if signal := _signal(name):
                 found[signal] = _signal(value) == "thumbs_up" or value == "yes"
             elif name in ("thumbs", "thumb", "vote", "feedback") or (name == "rating" and not _number(value)):
-                found |= signals(value)
+                found |= _signals(value)
         return found
     words = feedback if isinstance(feedback, list) else re.split(r"[,;|，；、]", str(feedback))
     return {signal: True for word in words if (signal := _signal(word))}

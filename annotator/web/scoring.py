@@ -27,6 +27,7 @@ from annotator.scoring.case_filter import UNKNOWN_LAYER, CaseFilter
 from annotator.scoring.case_score import CaseScore
 from annotator.scoring.comparison import ComparedSlice
 from annotator.scoring.scorecard import Slice
+from annotator.stats.correction import MIN_SAMPLE
 from annotator.stats.intervals import MIN_CASES
 from annotator.store import evidence, raters, run_contents, runs
 from annotator.store.chunks import current_corpus, versions
@@ -51,6 +52,7 @@ def _vocabulary() -> dict[str, Any]:
         "LAYERS": diagnosis.LAYERS,
         "GROUPS": catalog.GROUPS,
         "VERSIONS": usage.VERSIONS,
+        "MIN_SAMPLE": MIN_SAMPLE,
         "MOST_TRACES": trend.MOST_TRACES,
         "changes": changes,
         "conclusions": conclusions,
@@ -141,8 +143,8 @@ def show(run: int) -> str:
     shown = _scored(run)
     if len(shown.scores) < MIN_CASES:  # so few cases' totals give their labels away
         _disclose(shown.scores)
-    complaints = (follow_up.is_new_complaint(s.case, s.graded.answer) for s in shown.card.scores)
-    return _render("scoring/show.html", shown, hints=gate_file.hints(), disliked=sum(complaints))
+    disliked = follow_up.newly_disliked(shown.card.scores)
+    return _render("scoring/show.html", shown, hints=gate_file.hints(), disliked=len(disliked))
 
 
 def _filter() -> CaseFilter:

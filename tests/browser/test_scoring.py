@@ -1,6 +1,8 @@
 from playwright.sync_api import expect
 
 from tests.browser.axe import faults
+from tests.browser.keys import press, submit
+from tests.experts import trace
 
 
 def follow(page, name):
@@ -29,6 +31,24 @@ def test_from_the_conclusion_to_a_trace_and_a_comparison(demo, visit):
     follow(page, "that got worse")
     expect(page.locator("article").first).to_contain_text("→")
     assert faults(page) == []
+
+
+def test_a_check_is_drawn_by_its_button_and_an_expert_s_labels_correct_the_judge(load, visit):
+    load("log", [trace(f"c{n}") for n in range(12)], "--name", "may")
+    said = [{"case_id": f"c{n}", "claim": 1, "label": "supported"} for n in range(12)]
+    load("labels", said, "--as", "judge", "--rater", "gpt", "--run", "may", "--task", "support")
+    page = visit("lead", "/runs/1", lead=True, viewport={"width": 390, "height": 800})
+    row = page.locator(".figures li", has_text="Faithfulness")
+    expect(row).to_contain_text("a judge's figure")
+    page.get_by_role("button", name="Draw").click()
+    expect(row).to_contain_text("waits for people's labels on 12 cases")
+    ann = visit("ann")
+    for key in "333311111111":
+        press(ann, key)
+        submit(ann)
+    page.reload()
+    expect(row.locator(".value b")).to_have_text("0.33")
+    expect(row).to_contain_text("People checked 12 cases")
 
 
 def test_split_evidence_is_tied_to_both_its_parts(load, visit):

@@ -27,3 +27,10 @@ def test_gold_must_agree_with_the_passage_that_is_kept(project, version, case, l
     lead.post(PAGE, data=form)
     working = working_list(dossiers.load(project)[0])
     assert (working.points[0].terms, working.must_terms, state()[2]) == (("notice", "17d"), ("17 days",), 0)
+
+
+def test_a_change_beside_the_quote_is_marked_in_the_proposal(version, case, lead):
+    version("v1", a="Remote work. Allowed abroad. Ask first.")
+    case({"a": "complete"}, [("a", "Allowed abroad")])
+    version("v2", a="Remote work. Not Allowed abroad. Ask first.")
+    assert "Remote work. </span><ins>Not </ins>Allowed abroad." in lead.open_agreeing("/runs/evidence/1").text

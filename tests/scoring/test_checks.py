@@ -207,6 +207,15 @@ def test_the_chart_tells_a_judge_s_point_from_people_s(study, lead):
     assert 'class="join' not in chart
 
 
+def test_the_chart_does_not_join_two_judges(study, load, lead):
+    assert 'class="join judged"' in lead.get("/runs/trend").text
+    load("run", [{"case_id": "c0", "answer": "Anew."}], "--name", "v3")
+    said = [{"case_id": "c0", "key_point": point["id"], "label": "covered"} for point in POINTS]
+    load("labels", said, "--as", "judge", "--rater", "other", "--run", "v3", "--task", "coverage")
+    chart = lead.get("/runs/trend").text
+    assert (chart.count('class="point judged"'), chart.count('class="join')) == (3, 1)
+
+
 def test_corrected_intervals_hold_and_one_system_is_seldom_called_different(study, project):
     study.label("v1")
     found = checks.simulate(project, scoring.run_named(project, "v1"), "key_point_coverage", trials=30)

@@ -104,6 +104,7 @@ def test_the_starting_file_applies_until_there_is_one(runs, annotator):
         ('[[limit]]\nmetric = "hit@5"', "“min” or “max”"),
         ('[[limit]]\nmetric = "hit@5"\nmin = nan', "cannot be nan"),
         ('[[limit]]\nmetric = "hallucination"\nmax = 5', "between 0 and 1"),
+        ('[[limit]]\nmetric = "hallucination"\nmax = 0.1', "needs the task “claim_truth”"),
         ('[[limit]]\nmetric = "hit@5"\nmin = 1\nslice = "hrad"', "The slices are: easy, hard"),
         ('[[regression]]\nmetric = "hit@5"', "needs “baseline”"),
         (REGRESSION.replace("v1", "v2"), "its own baseline"),

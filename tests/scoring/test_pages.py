@@ -17,10 +17,11 @@ def test_an_unlabelled_run_asks_for_labels_and_puts_its_cases_first(project, loa
     assert assignments.first_free(project, lead.person) == 2
 
 
-def test_disliked_answers_become_failure_cases_once(project, load, lead):
-    rows = [{"question": f"{vote}?", "answer": "So.", "feedback": vote} for vote in ("up", "down")]
+@pytest.mark.parametrize("votes", [("up", "down"), (1, 0), (5, 1), ({"rating": 3}, {"rating": 2})])
+def test_disliked_answers_become_failure_cases_once(project, load, lead, votes):
+    rows = [{"question": f"{n}?", "answer": "So.", "feedback": vote} for n, vote in enumerate(votes)]
     load("run", rows, "--name", "log")
-    assert "Users disliked 1 answer" in lead.read("/runs/1")
+    assert "Users disliked 1 answer" in (page := lead.read("/runs/1")) and "Thumbs down 0.50" in page
     for _click in range(2):
         lead.post("/runs/1/disliked")
     assert [(case.slices, case.source) for case in cases.load(project)] == [
