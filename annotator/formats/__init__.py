@@ -10,12 +10,22 @@ from pathlib import Path
 from typing import Any
 
 from annotator.formats import gold
+from annotator.formats.digests import Chosen, digest_of
 from annotator.formats.parsed import Kind, Records
-from annotator.formats.read import cells, documents, exported_labels, reader, repeats, shapes, tables, trec
+from annotator.formats.read import (
+    asked_again,
+    cells,
+    documents,
+    exported_labels,
+    reader,
+    shapes,
+    tables,
+    trec,
+)
 from annotator.formats.read.column_mapping import has_field, is_qrels, with_our_names
 from annotator.formats.read.fields import Row, folded, with_strings_whole
 from annotator.formats.read.json_rows import as_line
-from annotator.formats.read.lines import Table, at, at_item, digest_of, refusal
+from annotator.formats.read.lines import Table, at, at_item, refusal
 from annotator.formats.read.options import DEFAULTS, ReadOptions, counted
 from annotator.language import _, ngettext
 
@@ -70,7 +80,7 @@ def read_table(table: Table, kind: Kind, options: ReadOptions) -> Records:
         raise refusal(table.name, _("There are no rows to import."))
     records = (_read_export if gold.is_exported(table.lines[0].values) else _read_plain)(table, kind, options)
     records.name = table.name
-    records.digest = digest_of(table.digest, kind, replace(options, name=None, progress=None))
+    records.digest = digest_of(table.digest, kind, Chosen(replace(options, name=None, progress=None)))
     return records
 
 
@@ -100,7 +110,9 @@ def _read_plain(table: Table, kind: Kind, options: ReadOptions) -> Records:
         )
         raise refusal(table.name, cause)
     if kind == "run":
-        repeats.tell_apart(records)
+        asked_again.number_answers(records)
+    elif kind == "cases":
+        asked_again.number_cases(records)
     records.notes += _notes(records, doubtful)
     return records
 

@@ -25,7 +25,7 @@ class CaseRef(Record, frozen=True, omit_defaults=True):
     question: str | None = None
     asker: str | None = None
     history: tuple[Turn, ...] | None = None  # None: the file does not say
-    repeat: int = 0  # how many other answers the run has given to this same question before
+    repeat: int = 0  # how many other answers the file has given to this same question before
 
 
 class SourceRecord(Record, frozen=True, omit_defaults=True):

@@ -5,20 +5,21 @@ from dataclasses import replace
 from msgspec import structs
 
 from annotator.errors import Refused
+from annotator.formats.digests import Chosen, digest_of
 from annotator.formats.parsed import CaseRef, Records
-from annotator.formats.read.lines import digest_of
 from annotator.importing import (
     answers,
     cases,
     corpus,
-    corrections,
     escapes,
     exported_labels,
+    gold_lists,
     labels,
     logs,
     preview,
 )
-from annotator.importing.batch import Batch, ImportOptions, Summary
+from annotator.importing.batch import Batch, ImportOptions
+from annotator.importing.summary import Summary
 from annotator.language import _, ngettext
 from annotator.model.records import Run
 from annotator.store import Project, imports, journal, runs
@@ -36,7 +37,7 @@ class _DryRun(Exception):
 
 
 def add(project: Project, records: Records, options: ImportOptions, *, dry_run: bool = False) -> Summary:
-    """A dry run does all that the import does, and then takes it back, so that it can only say the same."""
+    """A dry run does the whole import and rolls it back, so its summary is exactly the import's."""
     if not (records.chunks or records.cases or records.answers or records.labels or records.point_lists):
         raise Refused(_("There is nothing in it to import."))
     try:
@@ -59,7 +60,7 @@ def run_with_content(project: Project, records: Records, options: ImportOptions)
 
 
 def _digest(records: Records, options: ImportOptions) -> str:
-    return digest_of(records.digest, replace(options, progress=None, overwrite=False))
+    return digest_of(records.digest, Chosen(replace(options, progress=None, overwrite=False)))
 
 
 def _with_run_names(records: Records, name: str | None) -> Records:
@@ -67,9 +68,9 @@ def _with_run_names(records: Records, name: str | None) -> Records:
     systems = dict.fromkeys(answer.run for answer in records.answers)
     if records.gold_corpus or not any(systems):
         return records
-    names = {
-        s: name if name and (len(systems) == 1 or not s) else f"{name}-{s}" if name else s for s in systems
-    }
+    names = {system: system for system in systems}
+    if name:
+        names = {system: f"{name}-{system}" if system and len(systems) > 1 else name for system in systems}
     note = _(
         "The file holds several systems, and each is a run: %(runs).300s.",
         runs=", ".join(map(str, names.values())),
@@ -131,7 +132,7 @@ def _write(
         batch.reload()
     cases.add_key_points(batch, records.cases)
     exported_labels.add_point_lists(batch, records.point_lists)
-    labels.add(batch, corrections.apply(batch, records.cases, records.labels))
+    labels.add(batch, gold_lists.correct(batch, records.cases, records.labels))
     exported_labels.add(batch, records.labels)
     summary.notes += [*batch.remarks.notes(), *batch.sources.notes(), *preview.gaps(batch, records)]
     if records.gold_corpus:

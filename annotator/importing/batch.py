@@ -11,8 +11,7 @@ from annotator.formats.read.options import Progress
 from annotator.formats.remarks import Remarks
 from annotator.importing.case_ids import CaseIndex, ambiguous, called
 from annotator.importing.sources import Sources
-from annotator.importing.summary import Correction
-from annotator.importing.summary import Summary as Summary
+from annotator.importing.summary import Correction, Summary
 from annotator.language import _
 from annotator.model.records import Case, Dossier
 from annotator.store import Project, cases, chunks, dossiers, judge_labels, raters
@@ -60,7 +59,7 @@ class Batch:
         self.by_id = self.cases.by_id
         self.remarks = Remarks()
         self.unplaced_quotes: list[tuple[str, str]] = []  # each after its row
-        self.corrected: set[tuple[int, str]] = set()  # the cases and tasks that `corrections` has dealt with
+        self.corrected: set[tuple[int, str]] = set()  # the cases and tasks that `gold_lists` has corrected
         self.runs = runs
         self._dossiers: dict[int, Dossier] = {}
 
@@ -94,7 +93,10 @@ class Batch:
             words = normalised(answer)
             found = [d for d in found if any(normalised(a.text or "") == words for a in d.answers)] or found
         if len(found) > 1:
-            raise ambiguous([dossier.case for dossier in found])
+            cause = str(ambiguous([dossier.case for dossier in found]))
+            if answer is None and any(dossier.answers for dossier in found):
+                cause += " " + _("A label may also give the answer's text (--column answer_text=COLUMN).")
+            raise Refused(cause)
         if not found:
             name = ref.id or ref.question
             raise Refused(_("There is no case “%(case)s”. Import the cases first.", case=name))

@@ -3,8 +3,6 @@
 import re
 from collections.abc import Callable, Iterable, Sequence
 
-from rapidfuzz.distance import OSA
-
 from annotator.errors import Refused
 from annotator.formats.parsed import CaseRecord, CaseRef
 from annotator.formats.read.lines import at
@@ -31,6 +29,8 @@ def made_id(ref: CaseRef) -> str:
 
 def is_typo(one: str, other: str) -> bool:
     """Whether two questions differ by a slip of the keys: a letter in five at most, and never a number."""
+    from rapidfuzz.distance import OSA
+
     one, other = normalised(one), normalised(other)
     allowed = min(_MOST_TYPOS, len(one) // 5)
     is_near = OSA.distance(one, other, score_cutoff=allowed) <= allowed

@@ -108,7 +108,7 @@ def _updated(batch: Batch, case: Case, record: CaseRecord, is_first_row: bool) -
 
 
 def _question(batch: Batch, case: Case, record: CaseRecord, corrects: bool) -> str:
-    """Another question under a known id is usually another file's numbering, and must not take its labels."""
+    """Only a typo is corrected. Another question is usually another case, and must not get these labels."""
     if normalised(record.question) in ("", normalised(case.question)):
         return case.question
     if record.id is None and made_id(record.ref) == case.id:  # the words that it had before a correction

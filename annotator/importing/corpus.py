@@ -3,8 +3,8 @@
 from annotator import rechunking
 from annotator.formats.parsed import Records, SourceRecord
 from annotator.formats.read.lines import refusal
-from annotator.importing.batch import Summary
 from annotator.importing.sources import Sources, filled, hash_of, may_be, new_chunk
+from annotator.importing.summary import Summary
 from annotator.language import _, ngettext
 from annotator.model.records import Chunk
 from annotator.store import Project, chunks
@@ -92,12 +92,15 @@ def _add_chunks(project: Project, records: list[SourceRecord], corpus: int) -> i
             from_runs.setdefault(chunk.id, []).append(chunk)
 
     added, twins = [], []
+    rows: dict[str, str] = {}
     for record in records:
         hash = hash_of(record)
         chunk = new_chunk(key, corpus, record, hash)
         if chunk.id in listed:
-            _check_same(listed[chunk.id], record, hash)
+            if not may_be(listed[chunk.id], record, hash):
+                raise refusal(record.where, _id_is_taken(chunk.id, rows.get(chunk.id)))
             continue
+        rows[chunk.id] = record.where
         met = [*from_runs.get(chunk.id, ()), *from_runs.pop(f"text-{hash}", ())]
         same = [filled(c, record, hash) for c in met if may_be(c, record, hash)]
         chunk = listed[chunk.id] = same[0] if same else chunk
@@ -109,11 +112,16 @@ def _add_chunks(project: Project, records: list[SourceRecord], corpus: int) -> i
     return len(added)
 
 
-def _check_same(chunk: Chunk, record: SourceRecord, hash: str | None) -> None:
-    if not may_be(chunk, record, hash):
-        cause = _(
-            "The id “%(id)s” already stands for another chunk in this corpus version. If the corpus has "
-            "changed, import all of it under a new version (--version).",
-            id=chunk.id,
+def _id_is_taken(id: str, earlier_row: str | None) -> str:
+    if earlier_row:
+        return _(
+            "The id “%(id)s” stands for another text at %(where)s. Name a column of unique ids "
+            "(--column id=COLUMN), or leave the id empty (--column id=).",
+            id=id,
+            where=earlier_row,
         )
-        raise refusal(record.where, cause)
+    return _(
+        "The id “%(id)s” already stands for another chunk in this corpus version. If the corpus has "
+        "changed, import all of it under a new version (--version).",
+        id=id,
+    )

@@ -10,7 +10,7 @@ from annotator.importing.batch import Batch
 from annotator.importing.case_ids import called
 from annotator.importing.sources import hash_of, may_be
 from annotator.language import _
-from annotator.model.key_points import working_list
+from annotator.model.corpus_versions import points_for
 from annotator.model.records import Answer, Claim, Dossier, Item, Source
 from annotator.model.tasks import EVIDENCE_LEVELS, Task
 from annotator.store import chunks
@@ -34,7 +34,7 @@ def item_for(batch: Batch, dossier: Dossier, task: Task, record: LabelRecord) ->
     if task.level == "answer":
         return Item(task.name, case, answer.key)
     if task.level == "point":
-        return Item(task.name, case, answer.key, point=_point(dossier, record))
+        return Item(task.name, case, answer.key, point=_point(dossier, answer, record))
     if task.level == "claim":
         return Item(task.name, case, answer.key, _claim_of(batch, answer, record).key)
     if record.claim is None and record.claim_text is None:
@@ -173,11 +173,12 @@ def _claim_of(batch: Batch, answer: Answer, record: LabelRecord) -> Claim:
     return claim
 
 
-def _point(dossier: Dossier, record: LabelRecord) -> str:
+def _point(dossier: Dossier, answer: Answer, record: LabelRecord) -> str:
     given = record.key_point
     ever = [point for points in dossier.point_lists for point in points.points]
-    by_place = {str(position): point.id for position, point in enumerate(working_list(dossier).points, 1)}
-    ids = {point.text: point.id for point in ever} | by_place | {point.id: point.id for point in ever}
+    held_to = points_for(dossier, answer.key).points
+    by_place = {str(position): point.id for position, point in enumerate(held_to, 1)}
+    ids = {point.text: point.id for point in (*ever, *held_to)} | by_place | {p.id: p.id for p in ever}
     if given not in ids:
         if record.role == "judge":
             raise NoSuchPart

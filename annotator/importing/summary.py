@@ -70,7 +70,11 @@ class Summary:
             "chunks": ngettext("%(num)d chunk", "%(num)d chunks", added["chunks"]),
             "answers": ngettext("%(num)d answer", "%(num)d answers", added["answers"]),
             "traces": ngettext("a log of %(num)d trace", "a log of %(num)d traces", added["traces"]),
-            "lists": ngettext("%(num)d list of key points", "%(num)d lists of key points", added["lists"]),
+            "lists": ngettext(
+                "the expected answer or key points of %(num)d case",
+                "the expected answers or key points of %(num)d cases",
+                added["lists"],
+            ),
             "labels": ngettext("%(num)d label", "%(num)d labels", added["labels"]),
             "rulings": ngettext("%(num)d ruling", "%(num)d rulings", added["rulings"]),
         }

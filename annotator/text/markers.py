@@ -105,7 +105,8 @@ def _wrapped(text: str) -> Iterator[Brackets]:
             first = found.references[0]
             # A link in a sentence is a citation only if it leads to a source.
             names = (address, *first.names) if first.certain else (address,)
-            yield replace(found, references=(first._replace(names=names),))
+            certain = first.certain and found.content != address  # else it is an address made clickable
+            yield replace(found, references=(first._replace(names=names, certain=certain),))
         elif not _is_mathematics(text, found):
             yield found
 

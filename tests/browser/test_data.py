@@ -53,7 +53,12 @@ def test_a_folder_is_chosen_and_a_raters_values_are_explained(visit, project, tm
     chooser.value.set_files(tmp_path / "docs")
     expect(page.get_by_role("alert")).to_contain_text("broken.docx")
     page.get_by_label("Go on without").check()
-    expect(page.get_by_role("cell", name="hr/leave.md#1")).to_be_visible()
+    expect(page.get_by_text("hr/leave.md#1")).to_be_visible()
+    page.set_viewport_size({"width": 390, "height": 800})
+    assert page.evaluate("document.documentElement.scrollWidth") == 390
+    page.get_by_role("link", name="Cancel").click()
+    expect(page.get_by_role("button", name="Choose a folder")).to_be_visible()
+    assert page.evaluate("document.documentElement.scrollWidth") == 390
 
     load("run", [{"case_id": "q1", "question": "Days?", "answer": "Five."}], "--name", "v1")
     (tmp_path / "votes.csv").write_text("case_id,Ann,Bo\nq1,0.5,half\n")

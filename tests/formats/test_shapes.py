@@ -356,3 +356,50 @@ def test_any_nesting_is_read_or_refused_by_name(kind, whole):
         assert str(refusal).startswith("file")
     else:
         assert records.cases or records.chunks or records.answers or records.labels
+
+
+@pytest.mark.parametrize("heading", ["[{}] ", "{}): ", "Document {}: ", "[Source {}]\n", "文档{}："])
+def test_a_joined_context_is_cut_at_numbered_headings_and_says_so(heading):
+    records = read([{"question": Q, "context": f"{heading.format(1)}{P}\n{heading.format(2)}Pay day."}])
+    assert [hit.text for hit in records.answers[0].retrieved] == [P, "Pay day."]
+    assert "cut at their headings" in records.notes[-1]
+
+
+@pytest.mark.parametrize("text", ["1. Ask.\n2. Wait.", "1) Ask.\n2) Wait.", "Step 1: Ask.\nStep 2: Wait."])
+def test_a_list_inside_a_passage_leaves_it_whole(text):
+    records = read([{"question": Q, "context": text}])
+    assert [hit.text for hit in records.answers[0].retrieved] == [text]
+    assert "one passage" in records.notes[-1]
+
+
+def test_a_history_keeps_both_sides_or_is_refused():
+    for exchange in ({"question": Q, "answers": [A], "id": "1"}, {"user_message": Q, "botResponse": A}):
+        (case,) = read([{"question": "And?", "history": [exchange]}], "cases").cases
+        assert [(turn.role, turn.content) for turn in case.history] == [("user", Q), ("assistant", A)]
+    with pytest.raises(Refused, match="question, antwort"):
+        read([{"question": "And?", "history": [{"question": Q, "antwort": A}]}], "cases")
+
+
+def test_a_row_with_several_questions_is_a_case_for_each():
+    rows = [
+        {"slice": "hr", "questions": ["Days?", "Pay?"], "ground_truths": ["Five.", "25th."]},
+        {"slice": "it", "questions": ["VPN?"], "ground_truths": ["Yes."]},
+    ]
+    found = [(case.question, case.expected_answer, *case.slices) for case in read(rows, "cases").cases]
+    assert found == [("Days?", "Five.", "hr"), ("Pay?", "25th.", "hr"), ("VPN?", "Yes.", "it")]
+    rows[0]["ground_truths"].pop()
+    with pytest.raises(Refused, match="2 questions"):
+        read(rows, "cases")
+
+
+def test_names_that_a_tool_also_uses_lose_no_other_column():
+    for names in (("query", "expected_response"), ("input", "expected_output")):
+        row = dict(zip(names, (Q, A), strict=True)) | {"generated_answer": "5", "contexts": [P], "team": "hr"}
+        (answer,) = read([row]).answers
+        assert (answer.text, answer.retrieved[0].text, answer.trace["metadata"]) == ("5", P, {"team": "hr"})
+
+
+def test_columns_that_a_pattern_names_are_not_also_metadata():
+    row = {"question": Q, "hit1": P, "hit2": "Pay day."}
+    (answer,) = read([row], columns={"retrieved": "hit*"}).answers
+    assert (len(answer.retrieved), answer.trace) == (2, {})

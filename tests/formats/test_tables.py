@@ -6,7 +6,7 @@ import json
 import zipfile
 
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 from msgspec.structs import replace
 from xlsxwriter import Workbook
@@ -15,6 +15,7 @@ from annotator import formats
 from annotator.errors import Refused
 from annotator.formats import ReadOptions
 from annotator.formats.read import cells
+from annotator.formats.read.lines import decode
 from annotator.formats.write import encoding, for_people
 
 ROWS = [
@@ -315,3 +316,11 @@ def test_any_rows_are_read_or_refused_by_name(kind, rows):
         assert str(refusal).startswith("odd.json")
     else:
         assert records.cases or records.chunks or records.answers or records.labels or records.tasks
+
+
+@example("😀→≥")
+@example("½ × 3°")
+@example("# coding: cp1252\né")
+@given(st.text(st.characters(codec="utf-8", exclude_characters="\0\ufeff")))
+def test_valid_utf8_is_always_read_as_utf8(text):
+    assert decode(text.encode(), "file", None) == (text, [])

@@ -3,6 +3,7 @@
 import pytest
 
 from annotator.blindness import test_split
+from annotator.model.key_points import working_list
 from annotator.store import dossiers, raters
 from tests.stored import judged_dossiers
 
@@ -80,3 +81,24 @@ def test_a_threshold_is_changed_on_the_data_page(load, lead, project):
     )
     assert list(raters.thresholds(project).values()) == [(0.8, False)]
     assert test_split.is_decided(project)
+
+
+def test_a_key_points_number_counts_the_list_that_the_answer_is_held_to(load, lead, project):
+    load("corpus", [{"id": "a", "text": "Staff get 5 days."}], "--version", "v1")
+    point = {"id": "p0", "text": "5 days", "evidence": [{"quote": "get 5 days", "chunk_id": "a"}]}
+    load("cases", [{"id": "q", "question": "Days?", "relevant_chunk_ids": ["a"], "key_points": [point]}])
+    load("run", [{"case_id": "q", "answer": "5 days.", "retrieved_chunk_ids": ["a"]}], "--name", "old")
+    load("corpus", [{"id": "a", "text": "Staff get 15 days."}], "--version", "v2")
+    kept = {"chunk": 2, "grade-2": "complete", "quote-2": "get 15 days", "point-p0": "15 days"}
+    lead.post("/runs/evidence/1", data=kept)
+    load(
+        "labels",
+        [{"case_id": "q", "task": "coverage", "key_point": 1, "label": "covered"}],
+        "--as",
+        "human",
+        "--rater",
+        "a",
+    )
+    dossier = dossiers.load(project)[-1]
+    assert working_list(dossier).points[0].id != "p0"
+    assert [label.item.point for label in dossier.labels if label.item.task == "coverage"] == ["p0"]

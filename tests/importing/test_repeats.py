@@ -6,7 +6,7 @@ import pytest
 from msgspec.structs import replace
 
 from annotator import api
-from annotator.store import cases, raters
+from annotator.store import cases, imports, raters
 
 OLD = {"id": "k", "doc_id": "d", "text": "Leave is 10 days. Ask HR."}
 CASE = {"id": "q", "question": "Leave?"}
@@ -84,3 +84,33 @@ def test_gold_follows_its_text_into_a_corpus_that_was_cut_anew(opened, annotator
     assert (found.get("recall@10"), found.get("key_point_recall@10")) == (
         (1, 1) if followed else (None, None)
     )
+
+
+def test_a_question_with_two_expected_answers_is_two_cases_whose_labels_go_by_the_answer(load, project):
+    rows = [
+        {"question": "When?", "expected_answer": day, "relevant_doc_ids": [day]} for day in ("May", "June")
+    ]
+    assert "second case" in load("cases", rows).stderr
+    with api.open(project.path) as opened:
+        found = sorted((line["expected_answer"], *line["relevant_doc_ids"]) for line in opened.gold())
+        assert found == [("June", "June"), ("May", "May")]
+        opened.add_run([row | {"answer": f"In {row['expected_answer']}."} for row in rows], name="r")
+        label, by = (
+            {"question": "When?", "label": "wrong"},
+            {"role": "human", "rater": "a", "task": "correctness"},
+        )
+        with pytest.raises(api.Refused, match="answer_text"):
+            opened.add_labels([label], **by)
+        opened.add_labels([label | {"answer_text": "In June."}], **by)
+        assert [line["expected_answer"] for line in opened.gold() if line["answers"]] == ["June"]
+
+
+def test_an_id_twice_in_a_corpus_names_both_rows(load):
+    told = load("corpus", [OLD, OLD | {"text": "Other."}], fails=True).stderr
+    assert "line 2" in told and "line 1" in told and "--column id=" in told
+
+
+def test_a_file_that_the_first_release_imported_is_still_a_repeat(load, project):
+    with project.writing():
+        imports.remember(project, "22e8d803c3f3421096751ee266ce392c48cad1ee3bf03943bb1a4d3cf6ee5391")
+    assert "already imported" in load("cases", [CASE]).stderr

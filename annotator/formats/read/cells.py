@@ -275,8 +275,12 @@ def plain(value: Any, depth: int = 0) -> Any:
 def json_object(value: object) -> dict[str, Any]:
     found = plain(structured(value))
     if not isinstance(found, dict):
-        raise Refused(_("Expected an object with named fields, but found “%(value).40s”.", value=value))
+        raise not_an_object(value)
     return found
+
+
+def not_an_object(value: object) -> Refused:
+    return Refused(_("Expected an object with named fields, but found “%(value).40s”.", value=value))
 
 
 def too_deep() -> Refused:

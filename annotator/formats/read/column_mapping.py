@@ -2,16 +2,17 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from fnmatch import fnmatchcase
 
 from annotator.errors import Refused
 from annotator.formats import tools
 from annotator.formats.parsed import Kind
 from annotator.formats.read import cells, shapes, usual_names
 from annotator.formats.read.fields import DOC_LISTS, FIELDS, folded, match_columns
-from annotator.formats.read.lines import Line, Table, at, refusal
+from annotator.formats.read.lines import Line, Table, Values, at, refusal
 from annotator.formats.read.nesting import dig
 from annotator.formats.read.options import ReadOptions
-from annotator.formats.tools.mapping import Tool, Values
+from annotator.formats.tools.mapping import Tool
 from annotator.language import _, ngettext
 
 _OUR_GOLD = {"expected_answer", "key_points", "must_terms", "should_refuse", "relevant_chunk_ids", *DOC_LISTS}
@@ -35,18 +36,15 @@ def with_our_names(table: Table, kind: Kind, options: ReadOptions) -> Table:
         note = _("These fields were found under other names: %(pairs)s.", pairs=pairs)
         table = replace(table, notes=[*table.notes, note])
     if tool:
-        return _through(tool, table, kind, options, usual)
+        return _as_tool_file(tool, table, kind, options, usual)
     columns = {**usual, **options.columns}
     if columns or usual_names.PARENT in table.lines[0].values:
-        # An id under a name that is not ours gives way to a known case with the same question.
-        marks = {"_tool_id": True} if kind != "labels" and usual.keys() & {"id", "case_id"} else {}
-        marks = marks if kind != "corpus" and "question" in {*columns, *_matched_in(table)} else {}
+        # An id that we only guessed gives way to a known case with the same question.
+        has_question = "question" in columns or "question" in _matched(tuple(table.lines[0].values))
+        guessed_id = kind in ("cases", "run") and has_question and usual.keys() & {"id", "case_id"}
+        marks = {"_tool_id": True} if guessed_id else {}
         table = replace(table, lines=[Line(w, _mapped(row, kind, columns) | marks) for w, row in table.lines])
     return shapes.join_passage_rows(table) if kind == "run" else table
-
-
-def _matched_in(table: Table) -> dict[str, str]:
-    return _matched(tuple(table.lines[0].values))
 
 
 def usual_columns(table: Table, kind: Kind, options: ReadOptions, tool: Tool | None) -> dict[str, str]:
@@ -66,14 +64,13 @@ def usual_columns(table: Table, kind: Kind, options: ReadOptions, tool: Tool | N
 
 
 def has_field(table: Table, *fields: str) -> bool:
-    shapes = {tuple(line.values) for line in table.lines}
-    return any(
-        field in map(folded, shape) or field in _matched(shape) for shape in shapes for field in fields
-    )
+    headers = {tuple(line.values) for line in table.lines}
+    return any(field in _matched(header) for header in headers for field in fields)
 
 
-def _matched(shape: tuple[str, ...]) -> dict[str, str]:
-    return match_columns("labels", tuple({folded(column): column for column in shape}.values()))
+def _matched(header: tuple[str, ...]) -> dict[str, str]:
+    """As the fields of labels. Two columns of one name are left for the reader to refuse, with their line."""
+    return match_columns("labels", tuple({folded(column): column for column in header}.values()))
 
 
 def is_qrels(table: Table) -> bool:
@@ -152,6 +149,7 @@ def _mapped(row: Values, kind: Kind, columns: Mapping[str, str]) -> Values:
     gone = {column for field, column in match_columns(kind, tuple(row)).items() if field in columns}
     gone |= {usual_names.PARENT} if isinstance(row.get(usual_names.PARENT), dict) else set()
     used = set(map(folded, columns.values()))
+    used |= {folded(c) for path in columns.values() if "*" in path for c in row if fnmatchcase(c, path)}
     kept = {
         column: value for column, value in row.items() if column not in gone and folded(column) not in used
     }
@@ -162,7 +160,7 @@ def _mapped(row: Values, kind: Kind, columns: Mapping[str, str]) -> Values:
     return kept | _chosen_fields(row, columns)
 
 
-def _through(tool: Tool, table: Table, kind: Kind, options: ReadOptions, usual: dict[str, str]) -> Table:
+def _as_tool_file(tool: Tool, table: Table, kind: Kind, options: ReadOptions, usual: dict[str, str]) -> Table:
     lines = []
     used = {usual_names.PARENT, *usual.values(), *options.columns.values()} - FIELDS["run"].keys()
     for where, theirs in tool.gather(table.lines) if tool.gather else table.lines:
@@ -210,7 +208,7 @@ def _labels(lines: list[Line], options: ReadOptions) -> Iterator[Line]:
         found = [judged for judged in row.get("_judgments", ()) if judged["task"]]
         if options.columns.keys() & {"label", "score"}:
             found = [{field: row[field] for field in options.columns}]
-        yield from (Line(where, {**case, "_answer": row.get("answer"), **judged}) for judged in found)
+        yield from (Line(where, {**case, "answer_text": row.get("answer"), **judged}) for judged in found)
 
 
 def _case(row: Values, judged: bool) -> Values:

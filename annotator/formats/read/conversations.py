@@ -6,6 +6,7 @@ from typing import Any, Literal
 
 from annotator.errors import Refused
 from annotator.formats.read import cells, nesting
+from annotator.formats.read.fields import folded
 from annotator.language import _
 from annotator.model.records import Turn
 
@@ -17,6 +18,7 @@ _ROLES: dict[str, Literal["user", "assistant"] | None] = {
     **dict.fromkeys(("system", "developer", "tool", "function")),  # the asker did not see these
 }
 _ROLE_KEYS = ("role", "speaker", "from", "sender", "author", "type")
+_TURN_SUFFIX = re.compile(r"(?:s|_(?:message|msg|text|input|query|question|response|reply|answer))$")
 _TYPED_ROLE = re.compile(rf"^\s*({'|'.join(_ROLES)})\s*[:：]\s*", re.I | re.M)
 
 
@@ -66,13 +68,28 @@ def _said(item: Any, position: int) -> Iterator[tuple[str, Any]]:
             item.get("content", item.get("utterance", item.get("kwargs", item))) if is_object else item[1],
         )
     elif isinstance(item, Mapping):
-        named = [(key, content) for key, content in item.items() if key.casefold() in _ROLES]
-        if not named:
-            raise Refused(_("A turn needs a “role” and a “content”."))
-        yield from sorted(named, key=lambda pair: _ROLES[pair[0].casefold()] != "user")
+        yield from _exchange(item)
     elif isinstance(item, list) and len(item) == 2:
         yield from zip(("user", "assistant"), item, strict=True)
     elif typed := _TYPED_ROLE.match(cells.text(item)):
         yield typed[1], item[typed.end() :]
     else:
         yield ("user", "assistant")[position % 2], item
+
+
+def _exchange(item: Mapping[str, Any]) -> list[tuple[str, Any]]:
+    """A question and its reply under keys such as `query`, `answers` or `bot_message`."""
+    names = {key: _TURN_SUFFIX.sub("", folded(key)) for key in item}
+    named = [(name, item[key]) for key, name in names.items() if name in _ROLES]
+    roles = {_ROLES[name] for name, _content in named}
+    # Beside one side of the exchange, any other text may be the other side.
+    has_more = any(name not in _ROLES and isinstance(item[key], str | list) for key, name in names.items())
+    if not named or (has_more and not roles >= {"user", "assistant"}):
+        raise Refused(
+            _(
+                "A turn needs a “role” and a “content”, or a “question” and an “answer”. This one has: "
+                "%(keys).200s.",
+                keys=", ".join(item),
+            )
+        )
+    return sorted(named, key=lambda pair: _ROLES[pair[0]] != "user")

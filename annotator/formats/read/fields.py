@@ -87,6 +87,7 @@ FIELDS: dict[str, dict[str, str]] = {
         "run": "",
         "chunk_id": "corpus_id 片段编号",
         "doc_id": "文档编号",
+        "answer_text": "",
         "claim": "",
         "claim_text": "",
         "key_point": "要点",
@@ -148,7 +149,7 @@ class Row:
 
     def __init__(self, kind: str, values: object) -> None:
         if not isinstance(values, dict | Mapping):
-            raise Refused(_("Expected an object with named fields, but found “%(value).40s”.", value=values))
+            raise cells.not_an_object(values)
         self._kind, self._values = kind, values
         self._columns = match_columns(kind, tuple(values)).copy()
 

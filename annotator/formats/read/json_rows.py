@@ -27,9 +27,7 @@ def as_line(where: str, values: object) -> Line:
     if isinstance(values, str):
         return Line(where, {"question": values})
     if not isinstance(values, dict):
-        raise refusal(
-            where, _("Expected an object with named fields, but found “%(value).40s”.", value=values)
-        )
+        raise refusal(where, cells.not_an_object(values))
     return Line(where, values)
 
 

@@ -1,11 +1,11 @@
 """Rows with the place where each stands in its file, and files as text."""
 
+import math
 import re
 import zipfile
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass, field
-from hashlib import sha256
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -14,11 +14,15 @@ from annotator.formats.read.options import MAX_UNPACKED_MB, MB
 from annotator.language import _
 
 _USUAL_ENCODINGS = ["utf_8", "utf_16", "gb18030", "cp950", "cp1252"]
+_MOST_CHAOS = 0.2  # charset-normalizer's own limit for what passes as text
+
+
+Values = dict[str, Any]  # a row, by its columns
 
 
 class Line(NamedTuple):
     where: str
-    values: dict[str, Any]
+    values: Values
 
 
 @dataclass
@@ -28,10 +32,6 @@ class Table:
     notes: list[str] = field(default_factory=list)
     digest: str = ""  # of what it was read from
     has_lists: bool = False  # JSON and Python can write a list, so a string there is not one
-
-
-def digest_of(*parts: object) -> str:
-    return sha256(ascii(parts).encode()).hexdigest()
 
 
 def at_line(name: str, number: int) -> str:
@@ -65,16 +65,16 @@ def decode(data: bytes, name: str, encoding: str | None) -> tuple[str, list[str]
         except (LookupError, UnicodeError) as error:
             cause = _("It cannot be read as %(encoding)s (%(cause)s).", encoding=encoding, cause=error)
             raise refusal(name, cause) from None
-    # Valid UTF-8 is no accident, so nothing is detected there. Zero bytes are a sign of UTF-16.
-    if b"\0" not in data[:200]:
-        with suppress(UnicodeError):
-            return data.decode("utf-8-sig"), []
-    best = from_bytes(data, cp_isolation=_USUAL_ENCODINGS).best()
-    if best is None or str(best)[:200].count("\0") > 3:
+    # Without a threshold, every encoding that decodes is listed. UTF-8 is taken however odd its text looks,
+    # since other encodings are hardly ever valid UTF-8 by accident.
+    found = from_bytes(data, cp_isolation=_USUAL_ENCODINGS, threshold=math.inf, preemptive_behaviour=False)
+    best = next((match for match in found if "utf_8" in match.could_be_from_charset), found.best())
+    is_unicode = best is not None and best.encoding in ("utf_8", "utf_16")
+    if best is None or (best.chaos >= _MOST_CHAOS and not is_unicode) or str(best)[:200].count("\0") > 3:
         raise refusal(
             name, _("This is not text in a usual encoding. Save it as UTF-8, or name its encoding.")
         )
-    if best.encoding in ("utf_8", "utf_16"):
+    if is_unicode:
         return str(best), []
     sample = re.search(r".{0,30}[^\x00-\x7f].{0,30}", str(best))
     note = _(

@@ -11,7 +11,11 @@ from annotator.formats.read import cells, usual_names
 from annotator.language import _
 
 _USUAL_KEYS = {"id", "text", "doc_id", "score"}
-_NUMBERED = re.compile(r"(?:^|\n)\s*\[(\d+)\]:?\s*")
+_NOUN = r"(?:document|doc|passage|chunk|context|source|文档|片段) ?"
+# "[1]", "1):" or "Document 1:". A bare "1." or "1)" may begin a list inside one passage.
+_NUMBERED = re.compile(
+    rf"(?:^|\n)\s*(?:\[(?:{_NOUN})?(?=\d+\])|(?=\d+\):)|{_NOUN}(?=\d+[:：]))(\d+)[\])]?[:：]?\s*", re.I
+)
 _NAMED = re.compile(r"(?:^|\n)\s*([^\s:]+\.(?:pdf|docx?|txt|md|html?))(?:#(\S+))?: ", re.I)
 _HOP = re.compile(r"^<\d+-hop>\s*")  # Ragas's test set generator puts it before a passage
 _PLURALS = {"ids": "id", "documents": "text", "texts": "text", "metadatas": "metadata", "scores": "score"}
@@ -52,10 +56,10 @@ def _of_object(value: Mapping[str, Any]) -> list[Any]:
         return [value]
     if columns:
         raise _not_a_passage(value)
-    return [{"id": id, **_with_name(inner)} for id, inner in value.items()]
+    return [{"id": id, **_as_object(inner)} for id, inner in value.items()]
 
 
-def _with_name(value: object) -> Mapping[str, Any]:
+def _as_object(value: object) -> Mapping[str, Any]:
     if isinstance(value, Mapping):
         return value
     return {"score" if isinstance(value, int | float) else "text": value}
@@ -66,7 +70,7 @@ def _of_item(item: Any) -> list[Any]:
         case {"retrievedReferences": list(references)}:  # a citation of Bedrock's
             return references
         case [str() | dict() as passage, int() | float() as score]:
-            return [{**_with_name(passage), "score": score}]
+            return [{**_as_object(passage), "score": score}]
         case [str(title), list(sentences)]:
             return [{"doc_id": title, "text": " ".join(map(cells.name, sentences))}]
         case list() | tuple():
@@ -78,13 +82,11 @@ def read(value: Any, where: str = "") -> SourceRecord:
     """A passage from its text alone, or from an object. What is not understood is kept as its metadata."""
     if not isinstance(value, dict | Mapping):
         return SourceRecord(text=None if cells.is_blank(value) else _HOP.sub("", cells.text(value)))
-    if value.keys() <= _USUAL_KEYS and (passage := _in_our_words(value)):
+    if value.keys() <= _USUAL_KEYS and (passage := _read_directly(value)):
         return passage
     leaves = dict(_leaves(value))
     path_of = {part: at[0] for part, at in usual_names.of_passage(tuple(leaves)).items() if at}
-    path_of |= {part: key for key, part in (("start", "start"), ("hash", "hash")) if key in leaves}
-    if "chunk_hash" in leaves:
-        path_of["hash"] = "chunk_hash"
+    path_of |= {key.removeprefix("chunk_"): key for key in ("start", "hash", "chunk_hash") if key in leaves}
     readers = {"text": cells.text, "score": cells.number, "start": cells.whole_number}
     parts: dict[str, Any] = {part: readers.get(part, cells.name)(leaves[at]) for part, at in path_of.items()}
     if leaves and not parts.keys() & {"id", "text", "doc_id"}:
@@ -117,8 +119,8 @@ def _not_a_passage(keys: Mapping[str, Any]) -> Refused:
     )
 
 
-def _in_our_words(value: Mapping[str, Any]) -> SourceRecord | None:
-    """Most of a large run is such objects, and they need no search for their parts."""
+def _read_directly(value: Mapping[str, Any]) -> SourceRecord | None:
+    """A shortcut for a passage whose parts have our names and need no cleaning, as in most large runs."""
     chunk_id, text = value.get("id"), value.get("text")
     doc_id, score = value.get("doc_id"), value.get("score")
     clean = (

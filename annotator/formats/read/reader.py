@@ -295,7 +295,13 @@ def _by_position(read: Callable[[object], list[T]]) -> Callable[[object], list[T
 
 def _retrieved(records: Records, where: str, row: Row) -> list[SourceRecord]:
     """Objects or texts, with any lists of ids and scores that run beside them."""
+    written = row.peek("retrieved")
     hits = row.take("retrieved", _passages) or []
+    if isinstance(written, str) and cells.structured(written) is written:
+        if len(hits) > 1:
+            records.remarks.add(where, _("The passages stand in one text, which was cut at their headings."))
+        elif hits and "\n" in written.strip():
+            records.remarks.add(where, _("What was retrieved is one text and no list, so it is one passage."))
     beside: dict[str, list[Any] | None] = {
         "id": row.take("retrieved_chunk_ids", _by_position(cells.names)),
         "doc_id": row.take("retrieved_doc_ids", _by_position(cells.doc_names)),
@@ -376,7 +382,7 @@ def label(where: str, row: Row, case: CaseRef, options: ReadOptions) -> LabelRec
         source=_named_source(row),
         claim=claim if isinstance(claim, int) else None,
         claim_text=row.take("claim_text", cells.text) or (claim if isinstance(claim, str) else None),
-        answer_text=row.take("_answer", _one_text),
+        answer_text=row.take("answer_text", _one_text),
         key_point=row.take("key_point", cells.name),
         reason=row.take("reason", cells.text) or "",
         blind=row.take("blind", cells.yes_no) is not False,

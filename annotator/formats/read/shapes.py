@@ -6,19 +6,17 @@ from collections.abc import Iterator
 from dataclasses import replace
 from fnmatch import fnmatchcase
 from itertools import groupby
-from typing import Any
 
 from annotator.errors import Refused
 from annotator.formats import gold
 from annotator.formats.parsed import Kind
 from annotator.formats.read import cells, usual_names
 from annotator.formats.read.fields import COLUMN_NAMES, FIELDS, folded, match_columns
-from annotator.formats.read.lines import Line, Table, at, at_item, refusal
+from annotator.formats.read.lines import Line, Table, Values, at, at_item, refusal
 from annotator.formats.read.options import ReadOptions
 from annotator.formats.read.usual_names import PARENT, SAMPLE
 from annotator.language import _
 
-Values = dict[str, Any]
 _OF_PASSAGE = {
     "retrieved": "text",
     "retrieved_chunk_ids": "id",
@@ -40,12 +38,27 @@ def find_rows(table: Table, kind: Kind, options: ReadOptions) -> Table:
         lines = inner
     if not options.rows and table.has_lists:
         with at(table.name):
-            lines = _looked_for(lines, table.name, kind, options)
+            lines = _descended(lines, table.name, kind, options)
+    if table.has_lists and kind != "corpus" and "question" not in options.columns:
+        lines = _one_question_each(lines)
     return _decoded(replace(table, lines=lines))
 
 
-def _looked_for(lines: list[Line], name: str, kind: Kind, options: ReadOptions) -> list[Line]:
-    """Go inward for as long as what is in hand is no row, and there is just one way to go."""
+def _one_question_each(lines: list[Line]) -> list[Line]:
+    """A row that lists several questions, with their answers beside them, is a row for each."""
+    if not any(len(_questions(line.values) or ()) > 1 for line in lines[:SAMPLE]):
+        return lines
+    found = []
+    for where, row in lines:
+        shared = {key: value for key, value in row.items() if not isinstance(value, list)}
+        with at(where):
+            parts = [row] if _questions(row) is None else _by_question(row)
+        found += [Line(at_item(where, number), shared | part) for number, part in enumerate(parts, 1)]
+    return found
+
+
+def _descended(lines: list[Line], name: str, kind: Kind, options: ReadOptions) -> list[Line]:
+    """Descend into the objects until they are rows. Where several keys could hold them, the user must say."""
     if len(lines) == 1 and (rows := _side_by_side(lines[0].values)):
         return [Line(at_item(name, number), row) for number, row in enumerate(rows, 1)]
     mapped = {path.partition(".")[0] for path in options.columns.values()}
@@ -64,7 +77,7 @@ def _looked_for(lines: list[Line], name: str, kind: Kind, options: ReadOptions) 
         keys = [key for key in keys if key in _keys_with_objects(sample, only_lists=True)]
     if len(keys) > 1:
         raise Refused(_choices(lines))
-    return _looked_for(_under(lines, keys[0]), name, kind, options) if keys else lines
+    return _descended(_under(lines, keys[0]), name, kind, options) if keys else lines
 
 
 def _keys_with_objects(rows: list[Values], *, only_lists: bool = False) -> list[str]:
@@ -126,12 +139,20 @@ def _side_by_side(whole: Values) -> list[Values]:
     if all(isinstance(v, dict) and v and all(map(str.isdecimal, v)) for v in values.values()):
         indexes = dict.fromkeys(index for column in values.values() for index in column)
         return [{name: column.get(index) for name, column in values.items()} for index in indexes]
-    lists = {_singular(key): value for key, value in values.items() if isinstance(value, list)}
-    questions = next((lists[key] for key in lists if usual_names.is_question(key)), None)
-    if not questions or not all(isinstance(question, str) for question in questions):
-        return []
+    return _by_question(values)
+
+
+def _questions(row: Values) -> list[str] | None:
+    lists = (v for key, v in row.items() if isinstance(v, list) and usual_names.is_question(_singular(key)))
+    found = next(lists, None)
+    return found if found and all(isinstance(question, str) for question in found) else None
+
+
+def _by_question(row: Values) -> list[Values]:
+    questions = _questions(row) or []
+    lists = {_singular(key): value for key, value in row.items() if isinstance(value, list)}
     for key, column in lists.items():
-        if len(column) != len(questions):
+        if questions and len(column) != len(questions):
             raise Refused(
                 _(
                     "There are %(questions)s questions, but “%(column)s” has %(items)s items.",
@@ -191,13 +212,15 @@ def _filled(row: Values) -> Values:
     return {field: row[column] for field, column in columns if not cells.is_blank(row[column])}
 
 
-def _one(value: object) -> object:
+def _unbracketed(value: object) -> object:
     """An id may be written as the marker that cites it: "[1]" is 1."""
     return value[1:-1] if isinstance(value, str) and re.fullmatch(r"\[\d+\]", value) else value
 
 
 def _has_one_passage(row: Values) -> bool:
-    parts = [cells.structured(_one(value)) for field, value in _filled(row).items() if field in _OF_PASSAGE]
+    parts = [
+        cells.structured(_unbracketed(value)) for field, value in _filled(row).items() if field in _OF_PASSAGE
+    ]
     return bool(parts) and not any(isinstance(part, list) for part in parts)
 
 
@@ -225,7 +248,9 @@ def _joined(group: list[Line]) -> list[Line]:
     own = varying | _OF_PASSAGE.keys() | _PASSAGE_COLUMNS
     if all(str(row.get("rank")).removesuffix(".0").isdecimal() for row in rows):
         rows.sort(key=lambda row: float(row["rank"]))
-    passages = [{_OF_PASSAGE.get(f, f): _one(value) for f, value in row.items() if f in own} for row in rows]
+    passages = [
+        {_OF_PASSAGE.get(f, f): _unbracketed(value) for f, value in row.items() if f in own} for row in rows
+    ]
     shared = {field: value for row in rows for field, value in row.items() if field not in own}
     return [Line(group[0].where, shared | {"retrieved": passages})]
 

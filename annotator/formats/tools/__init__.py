@@ -6,9 +6,9 @@ from typing import Any
 from annotator.errors import Refused
 from annotator.formats.read import cells, passages
 from annotator.formats.read.fields import COLUMN_NAMES, FIELDS, folded, match_columns
-from annotator.formats.read.lines import Table, refusal
+from annotator.formats.read.lines import Table, Values, refusal
 from annotator.formats.tools import ares, benchmarks, deepeval, langsmith, phoenix, ragas, ragchecker, trulens
-from annotator.formats.tools.mapping import Tool, Values
+from annotator.formats.tools.mapping import Tool
 from annotator.language import N_, _, translate
 
 LANGFUSE = Tool(

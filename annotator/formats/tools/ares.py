@@ -2,8 +2,8 @@
 
 from annotator.formats.read import cells
 from annotator.formats.read.fields import folded
-from annotator.formats.read.lines import Line
-from annotator.formats.tools.mapping import Tool, Values, grouped, on_chunk
+from annotator.formats.read.lines import Line, Values
+from annotator.formats.tools.mapping import Tool, grouped, on_chunk
 
 TASKS = {
     "context_relevance": "relevance",

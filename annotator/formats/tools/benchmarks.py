@@ -3,8 +3,8 @@
 from annotator.errors import Refused
 from annotator.formats.read import cells
 from annotator.formats.read.fields import Row
-from annotator.formats.read.lines import Line, at
-from annotator.formats.tools.mapping import Tool, Values, grouped, objects
+from annotator.formats.read.lines import Line, Values, at
+from annotator.formats.tools.mapping import Tool, grouped, objects
 from annotator.language import _
 
 

@@ -4,9 +4,19 @@ import re
 
 from annotator.errors import Refused
 from annotator.formats.read import cells
-from annotator.formats.tools.mapping import Tool, Values, judgment, objects, on_chunk, on_claims
+from annotator.formats.read.lines import Values
+from annotator.formats.tools.mapping import Tool, judgment, objects, on_chunk, on_claims, other_columns
 from annotator.language import _
 
+_PATHS = {
+    "case_id": "name",
+    "question": "input",
+    "answer": "actual_output",
+    "retrieved": "retrieval_context",
+    "expected_answer": "expected_output",
+    "relevant_passages": "context",
+}
+_PAYLOADS = ("additional_metadata", "metadata")
 _SUPPORT = {"yes": "supported", "no": "contradicted", "idk": "unsupported", "borderline": "unsupported"}
 _JOINING_BAR = re.compile(r"(?<=\S)\|(?=\S)")
 _TABLE_ROW = re.compile(r"^\||\|$|-\|-", re.M)
@@ -36,6 +46,8 @@ def _more(theirs: Values, ours: Values) -> Values:
         found["case_id"] = None
     if theirs.get("source_file"):
         found["source"] = "synthetic"
+    if "metricsData" not in theirs:  # a data set, to which people add columns of their own
+        found |= other_columns(theirs, [*_PATHS.values(), *_PAYLOADS, "source_file"])
     return {**found, "_judgments": judgments + found.get("_judgments", [])}
 
 
@@ -87,15 +99,8 @@ DEEPEVAL = Tool(
         "input" in columns
         and bool(columns & {"actual_output", "expected_output", "retrieval_context", "additional_metadata"})
     ),
-    {
-        "case_id": "name",
-        "question": "input",
-        "answer": "actual_output",
-        "retrieved": "retrieval_context",
-        "expected_answer": "expected_output",
-        "relevant_passages": "context",
-    },
-    payloads=("additional_metadata", "metadata"),
+    _PATHS,
+    payloads=_PAYLOADS,
     more=_more,
     hand_made=True,
 )

@@ -3,9 +3,9 @@
 from dataclasses import replace
 
 from annotator.formats.read import cells
-from annotator.formats.read.lines import Line
+from annotator.formats.read.lines import Line, Values
 from annotator.formats.read.nesting import dig
-from annotator.formats.tools.mapping import Tool, Values, grouped, judgment, usual
+from annotator.formats.tools.mapping import Tool, grouped, judgment, usual
 
 
 def _feedback(theirs: Values, ours: Values) -> Values:

@@ -7,10 +7,8 @@ from typing import Any
 
 from annotator.formats.parsed import SHARE_TASKS
 from annotator.formats.read import cells
-from annotator.formats.read.fields import folded
-from annotator.formats.read.lines import Line
-
-Values = dict[str, Any]
+from annotator.formats.read.fields import COLUMN_NAMES, folded
+from annotator.formats.read.lines import Line, Values
 
 # A metric's name says what it is about. It never says which way its score points.
 _TASKS = {
@@ -48,6 +46,12 @@ def usual(field: str, *payloads: str) -> str:
     """Paths into an object whose keys the user chose; last, the payload itself where it is plain text."""
     inside = [f"{payload}.{name}" for payload in payloads for name in _USUAL_NAMES[field].split()]
     return " ".join(inside if field == "retrieved" else [*inside, *payloads])
+
+
+def other_columns(theirs: Values, paths: Iterable[str]) -> Values:
+    """The columns that neither we nor the tool's `paths` name."""
+    known = COLUMN_NAMES | set(" ".join(paths).split())
+    return {column: value for column, value in theirs.items() if folded(column) not in known}
 
 
 def judgment(tool: str, metric: str, score: object = None, label: object = None, **fields: object) -> Values:

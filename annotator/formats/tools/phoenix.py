@@ -3,9 +3,9 @@
 import re
 
 from annotator.formats.read import cells
-from annotator.formats.read.lines import Line
+from annotator.formats.read.lines import Line, Values
 from annotator.formats.read.nesting import dig
-from annotator.formats.tools.mapping import Tool, Values, grouped, judgment, objects, usual
+from annotator.formats.tools.mapping import Tool, grouped, judgment, objects, usual
 
 _FLAT_DOCUMENT = re.compile(r"retrieval\.documents\.(\d+)\.(.+)")
 _OF_EXAMPLES = {"id", "input", "output", "metadata", "splits"}

@@ -4,8 +4,8 @@ import re
 
 from annotator.errors import Refused
 from annotator.formats.read import cells
-from annotator.formats.read.fields import COLUMN_NAMES, folded
-from annotator.formats.tools.mapping import Tool, Values, judgment
+from annotator.formats.read.lines import Values
+from annotator.formats.tools.mapping import Tool, judgment, other_columns
 
 _PATHS = {
     "question": "user_input",
@@ -18,11 +18,10 @@ _PATHS = {
 }
 METRICS = {"faithfulness", "answer_relevancy", "context_recall", "context_precision"}
 _METRIC = re.compile("context_|_score|similarity|sensitivity|nv_")
-_NOT_METRICS = COLUMN_NAMES | set(" ".join(_PATHS.values()).split())
 
 
 def _more(theirs: Values, ours: Values) -> Values:
-    others = {column: value for column, value in theirs.items() if folded(column) not in _NOT_METRICS}
+    others = other_columns(theirs, _PATHS.values())
     results = {
         column: judgment("ragas", column, value) for column, value in others.items() if _is_score(value)
     }

@@ -3,7 +3,8 @@
 from typing import Any
 
 from annotator.formats.read import cells
-from annotator.formats.tools.mapping import Tool, Values, judgment, objects, on_chunk, on_claims
+from annotator.formats.read.lines import Values
+from annotator.formats.tools.mapping import Tool, judgment, objects, on_chunk, on_claims
 
 _LOWER_IS_BETTER = {"faithfulness": False, "hallucination": True}  # fixed by RAGChecker's source
 _JUDGE = {"rater": "ragchecker", "_role": "judge"}

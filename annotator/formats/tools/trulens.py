@@ -1,8 +1,9 @@
 """TruLens: records with their feedback, and ground truth."""
 
 from annotator.formats.read import cells
+from annotator.formats.read.lines import Values
 from annotator.formats.read.nesting import dig
-from annotator.formats.tools.mapping import Tool, Values, judgment, objects, on_chunk, on_claims, usual
+from annotator.formats.tools.mapping import Tool, judgment, objects, on_chunk, on_claims, usual
 
 
 def _feedback(theirs: Values, ours: Values) -> Values:
@@ -53,7 +54,7 @@ TRULENS_RECORDS = Tool(
 )
 TRULENS_GOLD = Tool(
     "TruLens",
-    lambda columns: "query" in columns and bool(columns & {"expected_response", "expected_chunks"}),
+    lambda columns: "query" in columns and bool(columns & {"ground_truth_id", "expected_chunks"}),
     {"expected_answer": "expected_response"},
     payloads=("meta",),
     more=_expected_chunks,

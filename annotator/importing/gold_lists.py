@@ -24,7 +24,7 @@ _TASK_OF = {
 }
 
 
-def apply(batch: Batch, cases: list[CaseRecord], records: list[LabelRecord]) -> list[LabelRecord]:
+def correct(batch: Batch, cases: list[CaseRecord], records: list[LabelRecord]) -> list[LabelRecord]:
     """Withdraw the grades that the file no longer gives, and return its labels that are still to add."""
     listed: dict[tuple[int, str], list[LabelRecord]] = {}
     of_case: dict[tuple[int, str], tuple[Dossier, str, str]] = {}
@@ -38,16 +38,17 @@ def apply(batch: Batch, cases: list[CaseRecord], records: list[LabelRecord]) -> 
     others: list[LabelRecord] = []
     for record in records:
         key = (batch.dossier(record.case).case.key, record.task or "")
-        (listed.setdefault(key, []) if key in of_case and record.role == "fallback" else others).append(
-            record
-        )
+        if key in of_case and record.role == "fallback":
+            listed.setdefault(key, []).append(record)
+        else:
+            others.append(record)
     known = tasks.load(batch.project)
     for (case_key, task), (dossier, field, where) in of_case.items():
-        others += _correct(batch, dossier, known, task, field, where, listed.get((case_key, task), []))
+        others += _correct_list(batch, dossier, known, task, field, where, listed.get((case_key, task), []))
     return others
 
 
-def _correct(
+def _correct_list(
     batch: Batch,
     dossier: Dossier,
     known: Mapping[str, Task],
