@@ -12,8 +12,9 @@ from annotator.errors import Refused
 from annotator.formats.parsed import AnswerRecord, CaseRecord, CaseRef, LabelRecord, Records
 from annotator.importing import answers, labels, preview, trace_fields
 from annotator.importing import cases as case_import
-from annotator.importing.batch import Batch, ImportOptions, Summary
+from annotator.importing.batch import Batch, ImportOptions
 from annotator.importing.case_ids import CaseIndex, made_id
+from annotator.importing.summary import Summary
 from annotator.language import _, ngettext
 from annotator.model.records import Case, Run, text_hash
 from annotator.store import Project, cases, chunks, journal, logs, runs

@@ -1,4 +1,4 @@
-"""What docs/logs.md says of picking and of speed. Run it with `python -m tests.benchmarks.logs`."""
+"""What docs/logs.md says of picking. Run it with `python -m tests.benchmarks.logs`."""
 
 import tempfile
 from pathlib import Path
