@@ -24,8 +24,11 @@ def merges(project: Project) -> list[tuple[str, PointList]]:
 def revisions(project: Project) -> dict[int, Hashable]:
     """For each case, a value that changes whenever its gold or a judge's label on it may have."""
     # An undo frees keys for later rows, so the newest key alone would not show it.
+    # Only the answers that a dossier holds count, so that nightly runs and their judges' labels cost nothing.
+    by_people = f"from labels where case_key = cases.key and {labels.BY_PEOPLE}"
+    by_judges = "from labels where case_key = cases.key and origin = 'judge'"
     rows = project.execute(
-        """
+        f"""
         select key, slices, question, asker, history,
             (select total(undone) from journal),
             (select max(key) from corpora),
@@ -33,14 +36,18 @@ def revisions(project: Project) -> dict[int, Hashable]:
             (select group_concat(panel || ' ' || member) from panel_members),
             (select group_concat(rater || ' ' || threshold || ' ' || lower_is_better) from thresholds),
             (select count(*) from pool where case_key = cases.key and asked),
-            (select max(key) from labels where case_key = cases.key),
+            (select max(key) {by_people}),
+            (select max(key) {by_judges} and answer is null),
             (select max(key) from exposures where case_key = cases.key and judge),
             (select max(key) from asks where case_key = cases.key),
             (select max(key) from rulings where case_key = cases.key),
             (select max(key) from submissions where case_key = cases.key),
             (select max(key) from point_lists where case_key = cases.key),
-            (select total(claims.key) from answers join claims on answer = answers.key
-             where case_key = cases.key and rank is not null)
+            (select total((select max(key) {by_judges} and answer = held.answer))
+                || ' ' || total((select total(key) from claims where answer = held.answer and rank not null))
+             from (select answer {by_people} and answer is not null
+                   union select answer from asks where case_key = cases.key
+                   union select answer from rulings where case_key = cases.key) as held)
         from cases where key in (select value from json_each(?)) order by key
         """,
         [to_json(cases.to_label(project))],

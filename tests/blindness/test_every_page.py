@@ -27,7 +27,7 @@ TYPED = [f"/judges/exchanges/{key}" for key in range(1, 17)] + [f"/runs/1/cases/
 
 @pytest.fixture
 def everything(project, load, lead, server, judge, annotator):
-    """People fail each first claim, and two judges pass it. Gives the addresses that forms led to."""
+    """People fail each first claim, and every judge passes it. Gives the addresses that forms led to."""
     rows = [trace(f"c{n}", claims=2, slice="all", question=f"Question {n}?") for n in CASES]
     load("corpus", [hit for row in rows for hit in row["retrieved"]], "--version", "first")
     load("run", rows, "--name", "v1")
@@ -44,7 +44,8 @@ def everything(project, load, lead, server, judge, annotator):
         json.dumps({"reason": f"CANARY-{number_in(request)}.", "label": "supported", "confidence": 0.9})
     )
     judge("--run", "v1")
-    annotator("panel", "both", "scorer", "j")
+    judge("--run", "v1", name="k")
+    annotator("panel", "both", "j", "k")
     hide(project, *HIDDEN)
     act(lead, "rule", ruled := first_item(lead, "judge"), value="unsupported")
     lead.post("/data/releases", data={"name": "first"})
