@@ -11,6 +11,7 @@ import pytest
 from click.testing import CliRunner
 from flask.testing import FlaskClient
 from hypothesis import HealthCheck, settings
+from jinja2 import FileSystemBytecodeCache
 from waitress import wasyncore
 from waitress.server import create_server
 
@@ -39,9 +40,22 @@ def english():
     language.set("en")
 
 
+@pytest.fixture(scope="session")
+def new_project_file(tmp_path_factory):
+    """Copying it is much quicker than running the migrations for each test."""
+    path = tmp_path_factory.mktemp("new") / "project.db"
+    Project(path, create=True).close()
+    return path
+
+
+@pytest.fixture(scope="session")
+def compiled_templates(tmp_path_factory):
+    return FileSystemBytecodeCache(tmp_path_factory.mktemp("templates"))
+
+
 @pytest.fixture
-def project(tmp_path):
-    opened = Project(tmp_path / "project.db", create=True)
+def project(tmp_path, new_project_file):
+    opened = Project(shutil.copy(new_project_file, tmp_path / "project.db"))
     yield opened
     opened.close()
 
@@ -108,8 +122,9 @@ class Client(FlaskClient):
 
 
 @pytest.fixture
-def app(project):
+def app(project, compiled_templates):
     created = create_app(project)
+    created.jinja_env.bytecode_cache = compiled_templates
     created.testing, created.test_client_class = True, Client
     return created
 

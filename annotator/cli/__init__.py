@@ -56,10 +56,13 @@ class _Commands(click.Group):
                 stream.reconfigure(encoding="utf-8", errors="backslashreplace")
         return super().main(*args, **kwargs)
 
+    def resolve_command(self, ctx: click.Context, args: list[str]) -> Any:
+        # A command builds many small objects and keeps them to its end, so the collector need seldom run.
+        # A server must free old ones too, since a page's macros hold all that it showed in a cycle.
+        gc.set_threshold(200_000 if args[0] in ("serve", "demo") else 2_000_000, 0, 0)
+        return super().resolve_command(ctx, args)
+
     def invoke(self, ctx: click.Context) -> Any:
-        # The work builds many small objects, so the collector runs seldom. But it then looks at the old ones
-        # too, since a page's macros hold all that it showed in a cycle.
-        gc.set_threshold(200_000, 0, 0)
         # Our arrays are small, and the library's threads slow the start.
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
         try:
