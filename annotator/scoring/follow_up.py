@@ -1,6 +1,7 @@
 """Putting what a run brought to light before the experts."""
 
 from collections.abc import Iterable, Mapping
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
@@ -9,8 +10,9 @@ from annotator.model.records import Ask, Case, Run, Step
 from annotator.scoring.case_score import CaseScore
 from annotator.scoring.comparison import RunComparison
 from annotator.scoring.judge_choice import NO_JUDGE
+from annotator.scoring.scorecard import Scorecard
 from annotator.scoring.scorer import Scorer
-from annotator.store import Project, asks, cases
+from annotator.store import Project, asks, cases, corrections
 from annotator.store.checks import of_run
 from annotator.team import asking, checks
 
@@ -41,6 +43,22 @@ def next_check(project: Project, comparison: RunComparison) -> int | None:
         return drawn.size if drawn else min(checks.USUAL_SIZE, len(whole.pairs))
     more = min((found.more_to_settle for found in headlines if found.more_to_settle), default=0)
     return min(drawn.size + more, len(drawn.order)) if drawn and more else None
+
+
+class Blockers(NamedTuple):
+    """What keeps a check from being finished until a lead acts."""
+
+    unusable: list[tuple[Case, str]]  # with the expert's reason
+    disputed: int  # cases
+
+
+def blockers(project: Project, card: Scorecard) -> Blockers:
+    drawn = {key for sample in card.samples for key in sample.cases}
+    sampled = {score.case.key: score for score in card.scores if score.case.key in drawn}
+    return Blockers(
+        [(sampled[key].case, why) for key, _by, why in corrections.unusable(project) if key in sampled],
+        sum(GapReason.DISPUTED in score.graded.unsettled.values() for score in sampled.values()),
+    )
 
 
 def newly_disliked(scores: Iterable[CaseScore]) -> list[Case]:

@@ -111,6 +111,7 @@ def _render(template: str, shown: Slice, **values: Any) -> str:
         run=run,
         size=len(runs.answered_cases(project(), run.key)),
         raters=known,
+        blockers=follow_up.blockers(project(), shown.card),
         judges=[rater.name for rater in known.values() if rater.kind == "judge"],
         others=[(each.key, each.name) for each in others if not each.is_log and not run.is_log],
         **values,

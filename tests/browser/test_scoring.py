@@ -33,7 +33,8 @@ def test_from_the_conclusion_to_a_trace_and_a_comparison(demo, visit):
     assert faults(page) == []
 
 
-def test_a_check_is_drawn_by_its_button_and_an_expert_s_labels_correct_the_judge(load, visit):
+def test_a_check_is_drawn_by_its_button_and_an_expert_s_labels_correct_the_judge(load, visit, monkeypatch):
+    monkeypatch.setattr("annotator.team.checks.USUAL_SIZE", 10)
     load("log", [trace(f"c{n}") for n in range(12)], "--name", "may")
     said = [{"case_id": f"c{n}", "claim": 1, "label": "supported"} for n in range(12)]
     load("labels", said, "--as", "judge", "--rater", "gpt", "--run", "may", "--task", "support")
@@ -41,14 +42,14 @@ def test_a_check_is_drawn_by_its_button_and_an_expert_s_labels_correct_the_judge
     row = page.locator(".figures li", has_text="Faithfulness")
     expect(row).to_contain_text("a judge's figure")
     page.get_by_role("button", name="Draw").click()
-    expect(row).to_contain_text("waits for people's labels on 12 cases")
+    expect(row).to_contain_text("waits for people's labels on 10 cases")
     ann = visit("ann")
-    for key in "333311111111":
+    for key in "4444111111":
         press(ann, key)
         submit(ann)
     page.reload()
-    expect(row.locator(".value b")).to_have_text("0.33")
-    expect(row).to_contain_text("People checked 12 cases")
+    expect(row.locator(".value b")).to_have_text("0.40")
+    expect(row).to_contain_text("corrected by a check")
 
 
 def test_split_evidence_is_tied_to_both_its_parts(load, visit):

@@ -233,13 +233,22 @@ def test_an_expert_s_check_of_a_log_corrects_a_lenient_judge(load, lead, expert,
     ]
     load("labels", said, "--as", "judge", "--rater", "gpt", "--run", "may")
     assert "Faithfulness a judge's figure 1.00 30 of 30" in lead.read("/runs/1")
-    lead.post("/runs/1/check", data={"size": 10, "page": "/runs/1"})
+    lead.post("/runs/1/check", data={"size": 12, "page": "/runs/1"})
     ann = expert("ann")
+    rubbish = ann.step["case"]
+    ann.act(f"/label/{rubbish}/unusable", reason=["Spam."])
+    unsure = ann.step["case"]
+    ann.label("support", "supported", "unsure").submit()
     for _answer in range(10):
         ann.label("support", "supported", "unsupported").submit()
+    page = lead.read("/runs/1")
+    assert "unusable. Spam. Retire Keep" in page and "1 case of the check waits for your ruling" in page
+    lead.post("/cases/retire", data={"case": [rubbish, unsure], "page": "/runs/1"})
     figures = score(run="may")["slices"][0]["metrics"]
     found = [
         (figures[name]["rests_on"], figures[name]["value"]) for name in ("faithfulness", "faithful_answers")
     ]
     assert found == [("corrected", 0.5), ("corrected", 0)]
-    assert "<rect" in lead.get("/runs/trend").text and "in c0" in lead.read("/runs/1/cases/1")
+    assert "<rect" in lead.get("/runs/trend").text
+    kept = min({1, 2, 3} - {rubbish, unsure})
+    assert f"in c{kept - 1}" in lead.read(f"/runs/1/cases/{kept}")
