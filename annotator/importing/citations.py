@@ -185,7 +185,9 @@ class _Tying:
         if kind not in self._examples:
             if isinstance(source, int):
                 chunk = untied.dossier.chunks[source]
-                source = f"{(chunk.text or '')[:40]}…" if chunk.id == f"text-{chunk.hash}" else chunk.id
+                text = chunk.text or ""
+                opening = f"{text[:40]}…" if len(text) > 40 else text
+                source = opening if chunk.id == f"text-{chunk.hash}" else chunk.id
             case = called(untied.dossier.case)
             self._examples[kind] = {"marker": written[:80], "case": case, "source": " ".join(source.split())}
 

@@ -85,7 +85,10 @@ class Sources:
             source = record.doc_id or ""
             self._pool.setdefault((dossier.case.key, source), False)
             return source
-        chunk = self._own(dossier, record, hash, corpus, prefer) or self.shared(record, hash, corpus)
+        named = self._named(dossier)
+        is_met = record.id in named or hash in named
+        chunk = self._own(dossier, record, hash, corpus, prefer) if is_met else None
+        chunk = chunk or self.shared(record, hash, corpus)
         if chunk is None:
             if listed := self._listed(record, corpus):
                 self.unlike_corpus.append(listed.id)
@@ -101,7 +104,7 @@ class Sources:
             self._pool[dossier.case.key, chunk.key] = False
         if dossier.chunks.get(chunk.key) is not chunk:
             dossier.chunks[chunk.key] = chunk
-            _index(self._named(dossier), chunk)
+            _index(named, chunk)
         return chunk.key
 
     def resolve_cited(
@@ -147,8 +150,6 @@ class Sources:
         prefer: Collection[Source],
     ) -> Chunk | None:
         named = self._named(dossier)
-        if record.id not in named and hash not in named:
-            return None
         alike = (dossier.chunks[key] for key in sorted({*named.get(record.id, ()), *named.get(hash, ())}))
         found = [chunk for chunk in alike if chunk.corpus == corpus and may_be(chunk, record, hash)]
         if len(found) > 1 and hash:  # one text under several ids: the same words are graded once
@@ -164,11 +165,12 @@ class Sources:
     def shared(self, record: SourceRecord, hash: str | None, corpus: int) -> Chunk | None:
         """The chunk as the corpus or another case has it."""
         known = chunks.with_hash(self._project, corpus, hash) if hash and self._any_stored else []
-        known += self._new_by_hash.get(hash or "", ())
-        known = [self._unsaved[c.key][0] if c.key in self._unsaved else c for c in known]
-        found = next((c for c in known if c.corpus == corpus and may_be(c, record, hash)), None)
-        found = found or self._listed(record, corpus)
-        return found if found and may_be(found, record, hash) else None
+        for chunk in (*known, *self._new_by_hash.get(hash or "", ())):
+            latest = self._unsaved[chunk.key][0] if chunk.key in self._unsaved else chunk
+            if latest.corpus == corpus and may_be(latest, record, hash):
+                return latest
+        listed = self._listed(record, corpus)
+        return listed if listed and may_be(listed, record, hash) else None
 
     def _listed(self, record: SourceRecord, corpus: int) -> Chunk | None:
         return chunks.listed(self._project, corpus, record.id) if record.id and self._any_stored else None
