@@ -165,9 +165,11 @@ class Annotator:
     def imports(self) -> list[undoing.ListedImport]:
         return undoing.listed(self._project)
 
-    def undo(self, number: int | None = None, *, dry_run: bool = False) -> undoing.Undoing:
+    def undo(
+        self, number: int | None = None, *, dry_run: bool = False, backup: bool | None = None
+    ) -> undoing.Undoing:
         """Take an import out again, the latest by default. A dry run only says what would go."""
-        return undoing.undo(self._project, number, dry_run=dry_run)
+        return undoing.undo(self._project, number, dry_run=dry_run, backup=backup)
 
     def status(self) -> dict[str, Any]:
         """What `annotator status --json` prints."""

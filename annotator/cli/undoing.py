@@ -32,7 +32,7 @@ def undo(project: Project, number: int | None, yes: bool, backup: bool | None) -
     It first says what would go with it, and offers a backup.
     """
     if yes:
-        done = undoing.undo(project, number, backup=bool(backup))
+        done = undoing.undo(project, number, backup=backup)
         _tell(done)
     else:
         tried = undoing.undo(project, number, dry_run=True)

@@ -65,14 +65,17 @@ def undo(
     number: int | None = None,
     *,
     dry_run: bool = False,
-    backup: bool = False,
+    backup: bool | None = None,
     agreed: int | None = None,
 ) -> Undoing:
     """Undo the import, or the latest. A dry run does the same and then takes it back.
 
+    Unless `backup` says otherwise, the project is copied first where people's work would go.
     `agreed` is the `people_count` that the lead was shown. If people have done more since, nothing is undone.
     """
     chosen = _chosen(project, number)
+    if backup is None and not dry_run:
+        backup = undo(project, chosen.number, dry_run=True).people_count > 0
     copy = project.backup() if backup and not dry_run else None
     with suppress(_DryRun), project.erasing():
         done = _erase(project, _chosen(project, chosen.number))

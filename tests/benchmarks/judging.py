@@ -1,4 +1,4 @@
-"""How often a recheck fails, and how much nightly judging stores. The figures are in docs/judges.md.
+"""How often a recheck fails, and how much nightly judging stores.
 
 python -m tests.benchmarks.judging rechecks [TRIALS]
 python -m tests.benchmarks.judging nights [NIGHTS]

@@ -225,3 +225,17 @@ def test_labels_that_get_the_keys_of_undone_ones_count(project, api, expert, gol
     assert gold_of("relevance") == ["complete", "complete"]
     with pytest.raises(Exception, match="append-only"), project.writing():
         project.execute("delete from labels")
+
+
+def test_peoples_labels_are_never_undone_without_a_backup_unless_told(load, annotator, project, expert):
+    def backups():
+        return len(list(project.path.parent.glob("*.backup")))
+
+    load("run", [trace()], "--name", "v1")
+    for options, made in ((["--no-backup"], 0), ([], 1)):
+        load("run", [trace("c2")], "--name", "v2")
+        expert("a").open("/label/2").do_evidence()
+        annotator("undo", "--yes", *options)
+        assert backups() == made
+    annotator("undo", "--yes")
+    assert backups() == 1
