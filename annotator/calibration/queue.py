@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 from annotator.blindness import totals
 from annotator.calibration.reporting import Report
 from annotator.calibration.values import CaseValues, Scope
-from annotator.model.gold import final_gold
 from annotator.model.items import items_of
 from annotator.model.records import Dossier, Item, Rater, Run
 from annotator.model.rules import NOTHING
@@ -47,7 +46,7 @@ def of_run(project: Project, report: Report, run: Run) -> dict[Rater, list[TaskQ
 def _queue(report: Report, cases: list[CaseValues], judge: Rater, task: Task) -> TaskQueue:
     queue, rule = TaskQueue(task), report.alone(judge, task).rule
     for case in cases:
-        given, gold = case.judge_labels(judge.key, task.name), final_gold(case.whole, report.tasks)
+        given, gold = case.judge_labels(judge.key, task.name), case.final_gold
         for item in dict.fromkeys([*case.in_run(given), *_answer_items(case, task)]):
             if item in given and rule.decides(task, given[item], case.whole.case.slices):
                 queue.alone += 1

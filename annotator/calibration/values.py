@@ -43,6 +43,10 @@ class CaseValues:
         return structs.replace(self.whole, labels=labels, rulings=rulings)
 
     @cached_property
+    def final_gold(self) -> gold.Gold:
+        return gold.final_gold(self.whole, self.tasks)
+
+    @cached_property
     def blind_gold(self) -> gold.Gold:
         return gold.blind_gold(self.dossier, self.tasks)
 

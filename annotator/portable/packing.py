@@ -28,16 +28,21 @@ def export(project: Project, name: str) -> Export:
     return Export(re.sub(r"[^\w.+-]", "-", file.name) + ".judge.json", file.encode(), 1, notes)
 
 
+def runnable(project: Project, name: str) -> list[list[Version]]:
+    """The versions to ask on each task that a file can hold. A panel needs one for each of its members."""
+    found, panel = versions.find(project, name), versions.panel_called(project, name)
+    size = len(panels.load(project)[panel.key]) if panel else 1
+    by_task = ([v for v in found if v.task == task] for task in dict.fromkeys(v.task for v in found))
+    return [members for members in by_task if len(members) == size]
+
+
 def _pack(project: Project, name: str) -> JudgeFile:
     rechecks.scored(project)
     chosen, report = versions.called(project, name), calibration.report(project)
     panel = versions.panel_called(project, name)
-    size = len(panels.load(project)[panel.key]) if panel else 1
-    by_task = {task: [v for v in chosen if v.task == task] for task in dict.fromkeys(v.task for v in chosen)}
     packed = [
         _task_judge(project, report, panel or report.raters[members[0].rater], members)
-        for members in by_task.values()
-        if len(members) == size
+        for members in runnable(project, name)
     ]
     if not packed:
         raise Refused(

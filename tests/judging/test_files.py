@@ -202,7 +202,7 @@ def test_a_task_of_ones_own_goes_with_its_judge(annotator, answers, judge, serve
     assert annotator("--db", "ci.db", "import", "judge", "house.json").stdout.startswith("house, tone")
 
 
-def test_a_judge_whose_labels_were_imported_has_no_file(annotator, answers, load):
+def test_a_judge_whose_labels_were_imported_has_no_file(annotator, answers, load, lead):
     answers(1)
     load(
         "labels",
@@ -215,6 +215,10 @@ def test_a_judge_whose_labels_were_imported_has_no_file(annotator, answers, load
         "support",
     )
     assert "no prompt" in annotator("export", "judge", "x", fails=True).stderr
+    annotator("judge", "baseline")
+    annotator("panel", "mixed", "x", "baseline")
+    page = lead.read("/calibration/")
+    assert "The judge mixed" in page and "Take this judge" not in page
 
 
 def test_the_docs_example_for_ci_gates_a_run_by_an_imported_judge(annotator, exported, server):

@@ -5,8 +5,8 @@ from flask import render_template
 from annotator.calibration import Report, next_steps
 from annotator.calibration.comparison import JudgeComparison
 from annotator.calibration.score_thresholds import scored_tasks
-from annotator.judging import versions
 from annotator.model.records import Rater
+from annotator.portable import packing
 from annotator.store import raters
 from annotator.web.access import project
 from annotator.web.calibration import arguments
@@ -35,7 +35,7 @@ def index() -> str:
         judge=judge,
         scope=arguments.scope(),
         rows=rows,
-        portable=bool(rows) and bool(versions.find(project(), judge.name)),
+        portable=bool(rows and packing.runnable(project(), judge.name)),
         steps=next_steps.for_judge(report, judge),
         scored=scored_tasks(report).get(judge, []),
     )

@@ -6,6 +6,7 @@ from werkzeug import Response
 from annotator import calibration
 from annotator.calibration import rechecks
 from annotator.judging import planning, running, versions
+from annotator.portable import packing
 from annotator.store import panels, raters
 from annotator.web.access import project
 
@@ -30,5 +31,6 @@ def panel(key: int) -> str | Response:
         made_here=made_here,
         imported=[each for each in members if each.key not in {version.rater for version in made_here}],
         plans=plans,
+        portable=bool(packing.runnable(project(), judge.name)),
         measured=[(row, rechecks.history(project(), report, judge, row.task)) for row in rows],
     )
