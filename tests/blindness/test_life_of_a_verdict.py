@@ -1,6 +1,5 @@
 """After a person has seen a judge, nothing that they do on those steps lowers its blind error counts."""
 
-from annotator.store import cases
 from contextlib import suppress
 from itertools import count
 from pathlib import Path
@@ -21,11 +20,10 @@ from annotator.model.items import items_of
 from annotator.model.key_points import working_list
 from annotator.model.records import KeyPoint, PointList, Step
 from annotator.review import merging, queues, rulings
-from annotator.store import Project, dossiers, tasks
-from annotator.team import people
+from annotator.store import Project, cases, dossiers, settings, tasks
+from annotator.team import people, task_setup
 from tests.experts import trace
 from tests.gold_rules import LIVES
-from tests.stored import judged_dossiers
 
 CASE = {"id": "c1", "question": trace()["question"], "key_points": ["It lasts a day.", "It lasts two."]}
 PLACES = [
@@ -107,12 +105,16 @@ class Life(RuleBasedStateMachine):
 
     @rule()
     def drop_the_key_points(self):
-        own = PointList(1, self.lead.key, "submitted", [KeyPoint(f"k{(n := next(self.numbers))}", f"Point {n}.")])
+        own = PointList(
+            1, self.lead.key, "submitted", [KeyPoint(f"k{(n := next(self.numbers))}", f"Point {n}.")]
+        )
         with self.project.writing():
             cases.add_point_lists(self.project, [own])
         lists = merging.lists_of(self.dossier)
         fates = {name: "drop" if name[0] == "A" else "keep" for name in merging.points_of(lists)}
-        merging.merge(self.project, self.lead, 1, merging.Merge(merging.revision(self.dossier), fates, [], ""))
+        merging.merge(
+            self.project, self.lead, 1, merging.Merge(merging.revision(self.dossier), fates, [], "")
+        )
         assert working_list(self.dossier).points[0].text == f"Point {n}."
 
     @rule(data=st.data(), undo=st.booleans())
@@ -126,7 +128,9 @@ class Life(RuleBasedStateMachine):
             if undo:
                 rulings.undo(self.project, self.lead, item, queue)
 
-    @rule(act=st.sampled_from([retiring.retire, retiring.restore, retiring.retire_runs, retiring.restore_runs]))
+    @rule(
+        act=st.sampled_from([retiring.retire, retiring.restore, retiring.retire_runs, retiring.restore_runs])
+    )
     def retire_or_restore(self, act):
         act(self.project, [1])
 
@@ -134,7 +138,16 @@ class Life(RuleBasedStateMachine):
     def change_the_question(self):
         wording = writing.Wording(f"Question {next(self.numbers)}?", None, [])
         with suppress(Refused):
-            writing.reword(self.project, 1, writing.revision(self.dossier.case), wording, meaning_changed=True)
+            writing.reword(
+                self.project, 1, writing.revision(self.dossier.case), wording, meaning_changed=True
+            )
+
+    @rule(name=st.sampled_from([place["task"] for place in PLACES]), overlap=st.integers(1, 3))
+    def change_the_setup(self, name, overlap):
+        settings.save(self.project, overlap=overlap)
+        task_setup.choose(self.project, turn_on=self.tasks.keys() - {name}, turn_off=[name])
+        task_setup.reword(self.project, name, f"Question {next(self.numbers)}?", meaning_changed=True)
+        writing.save_slices(self.project, 1, [name])
 
     @invariant()
     def the_errors_stay(self):
