@@ -39,10 +39,10 @@ def best_in_doc(project: Project, corpus: int, doc_id: str, texts: Iterable[str]
     doc = chunks.in_doc(project, corpus, doc_id)
     words_of = [{piece for word in content_words(text) for piece in paired(word)} for text in texts]
     wanted = set[str]().union(*words_of)
-    has = {word: bytearray(len(doc)) for word in wanted}  # 1 at the place of each passage that has the word
+    has = {word: np.zeros(len(doc), bool) for word in wanted}  # whether each passage has the word
     for place, chunk in enumerate(doc):
         for word in found_in(chunk.text or "", wanted):
-            has[word][place] = 1
+            has[word][place] = True
 
     def best(words: set[str]) -> Chunk:
         return doc[np.sum([has[word] for word in words], axis=0).argmax()]

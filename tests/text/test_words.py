@@ -3,7 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from annotator.text.terms import has_term, occurrences
-from annotator.text.words import amounts, content_words, folded, squeezed
+from annotator.text.words import amounts, content_words, folded, found_in, squeezed
 
 
 @pytest.mark.parametrize(
@@ -60,3 +60,8 @@ def test_a_piece_of_a_text_is_found_at_its_place(before, piece, after):
     assert ((start, start + len(piece.strip())) in spans) == bool(piece.strip())
     assert all(squeezed(text[slice(*span)]) == squeezed(piece) for span in spans)
     assert folded(folded(text)) == folded(text)
+
+
+def test_words_and_han_pairs_are_found_whole_and_folded():
+    wanted = {"leave", "eave", "5", "15", "年假", "天", "假五", "工年"}
+    assert found_in("LEAVE is 15 days. 员⼯，年假十五天", wanted) == {"leave", "15", "年假", "天"}
