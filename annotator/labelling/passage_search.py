@@ -45,7 +45,7 @@ def best_in_doc(project: Project, corpus: int, doc_id: str, texts: Iterable[str]
             has[word][place] = True
 
     def best(words: set[str]) -> Chunk:
-        return doc[np.sum([has[word] for word in words], axis=0).argmax()]
+        return doc[int(np.sum([has[word] for word in words], axis=0).argmax())]
 
     return list(dict.fromkeys(map(best, words_of))) if doc else []
 
