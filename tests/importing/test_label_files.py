@@ -102,3 +102,4 @@ def test_a_key_points_number_counts_the_list_that_the_answer_is_held_to(load, le
     dossier = dossiers.load(project)[-1]
     assert working_list(dossier).points[0].id != "p0"
     assert [label.item.point for label in dossier.labels if label.item.task == "coverage"] == ["p0"]
+    assert "1 answer was labelled on facts that have changed" in lead.get("/data/gold-counts").text

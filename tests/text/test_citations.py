@@ -122,7 +122,9 @@ def test_without_any_sources_no_marker_is_called_invented(read):
 
 def test_a_file_with_several_passages_is_cited_whole_unless_a_page_says_which(read):
     pages = [{"id": f"p{n}", "doc_id": "x.pdf", "location": f"page {n}", "text": f"{n}."} for n in (1, 2)]
-    found, _output = read({"answer": "One [x.pdf]. Two [x.pdf, p. 2]. Nine [x.pdf#page=9].", "retrieved": pages})
+    found, _output = read(
+        {"answer": "One [x.pdf]. Two [x.pdf, p. 2]. Nine [x.pdf#page=9].", "retrieved": pages}
+    )
     assert found == [[["x.pdf"], ["p2"], ["?x.pdf#page=9"]]]
 
 
@@ -130,3 +132,10 @@ def test_what_only_the_list_of_sources_names_is_cited_by_the_whole_answer(read, 
     read("The 25th.\n\nSources: pay.pdf")
     dossier = dossiers.one(project, 1)
     assert [dossier.chunks[key].id for key in dossier.answers[0].cited_as_whole] == ["b"]
+
+
+def test_an_address_made_clickable_is_no_invented_citation(load):
+    answer = "See [https://a.example](https://a.example). Five days [pay.pdf]."
+    row = {"question": "Days?", "answer": answer, "retrieved": [{"doc_id": "leave.pdf", "text": "Five."}]}
+    told = load("run", [row], "--name", "v1").stderr
+    assert "1 citation names no source of its answer, so it counts as invented: “[pay.pdf]”" in told

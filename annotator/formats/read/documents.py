@@ -64,7 +64,9 @@ def read_documents(path: Path, options: ReadOptions) -> Records:
             else refusal(name, " ".join(records.notes) or _("The folder holds no documents."))
         )
     if causes and not options.skip_unreadable:
-        raise Unreadable(_("%(causes)s To import the other files, give --skip-unreadable.", causes=causes))
+        raise Unreadable(
+            _("%(causes)s You can go on with the other files (--skip-unreadable).", causes=causes)
+        )
     records.notes += [_("Left out: %(cause)s", cause=cause) for cause in unreadable]
     return records
 

@@ -95,7 +95,7 @@ def our_row(tool: Tool, theirs: Values, chosen: Values, usual: Values) -> Values
     ours = usual | ours | chosen
     try:
         ours |= tool.more(theirs, ours) if tool.more else {}
-        _name_relevant_texts(ours)
+        _name_retrieved_gold(ours)
     except (TypeError, AttributeError, KeyError):
         raise Refused(_("This row is not shaped as %(tool)s writes it.", tool=tool.name)) from None
     return ours | {field: value for field, value in chosen.items() if field != "relevant_passages"}
@@ -123,18 +123,16 @@ def _flattened(values: Mapping[str, Any], prefix: str = "") -> Values:
     return flat
 
 
-def _name_relevant_texts(ours: Values) -> None:
-    """Tools keep the ids and the texts of gold passages in two lists."""
-    texts = ours.pop("relevant_passages", None)
-    gold = [p if isinstance(p, dict) else {"text": p} for p in passages.listed(texts)] if texts else []
-    ids = cells.names(ours.get("relevant_chunk_ids") or [])
-    if ids and len(ids) == len(gold):
-        ours["relevant_chunk_ids"] = [{**passage, "id": i} for passage, i in zip(gold, ids, strict=True)]
-        named = {passage.get("text"): i for passage, i in zip(gold, ids, strict=True)}
-        if isinstance(ours.get("retrieved"), list) and not ours.get("retrieved_chunk_ids"):
-            ours["retrieved"] = [
-                {"id": named[p], "text": p} if isinstance(p, str) and p in named else p
-                for p in ours["retrieved"]
-            ]
-    elif gold and not ids:
-        ours["relevant_chunk_ids"] = gold
+def _name_retrieved_gold(ours: Values) -> None:
+    """A retrieved text that is also a gold passage gets that passage's id, so that the two are one chunk."""
+    texts = passages.listed(ours["relevant_passages"]) if ours.get("relevant_passages") else []
+    ids = cells.names(ours.get("relevant_chunk_ids") or []) if texts else []
+    if (
+        len(ids) == len(texts)
+        and isinstance(ours.get("retrieved"), list)
+        and not ours.get("retrieved_chunk_ids")
+    ):
+        id_of = {passages.read(text).text: id for text, id in zip(texts, ids, strict=True)}
+        ours["retrieved"] = [
+            {"id": id_of[p], "text": p} if isinstance(p, str) and p in id_of else p for p in ours["retrieved"]
+        ]

@@ -234,7 +234,7 @@ def preview(token: str) -> ResponseReturnValue:
     fields = list(FIELDS[kind]) if found.paths else []
     main = [name for name in dict.fromkeys([*_MAIN_FIELDS[kind], *found.matched]) if name in fields]
     others = [name for name in fields if name not in main]
-    needs_more = problem and (not main or "--rows" in str(problem))
+    needs_more = problem and not isinstance(problem, Unreadable) and (not main or "--rows" in str(problem))
     refusal, upload.refusal = upload.refusal, ""
     page = render_template(
         "data/_preview.html" if wants_fragment() else "data/preview.html",
