@@ -63,6 +63,8 @@ def score(
         raise Refused(f"The run has no slice “{slice_name}”. Its slices are: {known}.")
     for line in score_report.notes(card):
         note(line)
+    if scorer.judges.passes_over_baseline(chosen):
+        note("The baseline has judged this run. It stands in for people only with --judge baseline.")
     if as_json:
         click.echo(json.dumps(_as_json(project, card, comparison), ensure_ascii=False, allow_nan=False))
     elif comparison:

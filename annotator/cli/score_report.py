@@ -128,7 +128,9 @@ def _remarks(found: Figure | Difference, above: Figure | Difference | None, samp
         yield INDENT + conclusions.of_check(found.correction)
     elif isinstance(found, Figure) and found.lean:
         yield INDENT + conclusions.of_lean(found.lean)
-    if found.awaited:
+    if isinstance(found, Difference) and found.awaits_grades:
+        yield f"{INDENT}Ungraded passages may explain it: see `annotator ask RUN --only passages`."
+    elif found.awaited:
         yield INDENT + conclusions.of_unfinished_check(found.awaited)
     elif found.rests_on == "judge" and not (above and above.judges == found.judges):
         tasks = "".join(f" --task {judge.task}" for judge in found.judges)

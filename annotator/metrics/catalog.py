@@ -124,6 +124,11 @@ class Name(NamedTuple):
         return not self.is_of_trace and not self.stage and self.base not in _DESCRIPTIVE
 
     @property
+    def reads_grades(self) -> bool:
+        """Whether it takes a passage without a grade for one that is not relevant."""
+        return "relevance" in self.metric.tasks
+
+    @property
     def is_main(self) -> bool:
         return self.base in _MAIN
 

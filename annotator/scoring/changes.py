@@ -1,7 +1,11 @@
 """What differs between two runs' answers to one case."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
+from msgspec import structs
+
+from annotator.metrics.catalog import ROUNDING, parse
 from annotator.metrics.gaps import Gap, GapReason, MetricValue
 from annotator.metrics.graded_answer import GradedAnswer
 from annotator.model.records import Answer, Claim, Source
@@ -28,6 +32,18 @@ class CasePair(NamedTuple):
     def by_judge(self) -> "CasePair":
         return CasePair(self.before.by_judge, self.after.by_judge)
 
+    @property
+    def without_ungraded(self) -> "CasePair":
+        """Each side without the passages that only it has and that nobody has graded.
+
+        They count as not relevant, though they may be the better ones (Sakai's condensed lists, 2007).
+        """
+        return CasePair(_condensed(self.before, self.after), _condensed(self.after, self.before))
+
+    def fell(self, name: str) -> bool:
+        values = self.values(name)
+        return values is not None and parse(name).gain(values[1] - values[0]) < -ROUNDING
+
     def values(self, name: str) -> tuple[float, float] | None:
         before, after = self.before.get(name), self.after.get(name)
         return (before, after) if isinstance(before, float) and isinstance(after, float) else None
@@ -49,6 +65,32 @@ class CasePair(NamedTuple):
             side[1:] if isinstance(side, Gap) else (side, side) for side in (before, after)
         )
         return Gap(next(reason for reason in GapReason if reason in reasons), low - most, high - least)
+
+
+def _condensed(score: CaseScore, other: CaseScore) -> CaseScore:
+    graded, answer = score.graded, score.graded.answer
+    known = {*other.graded.fetched, *graded.grades["chunk"], *(h for n in graded.needs for h in n.holders)}
+    docs = graded.grades["doc"] if "doc" in (score.method.level, graded.level) else {}
+    new = {
+        source
+        for source in answer.sources
+        if source not in known and graded.dossier.doc_of(source) not in docs
+    }
+    if not new:
+        return score
+
+    def kept(sources: list[Source]) -> list[Source]:
+        return [source for source in sources if source not in new]
+
+    answer = structs.replace(
+        answer,
+        retrieved=[hit for hit in answer.retrieved if hit.source not in new],
+        reranked=answer.reranked and [hit for hit in answer.reranked if hit.source not in new],
+        context=kept(answer.context),
+        citations=kept(answer.citations),
+        claims=[structs.replace(claim, citations=kept(claim.citations)) for claim in answer.claims],
+    )
+    return replace(score, graded=replace(graded, answer=answer))
 
 
 class Fall(NamedTuple):

@@ -35,6 +35,7 @@ class Difference:
     correction: CheckSummary | None = None
     corrected: CorrectedMean | None = field(default=None, repr=False)
     awaited: int = 0  # the cases of an unfinished check that still lack people's labels
+    awaits_grades: bool = False  # it would be clear, but for new passages that nobody has graded
     direction: int = 0  # 1 where a headline metric is clearly better, -1 where it is clearly worse
     more_to_settle: int | None = None  # checked cases
 
@@ -148,6 +149,10 @@ class ComparedSlice:
         doubtful = (gap.low if sign > 0 else gap.high for gap in gaps)
         if sign * ((found.after - found.before) * found.cases + sum(doubtful)) <= 0:
             sign = 0
+        if sign and found.name.reads_grades and not found.correction:
+            graded = _paired(name, [pair.without_ungraded for pair in found.pairs], [])
+            if not graded or joint_sign(graded.change, graded.cases, among) != sign:
+                return replace(found, awaits_grades=True)
         more = found.corrected.more_to_settle(among) if found.corrected and not sign else None
         return replace(found, direction=round(found.name.gain(sign)), more_to_settle=more)
 
@@ -156,9 +161,9 @@ class ComparedSlice:
         """The cases in which a quality metric fell: those with a new fault first, then by how far."""
         falls: dict[int, list[Fall]] = {}
         for name, found in self.differences.items():
-            for pair in found.pairs if found.name.is_quality else ():
+            for pair in (each for each in found.pairs if found.name.is_quality and each.fell(name)):
                 values = pair.values(name)
-                if values and found.name.gain(values[1] - values[0]) < -catalog.ROUNDING:
+                if values and (not found.name.reads_grades or pair.without_ungraded.fell(name)):
                     by_judge = any(side.judged_tasks(found.name) for side in pair)
                     falls.setdefault(pair.key, []).append(Fall(name, *values, by_judge))
         cases = [WorseCase.of(pair, falls[pair.key]) for pair in self.pairs if pair.key in falls]

@@ -153,6 +153,11 @@ def _next_step(headlines: list[Difference]) -> str:
         return of_unfinished_check(awaited)
     if any(found.rests_on == "judge" for found in headlines):
         return _("Draw a check of both runs to learn what people would say.")
+    if ungraded := _named(found for found in headlines if found.awaits_grades):
+        return _(
+            "%(layers)s may differ only by passages that nobody has graded. Have the new passages graded.",
+            layers=ungraded,
+        )
     if any(found.direction for found in headlines):
         return _("This holds at 95%% for all the headline metrics together.")
     if unsettled := [found for found in headlines if found.more_to_settle]:

@@ -200,12 +200,12 @@ def _regression(
         faults.append(
             _("it changed by %(change)+.3f, and may worsen by %(most)g", change=change, most=rule.tolerance)
         )
-        fallen = (
-            p.after
-            for p in found.pairs
-            if isinstance(by := p.change(rule.metric), float) and found.name.gain(by) < 0
-        )
-        faults += failing_cases(project, rule.metric, list(fallen))
+        fallen = [pair for pair in found.pairs if pair.fell(rule.metric)]
+        if found.name.reads_grades and not all(pair.without_ungraded.fell(rule.metric) for pair in fallen):
+            faults.append(
+                _("new passages without a grade count as not relevant; `annotator ask` has them graded")
+            )
+        faults += failing_cases(project, rule.metric, [pair.after for pair in fallen])
     elif worst := next(filter(is_worse, _range(change, found.cases, gaps)), None):
         faults.append(_at_worst(f"{worst:+.3f}", gaps))
         faults += capped([unmeasured_case(pair.lacking(rule.metric, gap), gap) for pair, gap in open_pairs])

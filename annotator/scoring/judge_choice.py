@@ -55,6 +55,12 @@ class JudgeChoice:
             for task in sorted(wanted & _SCORED_TASKS)
         }
 
+    def passes_over_baseline(self, run: Run) -> bool:
+        """Whether only the baseline has judged the run. It stands in only when it is named."""
+        counts = run_contents.labelled_by_judges(self._project, run).values()
+        names = {self._raters[judge].name for by_judge in counts for judge in by_judge}
+        return names == {BASELINE} and not self._named and not self._people_only
+
     def labels(self, dossier: Dossier, judges: Mapping[str, Rater]) -> dict[Item, str | None]:
         """What each of these judges says on its task. None is an item on which it gave no label."""
         keys = {judge.key for judge in judges.values()}

@@ -116,6 +116,6 @@ def _awaits_labels(found: MetricValue) -> bool:
 def _awaits_people(score: CaseScore, name: str) -> bool:
     """In a check an ungraded passage is not taken for irrelevant: people must grade all that was ranked."""
     found, parsed = score.by_people.get(name), catalog.parse(name)
-    if isinstance(found, float) and "relevance" in parsed.metric.tasks:
+    if isinstance(found, float) and parsed.reads_grades:
         return bool(score.graded.unjudged_top(parsed.k))
     return _awaits_labels(found)

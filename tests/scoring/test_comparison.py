@@ -58,7 +58,9 @@ def test_answers_with_missing_labels_count_against_a_gain(run, grade, score):
     assert (found["value"], found["left_out"], found["clearly"]) == (0.5, {"incomplete": 7}, None)
 
 
-def test_a_run_of_docs_is_compared_by_doc_and_the_reader_s_choices_are_kept(run, lead):
+def test_a_run_of_docs_is_compared_by_doc_and_the_reader_s_choices_are_kept(run, lead, load):
+    grades = [{"case_id": id, "doc_id": "canteen", "label": "irrelevant"} for id in IDS]
+    load("labels", grades, "--as", "human", "--rater", "ann")
     run("v1", retrieved_chunk_ids=None, retrieved_doc_ids=["canteen", "leave"])
     run("v2")
     form = lead.get("/runs/2?slice=leave&k=3&level=chunk").text
@@ -81,3 +83,21 @@ def test_a_worse_case_shows_both_answers_with_what_changed_and_the_notes(run, gr
     note = "Note 2. ann · Claim support: Unsupported · So says v2."
     assert note in page and note in lead.read("/runs/2/notes")
     assert "Nobody has written a note" in lead.read("/runs/1/notes")
+
+
+def test_new_passages_that_nobody_has_graded_make_no_run_worse(load, corpus, annotator, lead):
+    load("cases", [{"id": id, "question": f"{id}?", "relevant_chunk_ids": ["a"]} for id in IDS])
+    for name, top in (("v1", ["a", "x"]), ("new", ["w", "a", "x"]), ("swapped", ["x", "a"]), ("lost", ["w"])):
+        rows = [{"case_id": id, "retrieved_chunk_ids": ["a"] if id == "c0" else top} for id in IDS]
+        load("run", rows, "--name", name)
+    told = annotator("score", "new", "--against", "v1").stdout
+    assert "Clearly" not in told and "nobody has graded" in told and "Cases that got worse: 0" in told
+    assert "Have the new passages graded" in lead.read("/runs/2/compare?baseline=1")
+    for name in ("swapped", "lost"):
+        assert annotator("score", name, "--against", "v1").stdout.startswith("Clearly worse: Retrieval")
+
+
+def test_the_baseline_is_pointed_out_where_it_alone_has_judged(run, annotator):
+    run("v1")
+    annotator("judge", "baseline", "--run", "v1")
+    assert "--judge baseline" in annotator("score", "v1").stderr
