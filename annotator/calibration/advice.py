@@ -203,7 +203,8 @@ def _is_borderline(row: JudgeRow) -> bool:
 def gold_needed(row: JudgeRow) -> list[str]:
     """The gold that would settle a verdict that lacks data, where a team could label that much."""
     needs = row.assessment.needs
-    if needs is None or row.mixed or row.brought:
+    lacks_labels = row.no_verdict + row.not_judged > row.items  # then the gold that is there may be enough
+    if needs is None or row.mixed or row.brought or lacks_labels:
         return []
     examples = max(needs.failing_examples, needs.passing_examples)
     if examples > MANY_CASES:
