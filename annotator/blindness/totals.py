@@ -1,5 +1,6 @@
 """Judges' labels for counting. Whatever shows one of them singly must go through `judge_labels.hand_out`."""
 
+from annotator.blindness import test_split
 from collections.abc import Iterable, Mapping
 
 from msgspec.structs import replace
@@ -28,7 +29,8 @@ def for_verdicts(project: Project, until: int | None = None) -> list[Dossier]:
     reader, found = _Reader(project), []
     with project.reading():
         keys = {*cases.to_label(project), *cases.retired(project)}
-        keys -= set(cases.retired(project)) - exposures.cases_with_judge_seen(project)
+        # The totals of the test split are in view too, and could be bettered by retiring its cases.
+        keys -= set(cases.retired(project)) - exposures.cases_with_judge_seen(project) - test_split.hidden_cases(project)
         for dossier in dossiers.load(project, keys, runs=exposures.retired_runs_with_judge_seen(project)):
             dossier = judge_labels.added_to(project, _without_chosen(as_judges_were_seen(dossier)))
             if until is not None:

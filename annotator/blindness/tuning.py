@@ -1,9 +1,11 @@
 """Which cases may speak for a judge.
 
-One rule holds for prompts and thresholds. One that is set after any judge was seen beside gold is tuned on
-the cases that were labelled then, outside the test split. Its verdict comes from the other cases.
+One rule holds for prompts, thresholds and imported judges. One that arrives after any judge was seen beside
+gold is tuned on the cases that were labelled then, outside the test split. Its verdict comes from the others.
 """
 
+from collections.abc import Iterable
+from annotator.model.records import Label
 from collections import defaultdict
 from typing import NamedTuple
 
@@ -56,3 +58,13 @@ def quoted_cases(project: Project) -> set[int]:
 
 def set_threshold(project: Project, judge: Rater, task: str, threshold: Threshold) -> None:
     raters.save_threshold(project, judge.key, task, threshold, readable_cases(project, task) or [])
+
+
+def note_imported(project: Project, new: Iterable[Label]) -> None:
+    """Call this before imported labels are stored. A judge that is new on a task may have been tuned elsewhere."""
+    if not test_split.is_decided(project):
+        return
+    for judge, task in {(label.rater, label.item.task) for label in new if label.origin == "judge"}:
+        if task not in panels.tasks_of(project, rater := raters.load(project)[judge]):
+            digests = former_exposures.case_digests(project, readable_cases(project, task) or [])
+            former_exposures.add_tuning(project, rater.name, task, digests.values())

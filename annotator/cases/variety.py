@@ -24,6 +24,7 @@ _TURNS: tuple[Reason, ...] = ("frequent", "disliked", "frequent", "rare")
 _POOL = 2_500  # the questions that are compared with each other
 _ALIKE = 0.5  # from this cosine on, two questions count as one topic
 _NEAR_REPEAT = 0.8  # a question that is this like a case or an earlier choice is never chosen
+_SAME_QUESTION = 0.7
 _STEP = 0.05  # likenesses that differ by less count as equal
 _HALVING = 0.13  # a question that is this like a case or an earlier choice has half its merit
 _SAME_PASSAGE = 0.3
@@ -83,6 +84,9 @@ def _by_turns(
         merit = merit * luck * is_free * 0.5 ** ((nearest / _HALVING) ** 2)
         if merit.any():
             place = int(merit.argmax())
+            if turn != "disliked":  # of its near repeats, the most asked one stands for it
+                same = is_free & (cosines[:, place] >= _SAME_QUESTION)
+                place = max(np.flatnonzero(same).tolist(), key=lambda other: (traffic[other], other == place), default=place)
             nearest = np.maximum(nearest, likeness[:, place])
             yield place, turn
 

@@ -1,5 +1,6 @@
 """Importing labels: people's, judges', and the gold fields of case files."""
 
+from annotator.blindness import tuning
 from contextvars import copy_context
 from operator import attrgetter
 
@@ -60,6 +61,7 @@ def add(batch: Batch, records: list[LabelRecord]) -> None:
     stored = {_key(label): label for d in touched.values() for label in d.labels + d.judged}
     new = [label for key, (label, _where) in read.items() if key not in stored or _differ(label, stored[key])]
     batch.sources.flush()
+    tuning.note_imported(batch.project, new)
     labels.add(batch.project, _withdrawn(batch, stored, read) + new)
     assign_their_people(batch, new)
     batch.summary.added["labels"] += len(new)

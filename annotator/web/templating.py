@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from markdown_it import MarkdownIt
 
 _MAY_BE_MARKDOWN = re.compile(r"^#{1,6} |\*\*|`|-\s*\||\|\s*:?-", re.MULTILINE)
+_MARKS = re.compile(r"^\s*(#+|[-*>]|[-|: ]{3,}$)\s|\*\*|```\w*|\|", re.MULTILINE)
 _TAG = re.compile(r"<[^>]*>")
 
 
@@ -31,7 +32,7 @@ def install(app: Flask) -> None:
     jinja.add_extension("jinja2.ext.i18n")
     jinja.install_gettext_callables(translate, translate_plural, newstyle=True)  # type: ignore[attr-defined]
     jinja.policies["json.dumps_kwargs"] = {"ensure_ascii": False, "separators": (",", ":")}
-    jinja.filters.update(translate=translate, passage=passage, prose=prose)
+    jinja.filters.update(translate=translate, passage=passage, excerpt=excerpt, prose=prose)
     jinja.tests.update(link=is_link)
     jinja.globals.update(
         _=jinja.globals["gettext"],  # Jinja's own alias looks it up again at each call
@@ -48,6 +49,11 @@ def install(app: Flask) -> None:
         points_for=points_for,
         zip=zip,
     )
+
+
+def excerpt(text: str) -> str:
+    """An answer's opening on one line, without the marks of Markdown."""
+    return " ".join(_MARKS.sub(" ", text[:2000]).split())
 
 
 def is_link(address: str | None) -> bool:

@@ -137,3 +137,18 @@ def test_one_look_is_one_exposure(project, lead):
     for address in (f"/review/item?{item}", f"/review/example?{item}", "/review/history"):
         lead.read(address)
     assert project.value("select count(*) from exposures") == 1
+
+
+def test_retiring_a_case_of_the_test_split_leaves_its_errors(project, annotator):
+    hide(project, *HIDDEN)
+    annotator("case", "retire", "c2", "c4")
+    assert false_passes(project) == (8, 8)
+
+
+def test_a_judge_that_is_imported_after_a_look_is_measured_on_the_test_split_alone(project, load):
+    hide(project, *HIDDEN)
+    mended = [{"case_id": f"c{n}", "task": "support", "claim": 1, "label": "unsupported"} for n in CASES]
+    load("labels", mended, "--as", "judge", "--rater", "mended")
+    rows = (row for row in Annotator(project).calibrate()["judges"] if row["judge"] == "mended")
+    row = next(row for row in rows if (row["task"], row["slice"]) == ("support", None))
+    assert (row["items"], row["tuned"]["items"]) == (4, 4)
