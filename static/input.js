@@ -51,3 +51,8 @@ addEventListener("submit", (event) => {
   if (same && timeStamp - lastSent.timeStamp < RESEND_MS) event.preventDefault();
   else lastSent = { form, submitter, fields, timeStamp };
 });
+
+// A menu closes on a click elsewhere.
+addEventListener("click", ({ target }) => {
+  for (const menu of document.querySelectorAll(".menu[open]")) menu.open = menu.contains(target);
+});

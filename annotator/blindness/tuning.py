@@ -4,14 +4,13 @@ One rule holds for prompts, thresholds and imported judges. One that arrives aft
 gold is tuned on the cases that were labelled then, outside the test split. Its verdict comes from the others.
 """
 
-from collections.abc import Iterable
-from annotator.model.records import Label
 from collections import defaultdict
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from annotator.blindness import test_split
 from annotator.model.items import related_tasks, with_whole
-from annotator.model.records import Rater, Threshold
+from annotator.model.records import Label, Rater, Threshold
 from annotator.store import Project, exposures, former_exposures, judges, panels, raters, tasks
 
 
@@ -61,7 +60,7 @@ def set_threshold(project: Project, judge: Rater, task: str, threshold: Threshol
 
 
 def note_imported(project: Project, new: Iterable[Label]) -> None:
-    """Call this before imported labels are stored. A judge that is new on a task may have been tuned elsewhere."""
+    """A judge that is new on a task may have been tuned elsewhere. Call this before storing its labels."""
     if not test_split.is_decided(project):
         return
     for judge, task in {(label.rater, label.item.task) for label in new if label.origin == "judge"}:

@@ -1,7 +1,7 @@
 """Writing a case, and correcting one."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from itertools import count
 from typing import NamedTuple
 
@@ -94,6 +94,22 @@ def save_slices(project: Project, key: int, slices: Iterable[str]) -> None:
     with project.writing():
         (dossier,) = dossiers.load(project, [key])
         cases.save(project, [replace(dossier.case, slices=cases.SliceSpellings(project).of(slices))])
+
+
+def add_slices(project: Project, keys: Collection[int], slices: Collection[str]) -> int:
+    """Put the cases into these slices too. Say how many gained one."""
+    with project.writing():
+        spellings, chosen = (
+            cases.SliceSpellings(project),
+            (case for case in cases.load(project) if case.key in keys),
+        )
+        changed = [
+            replace(case, slices=new)
+            for case in chosen
+            if (new := spellings.of([*case.slices, *slices])) != case.slices
+        ]
+        cases.save(project, changed)
+    return len(changed)
 
 
 def split_slices(typed: str) -> list[str]:

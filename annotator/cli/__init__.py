@@ -58,9 +58,13 @@ class _Commands(click.Group):
 
     def resolve_command(self, ctx: click.Context, args: list[str]) -> Any:
         # A command builds many small objects and keeps them to its end, so the collector need seldom run.
-        # A server must free old ones too, since a page's macros hold all that it showed in a cycle.
-        gc.set_threshold(200_000 if args[0] in ("serve", "demo") else 2_000_000, 0, 0)
-        return super().resolve_command(ctx, args)
+        gc.set_threshold(2_000_000)
+        resolved = super().resolve_command(ctx, args)
+        if args[0] in ("serve", "demo"):
+            # A page's macros hold all that it showed in a cycle. So a server looks often at all but its code.
+            gc.freeze()
+            gc.set_threshold(30_000, 0, 0)
+        return resolved
 
     def invoke(self, ctx: click.Context) -> Any:
         # Our arrays are small, and the library's threads slow the start.

@@ -17,6 +17,7 @@ def next_step_for(project: Project, person: Rater, after: int | None = None) -> 
     # One transaction, so that two people who ask at once cannot both get a case's last place.
     with project.writing():
         known_tasks = tasks.load(project)
+        _recheck(project, person, known_tasks)
         found = (
             _first_ask(project, person, known_tasks)
             or _own_case(project, person, known_tasks, after)
@@ -52,7 +53,6 @@ def _abandoned_work(project: Project, person: Rater, known_tasks: Mapping[str, T
 def _own_case(
     project: Project, person: Rater, known_tasks: Mapping[str, Task], after: int | None
 ) -> Questionnaire | None:
-    _recheck(project, person, known_tasks)
     case = after if after and assignments.holds(project, person.key, after) else None
     while case := case or assignments.first_unfinished(project, person.key) or _assign_case(project, person):
         (dossier,) = dossiers.load(project, [case])

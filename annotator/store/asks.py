@@ -78,3 +78,8 @@ def is_taken(project: Project, rater: int, step: Step) -> bool:
     sql = "select min(done) from asks where case_key = ? and answer is ? and first and rater = ?"
     done = project.value(sql, [step.case, step.answer, rater])
     return done == 0 or (done is not None and not assignments.holds(project, rater, step.case))
+
+
+def cases_waiting(project: Project) -> int:
+    """How many cases have an ask that goes first and is not done."""
+    return int(project.value("select count(distinct case_key) from asks where first and not done"))

@@ -48,12 +48,12 @@ def case_digests(project: Project, keys: Iterable[int]) -> dict[int, str]:
 
 def add_tuning(project: Project, judge: str, task: str, digests: Iterable[str]) -> None:
     rows = ((judge, task, digest) for digest in digests)
-    project.execute_many("insert or ignore into tuned_by_undo values (?, ?, ?)", rows)
+    project.execute_many("insert or ignore into tuned_cases values (?, ?, ?)", rows)
 
 
 def tuning(project: Project) -> dict[tuple[int, str], list[int]]:
-    """By judge and task, the cases that an undo has made it count as tuned on."""
-    sql = "select key, task, case_digest from tuned_by_undo join raters on name = judge"
+    """By judge and task, the cases that an import or an undo has made it count as tuned on."""
+    sql = "select key, task, case_digest from tuned_cases join raters on name = judge"
     rows, found = project.execute(sql).fetchall(), defaultdict(list)
     digests = case_digests(project, [*cases.to_label(project), *cases.retired(project)]) if rows else {}
     keys = {digest: key for key, digest in digests.items()}

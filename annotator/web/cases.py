@@ -124,6 +124,15 @@ def _ticked() -> list[int]:
     return keys
 
 
+@blueprint.post("/cases/slices")
+def add_slices() -> ResponseReturnValue:
+    typed = request.form["slices"].strip()
+    names = [typed] if typed in cases.slices(project()) else writing.split_slices(typed)
+    count = writing.add_slices(project(), request.form.getlist("case", int), names)
+    flash(ngettext("%(num)d case has a new slice.", "%(num)d cases have a new slice.", count))
+    return back_to(request.form.get("page", ""))
+
+
 @blueprint.post("/cases/retire")
 def retire() -> ResponseReturnValue:
     count = retiring.retire(project(), _ticked())

@@ -1,5 +1,6 @@
 """The expert's two steps. The page saves through `changes`, and every other action answers with a step."""
 
+from functools import partial
 from typing import Any
 
 from flask import Blueprint, abort, render_template, request
@@ -13,7 +14,7 @@ from annotator.labelling.questionnaire import Question, Questionnaire
 from annotator.labelling.saving import Change, Choice, Note, Points, Submission
 from annotator.model.key_points import rival_lists
 from annotator.model.records import Item, KeyPoint, PointList, Step
-from annotator.store import assignments, cases, chunks, digests, search
+from annotator.store import asks, assignments, cases, chunks, digests, search
 from annotator.web import outbox
 from annotator.web.access import dossier_or_404, for_experts, person, project
 from annotator.web.responses import wants_fragment
@@ -89,6 +90,7 @@ def _show(questionnaire: Questionnaire | None, message: str = "", **focus: int |
     context: dict[str, Any] = {
         "finished": assignments.finished_count(project(), person().key),
         "total": cases.count(project()),
+        "first_left": partial(asks.cases_waiting, project()),
     }
     if questionnaire is None:
         fragment = "labelling/_finished.html"

@@ -10,7 +10,7 @@ from annotator.cases import logs, picking
 from annotator.cases.writing import split_slices
 from annotator.importing import logs as log_import
 from annotator.language import _, ngettext, translate
-from annotator.store import cases, chunks, raters, runs, tasks
+from annotator.store import cases, chunks, judges, raters, runs, tasks
 from annotator.store import logs as stored_logs
 from annotator.store.logs import Filter, JudgeLabel, Log
 from annotator.web.access import back_to, project
@@ -80,6 +80,9 @@ def show(log: int) -> str:
         shown,
         page=Page(listing.rows, listing.total),
         traces=listing.traces,
+        judges={
+            (each.name, each.task): each for each in judges.load(project()).values()
+        }.values(),  # the newest
         slices=stored_logs.slices(project(), log),
         labels=_captions(stored_logs.judge_labels_given(project(), log)),
         unusable=stored_logs.traces(project(), stored_logs.unusable(project(), log)[:5]),

@@ -109,6 +109,7 @@ def test_importing_a_judge_again_with_its_seen_errors_mended_leaves_them(project
     give("unsupported", claim=1)
     give("unsupported", claim=2)  # a new error does count
     row = support_row(project, judge)
+    row = row["tuned"] if judge == "later" else row  # it came after a look at another judge
     assert (row["false_pass"]["errors"], row["false_fail"]["errors"]) == (8, 8)
 
 

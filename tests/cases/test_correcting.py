@@ -103,3 +103,9 @@ def test_a_usual_kind_of_question_can_be_dismissed(lead):
     assert "negation" not in lead.read("/overview")
     lead.post("/overview/dismiss")
     assert "negation" in lead.read("/overview")
+
+
+def test_ticked_cases_get_a_slice_together(lead, project):
+    lead.post("/cases/slices", data={"case": [1, 2], "slices": "Health, Safety and Environment"})
+    lead.post("/cases/slices", data={"case": 2, "slices": "多跳，table"})
+    assert [case.slices[1:] for case in cases.load(project)] == [[], ["多跳", "table"]]

@@ -35,9 +35,10 @@ create table former_exposures (
     primary key (digest, viewer, judge)
 ) without rowid;
 
--- An undo took away a judge's error that had been seen, so these cases no longer speak for that judge.
+-- Cases that do not speak for a judge. It was imported after a look at judges' mistakes, or an undo took
+-- away an error of its that had been seen.
 -- Names are kept in place of keys, so that importing the judge or the cases again changes nothing.
-create table tuned_by_undo (
+create table tuned_cases (
     judge text not null collate nocase,
     task text not null,
     case_digest text not null, -- of the case's id
