@@ -21,10 +21,26 @@ class Conclusion(NamedTuple):
 
 def of_run(shown: Slice) -> Conclusion:
     found = _commonest_fault(shown) if shown.layers else _no_fault(shown)
-    if not any(score.graded.judged for score in shown.scores):
+    judged = set[str]().union(*(score.graded.judged for score in shown.scores))
+    if not judged:
         return found
-    caveat = _("The counts of faults rest on a judge's labels.")
-    return found._replace(next_step=f"{found.next_step} {caveat}")
+    card = shown.card
+    if all(card.verdict(card.method.judges[task], task, None) == "trusted" for task in judged):
+        finding = _("By a judge's labels: %(finding)s", finding=found.finding)
+    else:
+        finding = _("By a judge that is not shown to be reliable: %(finding)s", finding=found.finding)
+    return found._replace(finding=finding, next_step=_corrected_figures(shown) or found.next_step)
+
+
+def _corrected_figures(shown: Slice) -> str | None:
+    """What people's check says, since it outweighs the judge's counts."""
+    figures = map(shown.figure, shown.headlines) if shown.card.samples else ()
+    said = [
+        f"{f.name.title} {f.name.show(f.estimate.value or 0)}" for f in figures if f.rests_on == "corrected"
+    ]
+    if not said:
+        return None
+    return _("Rely on the figures that a check has corrected: %(figures)s.", figures=_(", ").join(said))
 
 
 def of_check(correction: CheckSummary) -> str:
@@ -103,7 +119,9 @@ def _commonest_fault(shown: Slice) -> Conclusion:
     unseen = [
         title for each, (title, _most) in LAYERS.items() if 2 * shown.not_measured[each] > len(shown.scores)
     ]
-    if unseen and layer:
+    if len(unseen) == len(LAYERS):
+        finding += " " + _("Most cases are not measured.")
+    elif unseen and layer:
         finding += " " + _("Mostly not measured: %(layers)s.", layers=_listed(unseen))
     return Conclusion(finding, next_step, name, layer)
 

@@ -85,7 +85,8 @@ class Scorer:
         """The cases of the run's checks and a random few of all, the same each time."""
         keys = runs.answered_cases(self.project, run.key)
         checked = (key for check in checks.of_run(self.project, run.key) for key in check.cases)
-        return {*checked, *random.Random(run.key).sample(keys, min(len(keys), most))}
+        some = random.Random(run.key).sample(keys, min(len(keys), most))
+        return {*checked, *some}.intersection(keys)  # a checked case may have been retired
 
     def with_gold(self, among: list[Case], run: Run) -> list[Case]:
         return [

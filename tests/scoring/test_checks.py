@@ -249,6 +249,8 @@ def test_an_expert_s_check_of_a_log_corrects_a_lenient_judge(load, lead, expert,
         (figures[name]["rests_on"], figures[name]["value"]) for name in ("faithfulness", "faithful_answers")
     ]
     assert found == [("corrected", 0.5), ("corrected", 0)]
+    page = lead.read("/runs/1")
+    assert "By a judge that is not shown" in page and "a check has corrected: Faithfulness 0.50." in page
     assert "<rect" in lead.get("/runs/trend").text
     kept = min({1, 2, 3} - {rubbish, unsure})
     assert f"in c{kept - 1}" in lead.read(f"/runs/1/cases/{kept}")
