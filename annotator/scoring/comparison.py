@@ -108,10 +108,9 @@ class ComparedSlice:
             if by_judge:
                 return replace(by_judge, awaited=check.awaited)
         found = _paired(name, [pair.by_people for pair in self.pairs], [])
-        # Without a judge, a check still speaks for the runs where people have labelled little else.
-        if found and len(found.gaps) > found.cases and check.can_correct:
+        if found and figures.is_patchy(found.cases, found.gaps) and check.can_correct:
             return self._corrected(check, [], None)
-        return found
+        return None if found and _misses_every_change(name, found.pairs) else found
 
     def _corrected(
         self, check: CheckedMetric, judges: list[Reliance], by_judge: Difference | None
@@ -170,6 +169,14 @@ class ComparedSlice:
         return sorted(
             cases, key=lambda case: (not case.new_findings, -sum(abs(f.after - f.before) for f in case.falls))
         )
+
+
+def _misses_every_change(name: str, pairs: list[CasePair]) -> bool:
+    """Whether only unchanged answers are compared. Their labels are reused, so they cannot differ."""
+    changed = [p for p in pairs if p.before.graded.text != p.after.graded.text]
+    measured = [sum(isinstance(side.get(name), float) for side in pair) for pair in changed]
+    is_unlabelled = any(isinstance(gap := p.change(name), Gap) and gap.reason.awaits_labels for p in changed)
+    return catalog.parse(name).metric.group != "retrieval" and is_unlabelled and max(measured) == 1
 
 
 def _paired(name: str, pairs: list[CasePair], judges: list[Reliance]) -> Difference | None:

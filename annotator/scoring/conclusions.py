@@ -148,6 +148,8 @@ def of_comparison(compared: ComparedSlice) -> Conclusion:
             next_step = _("Only a judge has compared: %(layers)s.", layers=_named(by_judge)) + f" {next_step}"
     if unseen := compared.unmeasured_groups:
         sentences.append(_("Not measured: %(layers)s.", layers=_titles(unseen)))
+        if "answer" in unseen and not by_judge:
+            next_step += " " + _("Draw a check of both runs to learn what people would say.")
     return Conclusion(" ".join(sentences), next_step)
 
 

@@ -84,6 +84,11 @@ def clipped(estimate: Estimate, least: float, most: float) -> Estimate:
     return Estimate(*(None if number is None else min(most, max(least, number)) for number in numbers))
 
 
+def is_patchy(cases: int, gaps: Iterable[Gap]) -> bool:
+    """Whether so many cases lack labels that a check says more. The labelled ones are no random sample."""
+    return 10 * sum(gap.reason.awaits_labels for gap in gaps) > cases
+
+
 def only_blanks_are_measured(name: str, scores: Iterable[CaseScore]) -> bool:
     """Blank answers are wrong without any label, and say nothing of the answers that have none."""
     metric = catalog.parse(name).metric

@@ -89,7 +89,12 @@ class CheckedMetric:
 
     def mean(self, side: int = 0) -> CorrectedMean:
         labelled = np.array([sides[side].by_people.get(self.name) for sides in self.checked], float)
-        judged = np.zeros(len(labelled)) if self.sample.is_tuned_on else self._predicted(self.checked, side)
+        # People's labels outside the check are no random sample, so without a judge the check stands alone.
+        judges = self.checked[0][side].method.judges
+        stands_alone = self.sample.is_tuned_on or judges.keys().isdisjoint(
+            catalog.parse(self.name).metric.tasks
+        )
+        judged = np.zeros(len(labelled)) if stands_alone else self._predicted(self.checked, side)
         return CorrectedMean(labelled, judged, self._predicted(self.rest, side))
 
     def gap(self, case: int, found: MetricValue) -> Gap | None:

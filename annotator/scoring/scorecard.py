@@ -51,10 +51,7 @@ class Slice:
                 judges=self.reliance(figure.name, judged),
                 lean=self.card.lean(name),
             )
-        # Without a judge, a check still speaks for the run where people have labelled little else.
-        if self.card.samples and (
-            judged or sum(gap.reason.awaits_labels for gap in figure.gaps) > figure.cases
-        ):
+        if self.card.samples and (judged or figures.is_patchy(figure.cases, figure.gaps)):
             return figures.corrected(name, figure, self.scores, self.card.samples)
         return figure
 

@@ -254,3 +254,11 @@ def test_an_expert_s_check_of_a_log_corrects_a_lenient_judge(load, lead, expert,
     assert "<rect" in lead.get("/runs/trend").text
     kept = min({1, 2, 3} - {rubbish, unsure})
     assert f"in c{kept - 1}" in lead.read(f"/runs/1/cases/{kept}")
+
+
+def test_without_a_judge_a_check_outweighs_the_cases_that_happen_to_be_labelled(load, annotator, score):
+    study = Study(load)
+    sample = annotator("sample", "v2", "--task", "coverage").stdout.split()
+    study.label("v2", {*sample, *(id for id in IDS if study.people["v2"][id] >= 2)})
+    figure = coverage(score(run="v2"))
+    assert figure["value"] == pytest.approx(np.mean([study.people["v2"][id] for id in sample]) / 5)

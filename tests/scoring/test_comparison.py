@@ -101,3 +101,14 @@ def test_the_baseline_is_pointed_out_where_it_alone_has_judged(run, annotator):
     run("v1")
     annotator("judge", "baseline", "--run", "v1")
     assert "--judge baseline" in annotator("score", "v1").stderr
+
+
+def test_unchanged_answers_alone_do_not_speak_for_a_run(run, grade, load, annotator):
+    run("v1")
+    grade("v1", [{"case_id": id, "task": "correctness", "label": "correct"} for id in IDS])
+    answers = ["Five days. So says v1."] * 8 + ["Ten days."] * 4
+    rows = [
+        {"case_id": id, "answer": a, "retrieved_chunk_ids": ["a"]} for id, a in zip(IDS, answers, strict=True)
+    ]
+    load("run", rows, "--name", "v2")
+    assert "Not measured: Answer." in annotator("score", "v2", "--against", "v1").stdout
