@@ -4,8 +4,8 @@ from collections.abc import Iterable, Sequence
 
 from annotator.calibration.alone import Alone
 from annotator.calibration.comparison import JudgeComparison
-from annotator.calibration.judges import JudgeRow
-from annotator.calibration.people import PeopleRow
+from annotator.calibration.judge_agreement import JudgeRow
+from annotator.calibration.people_agreement import PeopleRow
 from annotator.calibration.reporting import Report
 from annotator.calibration.score_thresholds import scored_tasks
 from annotator.language import N_, _, ngettext, translate

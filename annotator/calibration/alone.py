@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from msgspec import structs, to_builtins
 
-from annotator.calibration.judges import side
+from annotator.calibration.judge_agreement import side
 from annotator.calibration.limits import TaskLimits
 from annotator.calibration.values import CaseValues
 from annotator.model.gold import slices_before_judge

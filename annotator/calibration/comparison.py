@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from annotator.calibration.judges import side
+from annotator.calibration.judge_agreement import side
 from annotator.calibration.values import CaseValues
 from annotator.model.tasks import Task
 from annotator.stats.intervals import Array, Estimate, Rate, paired_rate, rate

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple, get_args
 
 from annotator.calibration import advice
-from annotator.calibration.judges import JudgeRow
+from annotator.calibration.judge_agreement import JudgeRow
 from annotator.calibration.reporting import Report
 from annotator.language import _, ngettext, translate
 from annotator.model.records import Rater
@@ -64,7 +64,8 @@ def _about_people(report: Report, row: JudgeRow) -> Iterator[NextStep]:
         yield NextStep("guideline", text, row.task, row.slice)
     if not row.slice:
         for weak in report.weak_slices(row.task):
-            yield NextStep("people", advice.weak_slice_words(weak), row.task, weak.slice)
+            if len(report.slices[weak.slice or ""]) < len(report.cases):
+                yield NextStep("people", advice.weak_slice_words(weak), row.task, weak.slice)
 
 
 def _about_the_baseline(report: Report, row: JudgeRow) -> Iterator[NextStep]:
@@ -142,6 +143,8 @@ def _a_panel(report: Report, row: JudgeRow) -> Iterator[NextStep]:
 
 def _the_judge_or_the_gold(report: Report, row: JudgeRow) -> Iterator[NextStep]:
     title = translate(row.task.title)
+    if row.not_judged + row.no_verdict > row.items:
+        return  # most gold has no label from it, and more gold would not help
     if needed := advice.gold_needed(row):
         yield from (NextStep("label", f"{title}{_(': ')}{text}", row.task, row.slice) for text in needed)
     elif row.errors and (row.verdict != "trusted" or advice.alarming_slices(report, row)):

@@ -14,7 +14,7 @@ from msgspec.structs import replace
 from annotator.blindness import totals
 from annotator.calibration import limits
 from annotator.calibration.advice import VERDICTS, percent
-from annotator.calibration.judges import JudgeRow, tally
+from annotator.calibration.judge_agreement import JudgeRow, tally
 from annotator.calibration.reporting import Report, report
 from annotator.calibration.values import CaseValues, Scope
 from annotator.judging import drift

@@ -12,8 +12,8 @@ from annotator.blindness.tuning import Exclusions, exclusions_by_judge
 from annotator.calibration import alone, limits, second_expert
 from annotator.calibration.alone import Alone
 from annotator.calibration.comparison import JudgeComparison, compare
-from annotator.calibration.judges import JudgeRow, Tally, tally
-from annotator.calibration.people import PeopleRow, Ratings, ratings
+from annotator.calibration.judge_agreement import JudgeRow, Tally, tally
+from annotator.calibration.people_agreement import PeopleRow, Ratings, ratings
 from annotator.calibration.second_expert import SecondExpert
 from annotator.calibration.values import CaseValues, Scope
 from annotator.formats.parsed import SHARE_TASKS

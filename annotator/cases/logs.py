@@ -13,7 +13,7 @@ from annotator.store import Project, cases, logs
 from annotator.store.logs import Filter, Fold, Log, Trace
 
 
-class Row(NamedTuple):
+class LogRow(NamedTuple):
     trace: Trace
     traces: int  # that it stands for
     disliked: int
@@ -21,7 +21,7 @@ class Row(NamedTuple):
 
 
 class Listing(NamedTuple):
-    rows: list[Row]
+    rows: list[LogRow]
     total: int  # rows on all pages
     traces: int
 
@@ -53,10 +53,10 @@ def browse(project: Project, viewer: Viewer, log: Log, chosen: Filter, part: sli
     return Listing(rows_of(project, viewer, log, chosen, shown), total if chosen.fold else len(folds), total)
 
 
-def rows_of(project: Project, viewer: Viewer, log: Log, chosen: Filter, folds: list[Fold]) -> list[Row]:
+def rows_of(project: Project, viewer: Viewer, log: Log, chosen: Filter, folds: list[Fold]) -> list[LogRow]:
     """A trace that is listed under a judge's label gives that label away, so the look is recorded."""
     traces, taken = logs.traces(project, [fold.shown for fold in folds]), cases_by_fold(project, log)
-    rows = [Row(t, f.traces, f.disliked, taken.get(t.fold)) for f, t in zip(folds, traces, strict=True)]
+    rows = [LogRow(t, f.traces, f.disliked, taken.get(t.fold)) for f, t in zip(folds, traces, strict=True)]
     if not chosen.label:
         return rows
     items = defaultdict(list)

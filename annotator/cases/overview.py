@@ -7,9 +7,10 @@ from typing import Any
 from annotator.cases.listing import state_of
 from annotator.labelling import workload
 from annotator.language import N_
-from annotator.model.gold import case_state, final_gold
-from annotator.model.records import Case, Rater
-from annotator.store import Project, cases, corrections, dossiers, raters, runs, settings, tasks
+from annotator.model.gold import Gold, case_state, final_gold
+from annotator.model.key_points import working_list
+from annotator.model.records import Case, Dossier, Item, Rater
+from annotator.store import Project, cases, dossiers, raters, retiring, runs, settings, tasks
 from annotator.text.quotes import letters
 
 GOAL = (30, 100)  # cases with gold: enough to start on, and enough for a first verdict on a judge
@@ -32,6 +33,9 @@ NEIGHBOURS = 300  # each question is compared with this many that sort after it
 class Overview:
     states: Counter[str]
     with_gold: int
+    answers_only: (
+        int  # those of them that have labels on an answer and none on their evidence, as after a check
+    )
     slices: Counter[str]
     usual_slices: dict[str, int]
     sources: Counter[str | None]
@@ -49,9 +53,13 @@ def overview(project: Project, viewer: Rater) -> Overview:
     every, by_key = [dossier.case for dossier in loaded], {each.case.key: each.case for each in to_label}
     plain_slices = [{letters(name).casefold() for name in case.slices} for case in every]
     people, dismissed = raters.load(project), dismissed_slices(project)
+    with_gold = [each for each in loaded if case_state(each, golds[each.case.key]) == "gold"]
     return Overview(
         states=Counter(state_of(each, golds[each.case.key], left[each.case.key], viewer) for each in loaded),
-        with_gold=sum(case_state(each, golds[each.case.key]) == "gold" for each in loaded),
+        with_gold=len(with_gold),
+        answers_only=sum(
+            _lacks_evidence(each, golds[each.case.key], left[each.case.key]) for each in with_gold
+        ),
         slices=Counter(name for case in every for name in case.slices),
         usual_slices={
             name: sum(not slices.isdisjoint((letters(name), *other_names)) for slices in plain_slices)
@@ -62,12 +70,15 @@ def overview(project: Project, viewer: Rater) -> Overview:
         near_duplicates=_near_duplicates(every),
         waiting=[dossier.case for dossier in loaded if dossier.waiting],
         unusable=[
-            (by_key[case], people[by], why)
-            for case, by, why in corrections.unusable(project)
-            if case in by_key
+            (by_key[case], people[by], why) for case, by, why in retiring.unusable(project) if case in by_key
         ],
         left=workload.work_left(project, to_label, [item for items in left.values() for item in items]),
     )
+
+
+def _lacks_evidence(dossier: Dossier, gold: Gold, unanswered: list[Item]) -> bool:
+    has_some = any(not item.answer for item in gold.values) or not working_list(dossier).is_empty
+    return not has_some and any(not item.answer for item in unanswered)
 
 
 def status(project: Project) -> tuple[dict[str, Any], workload.WorkLeft]:

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from annotator import importing
 from annotator.blindness.exposures import COMMAND, Viewer
-from annotator.cases.logs import Row, cases_by_fold, rows_of
+from annotator.cases.logs import LogRow, cases_by_fold, rows_of
 from annotator.errors import Refused
 from annotator.formats.parsed import CaseRef
 from annotator.importing import logs as log_import
@@ -20,22 +20,22 @@ from annotator.store import Project, cases, dossiers, exposures, journal, labels
 from annotator.store.logs import Filter, Log, Trace
 
 if TYPE_CHECKING:
-    from annotator.cases.variety import Choice
+    from annotator.cases.variety import PickedFold
 
 USUAL_COUNT = 40
 MOST = 1_000
 EVERYTHING = Filter()
 
 
-class Proposal(NamedTuple):
-    row: Row
+class ProposedCase(NamedTuple):
+    row: LogRow
     reason: str  # frequent, disliked or rare
     why: str  # the same in words, with its count
 
 
 def propose(
     project: Project, viewer: Viewer, log: Log, count: int, seed: int = 0, chosen: Filter = EVERYTHING
-) -> list[Proposal]:
+) -> list[ProposedCase]:
     """Fewer than `count` come back where the rest are rubbish, cases already, or too like another."""
     from annotator.cases import variety  # it needs NumPy
 
@@ -45,10 +45,10 @@ def propose(
     folds = logs.folds(project, log.run.key, chosen)
     choices = {c.fold.key: c for c in variety.choose(folds, cases_by_fold(project, log), gists, count, seed)}
     rows = rows_of(project, viewer, log, chosen, [choice.fold for choice in choices.values()])
-    return [Proposal(row, choices[row.trace.fold].reason, _why(choices[row.trace.fold])) for row in rows]
+    return [ProposedCase(row, choices[row.trace.fold].reason, _why(choices[row.trace.fold])) for row in rows]
 
 
-def _why(choice: "Choice") -> str:
+def _why(choice: "PickedFold") -> str:
     if choice.reason == "disliked":
         return ngettext("Disliked %(num)d time", "Disliked %(num)d times", choice.fold.disliked)
     if choice.reason == "frequent":

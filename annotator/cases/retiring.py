@@ -5,7 +5,7 @@ from collections.abc import Collection
 from annotator.errors import Refused
 from annotator.language import _
 from annotator.model.records import Rater
-from annotator.store import Project, assignments, cases, corrections
+from annotator.store import Project, assignments, cases, retiring
 
 LONGEST_REASON = 2000
 
@@ -20,30 +20,30 @@ def keys_of(project: Project, ids: Collection[str]) -> list[int]:
 def retire(project: Project, keys: Collection[int]) -> int:
     """Take the cases out of labelling, scoring and export. Say how many were in use."""
     with project.writing():
-        corrections.clear_unusable(project, keys)
-        return corrections.retire_cases(project, keys, True)
+        retiring.clear_unusable(project, keys)
+        return retiring.retire_cases(project, keys, True)
 
 
 def restore(project: Project, keys: Collection[int]) -> int:
     """Put the cases back into use, also where an expert had called them unusable."""
     with project.writing():
-        corrections.clear_unusable(project, keys)
+        retiring.clear_unusable(project, keys)
         assignments.reopen(project, keys)
-        return corrections.retire_cases(project, keys, False)
+        return retiring.retire_cases(project, keys, False)
 
 
 def retire_runs(project: Project, keys: Collection[int]) -> int:
     with project.writing():
-        return corrections.retire_runs(project, keys, True)
+        return retiring.retire_runs(project, keys, True)
 
 
 def restore_runs(project: Project, keys: Collection[int]) -> int:
     with project.writing():
         assignments.reopen(project)
-        return corrections.retire_runs(project, keys, False)
+        return retiring.retire_runs(project, keys, False)
 
 
 def flag_unusable(project: Project, person: Rater, case: int, reason: str) -> None:
     """Nobody gets the case until the lead has retired it or kept it."""
     with project.writing():
-        corrections.add_unusable(project, case, person.key, reason.strip()[:LONGEST_REASON])
+        retiring.add_unusable(project, case, person.key, reason.strip()[:LONGEST_REASON])

@@ -31,7 +31,7 @@ _SAME_PASSAGE = 0.3
 _FREQUENT = 0.005  # of all traces
 
 
-class Choice(NamedTuple):
+class PickedFold(NamedTuple):
     fold: Fold
     reason: Reason
     alike: int  # the traces that ask this or something like it
@@ -39,7 +39,7 @@ class Choice(NamedTuple):
 
 def choose(
     folds: list[Fold], taken: Collection[int], cases: list[str], count: int, seed: int
-) -> list[Choice]:
+) -> list[PickedFold]:
     """`taken` are the keys of the folds that are cases already, and `cases` the gists of all cases."""
     terms = [set(repeats.terms(gist)) for gist in [*(fold.gist for fold in folds), *cases]]
     vectors = _vectors(terms)
@@ -61,7 +61,7 @@ def choose(
         with_all = vectors @ vectors[[pool[place]]].toarray().ravel()
         alike = int(traces @ (with_all[: len(folds)] >= _ALIKE))
         by_size: Reason = "frequent" if alike >= max(3, _FREQUENT * traces.sum()) else "rare"
-        choices.append(Choice(folds[pool[place]], turn if turn == "disliked" else by_size, alike))
+        choices.append(PickedFold(folds[pool[place]], turn if turn == "disliked" else by_size, alike))
     return choices
 
 
@@ -86,7 +86,11 @@ def _by_turns(
             place = int(merit.argmax())
             if turn != "disliked":  # of its near repeats, the most asked one stands for it
                 same = is_free & (cosines[:, place] >= _SAME_QUESTION)
-                place = max(np.flatnonzero(same).tolist(), key=lambda other: (traffic[other], other == place), default=place)
+                place = max(
+                    np.flatnonzero(same).tolist(),
+                    key=lambda other: (traffic[other], other == place),
+                    default=place,
+                )
             nearest = np.maximum(nearest, likeness[:, place])
             yield place, turn
 

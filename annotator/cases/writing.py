@@ -11,7 +11,7 @@ from annotator.errors import Refused
 from annotator.language import _
 from annotator.model.key_points import working_list
 from annotator.model.records import Case, Dossier, Turn, text_hash
-from annotator.store import Project, cases, corrections, dossiers
+from annotator.store import Project, cases, dossiers, retiring
 
 
 class Wording(NamedTuple):
@@ -71,10 +71,10 @@ def reword(project: Project, key: int, was: str, wording: Wording, meaning_chang
 def _ask_again(project: Project, old: Dossier, new: Case) -> int:
     taken = {case.id for case in cases.load(project)}
     spare_id = next(id for n in count(1) if (id := f"{new.id}~{n}") not in taken)
-    corrections.rename_case(project, old.case.key, spare_id)
-    corrections.retire_cases(project, [old.case.key], True)
+    retiring.rename_case(project, old.case.key, spare_id)
+    retiring.retire_cases(project, [old.case.key], True)
     cases.save(project, [new])
-    corrections.copy_material(project, old.case.key, new.key)
+    retiring.copy_material(project, old.case.key, new.key)
     if not (points := working_list(old)).is_empty:
         cases.add_point_lists(project, [replace(points, case=new.key, state="suggested")])
     return new.key

@@ -15,7 +15,7 @@ from annotator.cli.options import note
 from annotator.errors import Refused
 from annotator.model.material import digest
 from annotator.portable import judge_file
-from annotator.portable.applying import Answered, Application, Trace, read_traces
+from annotator.portable.applying import Answered, Application, TraceFields, read_traces
 from annotator.text.citations import NUMBERINGS
 
 _FILE = click.Path(exists=True, path_type=Path)
@@ -76,7 +76,7 @@ def apply(file: Path, traces: Path, output: str, outside_slices: bool, **options
         raise Refused("No item got a label.")
 
 
-def _read(traces: Path, options: dict[str, Any]) -> tuple[list[Trace], list[str]]:
+def _read(traces: Path, options: dict[str, Any]) -> tuple[list[TraceFields], list[str]]:
     if not all("=" in pair for pair in options["columns"]):
         raise click.BadParameter("Write it as FIELD=COLUMN, such as question=Frage.", param_hint="--column")
     pairs = (pair.split("=", 1) for pair in options["columns"])

@@ -6,8 +6,8 @@ import click
 
 from annotator import calibration
 from annotator.calibration import Report, Scope, advice, next_steps, panels
-from annotator.calibration.judges import JudgeRow
-from annotator.calibration.people import PeopleRow
+from annotator.calibration.judge_agreement import JudgeRow
+from annotator.calibration.people_agreement import PeopleRow
 from annotator.cli.options import note, with_project
 from annotator.model.records import Rater
 from annotator.stats.intervals import Estimate, Rate

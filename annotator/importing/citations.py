@@ -24,7 +24,7 @@ from annotator.text.citations import (
     sources_of,
 )
 from annotator.text.claims import Cut
-from annotator.text.markers import Brackets, Marker, Reference
+from annotator.text.markers import Brackets, CitedName, Marker
 
 _MEANINGS = {
     "ids": N_("A number is a passage's id."),
@@ -35,7 +35,7 @@ _MEANINGS = {
     "context-from-0": N_("A number counts the passages that the system saw, from 0."),
     "retrieved-from-0": N_("A number counts the retrieved passages, from 0."),
 }
-_Found = tuple[Brackets, str, Reference, Source | None]  # with the text that the brackets are in
+_Found = tuple[Brackets, str, CitedName, Source | None]  # with the text that the brackets are in
 _MOST_STYLES = 8  # that the notes describe
 
 

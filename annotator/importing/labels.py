@@ -1,11 +1,11 @@
 """Importing labels: people's, judges', and the gold fields of case files."""
 
-from annotator.blindness import tuning
 from contextvars import copy_context
 from operator import attrgetter
 
 from msgspec.structs import replace
 
+from annotator.blindness import tuning
 from annotator.errors import Refused
 from annotator.formats.parsed import SHARE_TASKS, LabelRecord, SourceRecord
 from annotator.formats.read import cells
@@ -56,6 +56,8 @@ def add(batch: Batch, records: list[LabelRecord]) -> None:
             # Within one row, a tool may have judged a passage that was retrieved twice.
             if (other.value, other.score) != (label.value, label.score) and where != record.where:
                 raise Refused(_("The same rater gave this item another value at %(where)s.", where=where))
+            if where != record.where and record.role is None:
+                batch.remarks.add(record.where, _("The row labels an item again, and is left out."))
         touched[dossier.case.key] = dossier
 
     stored = {_key(label): label for d in touched.values() for label in d.labels + d.judged}

@@ -7,7 +7,7 @@ from annotator.labelling.questionnaire import Questionnaire, first_open
 from annotator.labelling.saving import open_step
 from annotator.model.records import Ask, Rater, Step
 from annotator.model.tasks import Task
-from annotator.store import Project, asks, assignments, corrections, dossiers, tasks
+from annotator.store import Project, asks, assignments, dossiers, retiring, tasks
 
 RECHECKED = 100  # cases at a time, which is all of a usual project
 
@@ -56,7 +56,7 @@ def _own_case(
     case = after if after and assignments.holds(project, person.key, after) else None
     while case := case or assignments.first_unfinished(project, person.key) or _assign_case(project, person):
         (dossier,) = dossiers.load(project, [case])
-        is_in_use = not dossier.case.retired and not corrections.is_unusable(project, case)
+        is_in_use = not dossier.case.retired and not retiring.is_unusable(project, case)
         if is_in_use and (found := first_open(dossier, known_tasks, person.key)):
             return found
         assignments.take(project, person.key, [case], done=True)

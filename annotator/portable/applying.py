@@ -49,7 +49,7 @@ class Answered(msgspec.Struct, frozen=True):
     model: str | None = None
 
 
-class Trace(NamedTuple):
+class TraceFields(NamedTuple):
     dossier: Dossier
     run: int
     names: dict[str, str]  # the fields of a labels file that say which trace this is
@@ -60,7 +60,7 @@ def read_traces(
     beside: Sequence[Records] = (),
     citation_pattern: str | None = None,
     citation_numbers: str | None = None,
-) -> tuple[list[Trace], list[str]]:
+) -> tuple[list[TraceFields], list[str]]:
     """The traces of a run file, and the import's notes. `beside` is a corpus or cases that they refer to."""
     _number_repeated_ids(records)
     with TemporaryDirectory() as folder, closing(Project(Path(folder, "traces.db"), create=True)) as project:
@@ -82,7 +82,9 @@ def read_traces(
         names = {"case_id": case.id} if case.id in ids or times_asked[case.question] > 1 else {}
         names |= {} if case.id in ids else {"question": case.question}
         for run in (answer.run for answer in dossier.answers if answer.run.key in new):
-            traces.append(Trace(dossier, run.key, names | ({} if run.name == _TRACES else {"run": run.name})))
+            traces.append(
+                TraceFields(dossier, run.key, names | ({} if run.name == _TRACES else {"run": run.name}))
+            )
     return traces, notes
 
 
@@ -125,7 +127,7 @@ class _Batch:
 class Application:
     """One judge's file applied to some traces: `describe` it, `run` it, and read its `rows`."""
 
-    def __init__(self, file: JudgeFile, traces: list[Trace], *, outside_slices: bool = False) -> None:
+    def __init__(self, file: JudgeFile, traces: list[TraceFields], *, outside_slices: bool = False) -> None:
         self._file, self._outside_slices = file, outside_slices
         self._items = {judge.task: list(_items(judge, traces)) for judge in file.tasks}
         self._batches = [self._batch(judge, member) for judge in file.tasks for member in judge.members]
@@ -198,7 +200,7 @@ class Application:
                     **self._label(batches, trace, item),
                 }
 
-    def _label(self, batches: list[_Batch], trace: Trace, item: Item) -> dict[str, Any]:
+    def _label(self, batches: list[_Batch], trace: TraceFields, item: Item) -> dict[str, Any]:
         judge, unasked = batches[0].judge, Answered("", None, _("Its passages have no text."))
         said = [self.answered.get(batch.asked.get(item, ""), unasked) for batch in batches]
         if len(said) == 1:
@@ -273,7 +275,7 @@ def _ask(batch: _Batch, relay: _Relay, concurrency: int) -> None:
         Client(batch.server, batch.member.rubric, batch.judge.definition, relay).ask(materials, concurrency)
 
 
-def _items(judge: TaskJudge, traces: list[Trace]) -> Iterator[tuple[Trace, Item, Materials]]:
+def _items(judge: TaskJudge, traces: list[TraceFields]) -> Iterator[tuple[TraceFields, Item, Materials]]:
     tasks = {**BUILT_IN, judge.task: judge.definition}
     for trace in traces:
         of_trace = planning.belongs_to(trace.dossier, trace.run)

@@ -25,7 +25,7 @@ from annotator.rechunking import rewording
 from annotator.rechunking.carrying import wanted_docs
 from annotator.rechunking.exact_match import Doc, Occurrence
 from annotator.rechunking.quotes import anchored, repointed
-from annotator.rechunking.rewording import Wording, numbers
+from annotator.rechunking.rewording import NewFacts, numbers
 from annotator.store import Project, cases, chunks, dossiers, evidence, labels, tasks
 from annotator.store.evidence import Piece, Review, ReviewChanges
 from annotator.text.number_words import AMOUNT
@@ -77,8 +77,8 @@ def decide(
     person: Rater,
     key: int,
     kept: list[Kept],
-    points: Mapping[str, Wording],
-    answer: Wording | None,
+    points: Mapping[str, NewFacts],
+    answer: NewFacts | None,
     revision: str | None = None,
 ) -> None:
     """With nothing `kept`, no passage holds the evidence. `revision` is that of the words on the page."""
@@ -86,7 +86,7 @@ def decide(
         piece = next((r.piece for r in evidence.reviews(project) if r.key == key and not r.decided), None)
         if piece is None:
             raise Refused(_("This evidence has been reviewed already."))
-        before, answer = dossier_of(project, piece.case), answer or Wording()
+        before, answer = dossier_of(project, piece.case), answer or NewFacts()
         if revision not in (None, rewording.revision(before)):
             raise Refused(
                 _("This case was changed after you opened it. Read it as it is now, and save again.")
@@ -223,7 +223,7 @@ def _checked(project: Project, dossier: Dossier, piece: Piece, choice: Kept) -> 
 
 
 def _reword(
-    project: Project, person: Rater, case: int, points: Mapping[str, Wording], answer: Wording
+    project: Project, person: Rater, case: int, points: Mapping[str, NewFacts], answer: NewFacts
 ) -> None:
     dossier = dossier_of(project, case)
     after = rewording.reworded(dossier, points, answer)

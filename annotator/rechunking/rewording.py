@@ -13,7 +13,7 @@ from annotator.text.terms import has_term
 from annotator.text.words import amounts
 
 
-class Wording(NamedTuple):
+class NewFacts(NamedTuple):
     """A key point or the expected answer as a person left it, with its terms. None is "as it was"."""
 
     text: str | None = None
@@ -27,11 +27,11 @@ def revision(dossier: Dossier) -> str:
     return text_hash(repr((points, working.expected_answer, working.must_terms)))
 
 
-def reworded(dossier: Dossier, points: Mapping[str, Wording], answer: Wording) -> PointList:
+def reworded(dossier: Dossier, points: Mapping[str, NewFacts], answer: NewFacts) -> PointList:
     """The working list in its new words. A key point that is reworded to nothing is dropped."""
     before, kept = working_list(dossier), []
     for point in before.points:
-        text, terms = points.get(point.id, Wording())
+        text, terms = points.get(point.id, NewFacts())
         if (text := _edited(text, point.text)) is None:
             kept.append(replace(point, terms=point.terms if terms is None else terms))
         elif text:

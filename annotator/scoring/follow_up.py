@@ -12,7 +12,7 @@ from annotator.scoring.comparison import RunComparison
 from annotator.scoring.judge_choice import NO_JUDGE
 from annotator.scoring.scorecard import Scorecard
 from annotator.scoring.scorer import Scorer
-from annotator.store import Project, asks, cases, corrections
+from annotator.store import Project, asks, cases, retiring
 from annotator.store.checks import of_run
 from annotator.team import asking, checks
 
@@ -56,7 +56,7 @@ def blockers(project: Project, card: Scorecard) -> Blockers:
     drawn = {key for sample in card.samples for key in sample.cases}
     sampled = {score.case.key: score for score in card.scores if score.case.key in drawn}
     return Blockers(
-        [(sampled[key].case, why) for key, _by, why in corrections.unusable(project) if key in sampled],
+        [(sampled[key].case, why) for key, _by, why in retiring.unusable(project) if key in sampled],
         sum(GapReason.DISPUTED in score.graded.unsettled.values() for score in sampled.values()),
     )
 

@@ -120,7 +120,7 @@ def paired_rate(differences: ArrayLike, totals: ArrayLike) -> Estimate:
     """The difference of two rates on the same items, from each case's difference in events.
 
     The adjusted Wald interval of Agresti and Min (2005), with its variance taken by case. Two items
-    are added, so the value is drawn slightly to zero and the interval always has a width.
+    are added for the interval, so it always has a width. The value is the plain difference.
     Undefined without items, and without an interval where fewer than MIN_CASES cases have any.
     """
     d, m = np.asarray(differences, float), np.asarray(totals, float)
@@ -128,9 +128,9 @@ def paired_rate(differences: ArrayLike, totals: ArrayLike) -> Estimate:
     if not cases:
         return Estimate()
     total = float(m.sum()) + 2
-    delta = float(d.sum()) / total
+    value, delta = float(d.sum() / m.sum()), float(d.sum()) / total
     if cases < MIN_CASES:
-        return Estimate(delta)
+        return Estimate(value)
     residuals = d - delta * m
     half = student_t(cases - 1) * sqrt(cases / (cases - 1) * float(residuals @ residuals) + 1) / total
-    return Estimate(delta, max(-1.0, delta - half), min(1.0, delta + half))
+    return Estimate(value, min(value, max(-1.0, delta - half)), max(value, min(1.0, delta + half)))

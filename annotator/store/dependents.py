@@ -10,7 +10,7 @@ from typing import Any
 from annotator.store import Project, journal
 from annotator.store.journal import Import, KeyRange
 from annotator.store.json_columns import to_json
-from annotator.store.tables import TableSchema
+from annotator.store.table_schemas import TableSchema
 
 # Later imports use these rows without adding them again, so each stays for as long as it is used.
 SHARED = ("raters", "chunks", "pool")

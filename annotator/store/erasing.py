@@ -7,12 +7,21 @@ from itertools import groupby
 from msgspec.structs import replace
 
 from annotator.model.records import KeyPoint, Quote
-from annotator.store import Project, assignments, cases, evidence, former_exposures, jobs, journal, tables
+from annotator.store import (
+    Project,
+    assignments,
+    cases,
+    evidence,
+    former_exposures,
+    jobs,
+    journal,
+    table_schemas,
+)
 from annotator.store.dependents import QUOTES, Dependents, gone
 from annotator.store.journal import Import, KeyRange, RowChange
 from annotator.store.json_columns import to_json
 from annotator.store.losses import Losses, count_losses
-from annotator.store.tables import TableSchema
+from annotator.store.table_schemas import TableSchema
 
 _BOOKKEEPING = ("assignments", journal.DIGESTS)  # no import stands in another's way for these
 _GO_WITH_A_RATER = ("assignments", "thresholds")  # any other row that names a rater keeps them
@@ -27,7 +36,7 @@ class InTheWay(Exception):
 
 def erase(project: Project, undone: Import) -> Losses:
     """It belongs inside `project.erasing()`."""
-    schema, changes = tables.load(project), journal.changes(project, undone.number)
+    schema, changes = table_schemas.load(project), journal.changes(project, undone.number)
     later = {
         number: [change for change in journal.changes(project, number) if change.table not in _BOOKKEEPING]
         for number, *_ in journal.load(project)
@@ -77,7 +86,7 @@ def _rows_held(project: Project, number: int, changes: list[RowChange]) -> int:
     """How many of the rows that an import added or changed are there."""
     added = journal.ranges(project, number)
     sql = "select count(*) from {} where key between ? and ?"
-    changed = (tables.row(project, c.table, c.id) for c in changes)
+    changed = (table_schemas.row(project, c.table, c.id) for c in changes)
     return sum(project.value(sql.format(table), keys) for table, *keys in added) + sum(map(bool, changed))
 
 
@@ -93,14 +102,14 @@ def _move_reviewed_quotes_back(project: Project, undone: Import) -> None:
 def _put_back(project: Project, change: RowChange) -> bool:
     """Restore the old values, but for those that somebody has changed again since."""
     table, id, old, new = change
-    now = tables.row(project, table, id)
+    now = table_schemas.row(project, table, id)
     if not old or table in _BOOKKEEPING:
         return False
     if new is None:
-        tables.insert(project, table, old)
+        table_schemas.insert(project, table, old)
         return True
     if untouched := {column: old[column] for column in old if now and now[column] == new[column]}:
-        tables.update(project, table, id, untouched)
+        table_schemas.update(project, table, id, untouched)
     return bool(untouched)
 
 
@@ -199,7 +208,7 @@ def _delete_added(project: Project, added: Iterable[RowChange]) -> None:
     }
     for table, id, _old, _new in added:
         if not (table in needed and project.value(needed[table], id)):
-            tables.delete(project, table, id)
+            table_schemas.delete(project, table, id)
 
 
 def _delete_unused_raters(project: Project, schema: Mapping[str, TableSchema]) -> None:

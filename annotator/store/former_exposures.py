@@ -1,5 +1,6 @@
 """What blindness must remember of the cases, answers and judges that an undo has removed."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable
 
@@ -43,7 +44,10 @@ def apply_to_new_steps(project: Project) -> None:
 
 def case_digests(project: Project, keys: Iterable[int]) -> dict[int, str]:
     sql = "select key, id from cases where key in (select value from json_each(?))"
-    return {key: text_hash(id) for key, id in project.execute(sql, [to_json(list(keys))])}
+    # A case that was reworded is retired as "id~1", and stays tuned like its copy.
+    return {
+        key: text_hash(re.sub(r"~\d+$", "", id)) for key, id in project.execute(sql, [to_json(list(keys))])
+    }
 
 
 def add_tuning(project: Project, judge: str, task: str, digests: Iterable[str]) -> None:
@@ -54,10 +58,12 @@ def add_tuning(project: Project, judge: str, task: str, digests: Iterable[str]) 
 def tuning(project: Project) -> dict[tuple[int, str], list[int]]:
     """By judge and task, the cases that an import or an undo has made it count as tuned on."""
     sql = "select key, task, case_digest from tuned_cases join raters on name = judge"
-    rows, found = project.execute(sql).fetchall(), defaultdict(list)
+    rows, found = project.execute(sql).fetchall(), defaultdict[tuple[int, str], list[int]](list)
     digests = case_digests(project, [*cases.to_label(project), *cases.retired(project)]) if rows else {}
-    keys = {digest: key for key, digest in digests.items()}
+    keys = defaultdict(list)
+    for key, digest in digests.items():
+        keys[digest].append(key)
     for judge, task, digest in rows:
         if digest in keys:
-            found[judge, task].append(keys[digest])
+            found[judge, task] += keys[digest]
     return found

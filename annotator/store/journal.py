@@ -10,14 +10,14 @@ from typing import Any, NamedTuple
 
 from msgspec import msgpack
 
-from annotator.store import Project, former_exposures, tables
-from annotator.store.tables import Row, TableSchema
+from annotator.store import Project, former_exposures, table_schemas
+from annotator.store.table_schemas import TableRow, TableSchema
 
 DIGESTS = "imports"  # the table by which a repeated import is recognised
 _NOT_RECORDED = ("unindexed", "exposures")  # the first is only a queue, and what was seen stays seen
 
 _Bounds = dict[str, tuple[int, int]]  # by table: its lowest and highest key
-_Touched = dict[tuple[str, tuple[Any, ...]], Row | None]  # by table and primary key: the row as it was
+_Touched = dict[tuple[str, tuple[Any, ...]], TableRow | None]  # by table and primary key: the row as it was
 
 
 class Import(NamedTuple):
@@ -39,9 +39,9 @@ class RowChange(NamedTuple):
     """Of a row that was changed, `old` and `new` hold only the columns that differ."""
 
     table: str
-    id: Row
-    old: Row | None
-    new: Row | None
+    id: TableRow
+    old: TableRow | None
+    new: TableRow | None
 
 
 def load(project: Project) -> list[Import]:
@@ -71,7 +71,7 @@ def forget(project: Project, number: int, left_behind: list[KeyRange]) -> None:
     """A later file may have repeated rows that have now gone, so it may be imported again too."""
     theirs = "from journal_changes where name = ? and import >= ?"
     for (id,) in project.execute(f"select id {theirs}", [DIGESTS, number]).fetchall():
-        tables.delete(project, DIGESTS, msgpack.decode(id))
+        table_schemas.delete(project, DIGESTS, msgpack.decode(id))
     project.execute(f"delete {theirs}", [DIGESTS, number])
     project.execute("delete from journal_changes where import = ?", [number])
     project.execute("delete from journal_ranges where import = ? or import is null", [number])
@@ -86,7 +86,9 @@ def recording(project: Project, name: str) -> Iterator[None]:
         if _temporary_triggers(project):
             yield
             return
-        schema = {name: table for name, table in tables.load(project).items() if name not in _NOT_RECORDED}
+        schema = {
+            name: table for name, table in table_schemas.load(project).items() if name not in _NOT_RECORDED
+        }
         before = _bounds(project, schema)
         touched = _watch(project, schema, before)
         former_exposures.apply_to_new_steps(project)
@@ -145,7 +147,7 @@ def _added(before: _Bounds, after: _Bounds) -> Iterator[KeyRange]:
 def _changed(project: Project, schema: Mapping[str, TableSchema], touched: _Touched) -> Iterator[RowChange]:
     for (table, values), old in touched.items():
         id = dict(zip(schema[table].primary_key, values, strict=True))
-        new = tables.row(project, table, id)
+        new = table_schemas.row(project, table, id)
         if old and new:
             differing = [column for column in old if old[column] != new[column]]
             old, new = ({column: row[column] for column in differing} for row in (old, new))

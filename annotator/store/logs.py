@@ -64,7 +64,7 @@ class Fold(NamedTuple):
     source: str | None
 
 
-class JudgeLabel(NamedTuple):
+class LabelFilter(NamedTuple):
     judge: int
     task: str
     value: str
@@ -78,7 +78,7 @@ class Filter(NamedTuple):
     field: str = ""
     value: str = ""  # without one, any value of the field
     slice: str = ""
-    label: JudgeLabel | None = None
+    label: LabelFilter | None = None
     fold: int = 0
 
 
@@ -227,7 +227,7 @@ _OF_LOG = "select key from cases where log = :log"
 _BY_JUDGE = "rater = :judge and task = :task"
 
 
-def judge_labels_given(project: Project, log: int) -> list[JudgeLabel]:
+def judge_labels_given(project: Project, log: int) -> list[LabelFilter]:
     """The labels that a log can be filtered by. This says nothing of any single trace."""
     rows = project.execute(
         f"select distinct rater, task, value from labels where origin = 'judge' and case_key in ({_OF_LOG})",
@@ -236,14 +236,14 @@ def judge_labels_given(project: Project, log: int) -> list[JudgeLabel]:
     scored = set(project.execute("select rater, task from thresholds"))
     return sorted(
         {
-            JudgeLabel(judge, task, value)
+            LabelFilter(judge, task, value)
             for judge, task, given in rows
             for value in ([given] if given else ["fail", "pass"] if (judge, task) in scored else [])
         }
     )
 
 
-def items_labelled(project: Project, cases: Collection[int], label: JudgeLabel) -> list[Item]:
+def items_labelled(project: Project, cases: Collection[int], label: LabelFilter) -> list[Item]:
     """The items that made these hidden cases match. Showing them goes through `blindness`."""
     judged = _JUDGED.format(cases="select value from json_each(:cases)", narrowed=_BY_JUDGE)
     parameters = label._asdict() | {"cases": to_json(list(cases))}

@@ -90,12 +90,6 @@ def ask_all(project: Project, run: Run, keys: Collection[int] | None = None) -> 
         everything(answers_of(project, run, keys)).hand_out(project)
 
 
-def ask_top_passages(project: Project, run: Run, depth: int) -> None:
-    _check_can_be_asked(run)
-    with project.writing():
-        new_top_passages(answers_of(project, run), depth).hand_out(project)
-
-
 def ask_items(project: Project, items: Collection[Item], chosen_by: Rater) -> None:
     """Ask one person about each item, first. A judge's labels chose them, so they stay out of verdicts."""
     work = Work()

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from markdown_it import MarkdownIt
 
 Span = tuple[int, int]
-Kind = Literal["text", "item", "heading", "rule", "header", "row", "code"]
+BlockKind = Literal["text", "item", "heading", "rule", "header", "row", "code"]
 
 _TAG = r"(?:think|thinking|thought|reasoning)"
 _OPENS = re.compile(rf"(?<!`)<{_TAG}>|<details[^>]{{0,300}}>\s*<summary>\s*(?:Thinking|思考)", re.I)
@@ -34,7 +34,7 @@ _WRAPPED_LINE = re.compile(r"[A-Za-z0-9,] ?\r?\n[ \t>]*[a-z]")
 class Block(NamedTuple):
     """A line of text, a list item, a table's row or a block of code, without its bullet, #s or fences."""
 
-    kind: Kind
+    kind: BlockKind
     start: int
     end: int
     depth: int = 0  # how many lists it is in
@@ -131,7 +131,7 @@ def _wraps(text: str, block: Block, next_start: int) -> bool:
     return is_long and bool(_WRAPPED_LINE.fullmatch(text, block.end - 1, next_start + 1))
 
 
-def _lines(text: str) -> Iterator[tuple[Kind, int, int]]:
+def _lines(text: str) -> Iterator[tuple[BlockKind, int, int]]:
     """Each line with what the parser takes it for. A block of code comes as one."""
     lines = [line.span(1) for line in _LINE.finditer(text)]
     done = 0

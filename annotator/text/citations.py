@@ -12,7 +12,7 @@ from msgspec import Struct
 
 from annotator.text.blocks import Span
 from annotator.text.claims import Cut, Part
-from annotator.text.markers import FILE_OR_ADDRESS, LOCATOR, Brackets, Marker, Reference
+from annotator.text.markers import FILE_OR_ADDRESS, LOCATOR, Brackets, CitedName, Marker
 
 # What a number may mean. Of those that fit a file equally well, the first is taken.
 TRIED = ("ids", "citations", "context", "citations-from-0", "context-from-0")
@@ -59,13 +59,13 @@ class Reading:
             context.get(after),
         )
 
-    def resolve(self, brackets: Brackets) -> list[tuple[Reference, int | str | None]] | None:
+    def resolve(self, brackets: Brackets) -> list[tuple[CitedName, int | str | None]] | None:
         """What each reference names, where no numbering is needed. None if the brackets are ordinary text."""
         references = brackets.references
         has_comma_in_name = len(references) > 1 and not brackets.certain and brackets.style != "round"
         if has_comma_in_name and (whole := self._called(brackets.content)):
-            return [(Reference(brackets.content, (), None, True), source) for source in whole]
-        found: list[tuple[Reference, int | str | None]] = []
+            return [(CitedName(brackets.content, (), None, True), source) for source in whole]
+        found: list[tuple[CitedName, int | str | None]] = []
         for reference in references:
             if (reference.names or self._entries) and (sources := self._named(reference)):
                 found += [(reference._replace(number=None), source) for source in sources]
@@ -87,7 +87,7 @@ class Reading:
         """The sources that the answer's own list of sources names in words."""
         return [source for entry in self._entries for source in self._mentioned(*entry)]
 
-    def _named(self, reference: Reference) -> list[int | str]:
+    def _named(self, reference: CitedName) -> list[int | str]:
         for name in reference.names:
             if sources := self._called(name):
                 return sources

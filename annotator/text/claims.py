@@ -16,7 +16,7 @@ from annotator.text import blocks, markers, old_cut
 from annotator.text.blocks import Block, Span, trimmed
 from annotator.text.markers import Brackets
 
-Role = Literal["claim", "lead-in", "sources"]
+PieceRole = Literal["claim", "lead-in", "sources"]
 
 _HIDDEN = "\ue000"  # stands in for each character of a marker
 _WORD = re.compile(r"[^\W_]")
@@ -52,7 +52,7 @@ _LONGEST_TITLE = 60  # in bytes, so that a Chinese character counts as three let
 class Part(Struct, frozen=True, gc=False):
     """A sentence or a block of an answer, and what it is there for."""
 
-    role: Role
+    role: PieceRole
     start: int
     end: int
     lead_ins: tuple[Span, ...] = ()  # a row's header, an item's lead-in; the outermost first
@@ -188,7 +188,7 @@ def _parts(text: str, masked: str, found: list[Block], sources: set[Block]) -> I
             following = None
         is_bare = _is_bare(masked, block, spans, following, is_led)
         for span in spans:
-            role: Role = "lead-in" if is_bare and span == spans[-1] else "claim"
+            role: PieceRole = "lead-in" if is_bare and span == spans[-1] else "claim"
             yield Part(role, *span, lead_ins if block.kind != "text" or block.depth or is_led else ())
         if is_bare or block.kind == "item" or (following and _level(following) > level):
             is_title = block.kind == "text" and is_bare and _BOLD_LINE.fullmatch(text, *spans[-1])

@@ -58,7 +58,7 @@ class Marker(Struct, frozen=True, gc=False):
     source: int | str | None  # a chunk's key or a doc's id; None if the citation is invented
 
 
-class Reference(NamedTuple):
+class CitedName(NamedTuple):
     """One of the things that a pair of brackets lists."""
 
     written: str
@@ -74,7 +74,7 @@ class Brackets(Struct, frozen=True, gc=False):
     end: int
     content: str
     style: str  # its wrapping and word. Markers of one style are numbered in one way.
-    references: tuple[Reference, ...]
+    references: tuple[CitedName, ...]
     certain: bool  # all of them are
 
 
@@ -126,12 +126,12 @@ def _brackets(match: re.Match[str], wrapping: str, content: str) -> Brackets:
 
 
 @lru_cache(maxsize=4096)
-def _read(wrapping: str, content: str) -> tuple[str, str, tuple[Reference, ...], bool]:
+def _read(wrapping: str, content: str) -> tuple[str, str, tuple[CitedName, ...], bool]:
     content = content.strip("[]【】 *\\")
     if dagger := _DAGGER.fullmatch(content):
-        return content, "†", (Reference(content, (dagger[2],), int(dagger[1]), True),), True
+        return content, "†", (CitedName(content, (dagger[2],), int(dagger[1]), True),), True
     word = ""
-    references: list[Reference] = []
+    references: list[CitedName] = []
     prefixed = bool(_PREFIX.match(content)) or wrapping == "pattern"
     for part in map(str.strip, _SEPARATOR.split(content)):
         if LOCATOR.fullmatch(part) and references and not part.startswith("#"):
@@ -145,17 +145,17 @@ def _read(wrapping: str, content: str) -> tuple[str, str, tuple[Reference, ...],
             certain = bool(FILE_OR_ADDRESS.search(name)) and (wrapping != "round" or " " not in name)
             # "(Paris)" is an aside, even where a source has that title.
             is_aside = wrapping == "round" and not (prefixed or re.search(r"\w[._/#-]\w|\d|《", name))
-            references.append(Reference(name, () if is_aside else (name,), None, certain or prefixed))
+            references.append(CitedName(name, () if is_aside else (name,), None, certain or prefixed))
     style = "round" if wrapping == "round" and not word else f"{wrapping} {word}"
-    references = references or [Reference(content, (), None, False)]
+    references = references or [CitedName(content, (), None, False)]
     return content, style, tuple(references), all(reference.certain for reference in references)
 
 
-def _numbered(part: str, numbers: re.Match[str], wrapping: str, has_word: bool) -> list[Reference]:
+def _numbered(part: str, numbers: re.Match[str], wrapping: str, has_word: bool) -> list[CitedName]:
     first = int(numbers["first"])
     last = int(numbers["last"] or first)
     names = () if part.isdecimal() else (part,)
     if (wrapping == "round" and not has_word) or not 0 <= last - first < 20:
-        return [Reference(part, names, None, False)]
+        return [CitedName(part, names, None, False)]
     certain = has_word or wrapping == "pattern" or last <= _LARGEST_PLACE
-    return [Reference(str(number), names, number, certain) for number in range(first, last + 1)]
+    return [CitedName(str(number), names, number, certain) for number in range(first, last + 1)]

@@ -60,7 +60,7 @@ class WordingForm(Form):
 
 class CaseForm(SlicesForm, WordingForm):
     source = SelectField(
-        N_("Where it comes from"), choices=lambda: [(name, translate(text)) for name, text in SOURCES.items()]
+        N_("Where it comes from"), choices=lambda: {name: translate(text) for name, text in SOURCES.items()}
     )
 
 

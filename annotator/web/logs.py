@@ -12,7 +12,7 @@ from annotator.importing import logs as log_import
 from annotator.language import _, ngettext, translate
 from annotator.store import cases, chunks, judges, raters, runs, tasks
 from annotator.store import logs as stored_logs
-from annotator.store.logs import Filter, JudgeLabel, Log
+from annotator.store.logs import Filter, LabelFilter, Log
 from annotator.web.access import back_to, project
 from annotator.web.blindness import viewer
 from annotator.web.paging import Page, asked_part
@@ -45,9 +45,9 @@ def _log(key: int) -> Log:
     return stored_logs.load(project()).get(key) or abort(404)
 
 
-def _label() -> JudgeLabel | None:
+def _label() -> LabelFilter | None:
     judge, task, value = [*request.values.get("label", "").split(":", 2), "", ""][:3]
-    return JudgeLabel(int(judge), task, value) if judge.isdecimal() and len(judge) < 10 else None
+    return LabelFilter(int(judge), task, value) if judge.isdecimal() and len(judge) < 10 else None
 
 
 def _filter() -> Filter:
@@ -89,7 +89,7 @@ def show(log: int) -> str:
     )
 
 
-def _captions(labels: list[JudgeLabel]) -> dict[str, str]:
+def _captions(labels: list[LabelFilter]) -> dict[str, str]:
     judges, known = raters.load(project()), tasks.load(project())
     return {
         f"{judge}:{task}:{value}": " · ".join(

@@ -10,7 +10,7 @@ from annotator.model.records import Step
 from annotator.rechunking import evidence_review, rewording
 from annotator.rechunking.proposals import propose
 from annotator.rechunking.report import FATES
-from annotator.rechunking.rewording import Wording
+from annotator.rechunking.rewording import NewFacts
 from annotator.store import chunks, tasks
 from annotator.store.evidence import Review
 from annotator.web.access import person, project
@@ -97,7 +97,7 @@ def undo(key: int) -> ResponseReturnValue:
     return redirect(url_for(".index"), 303)
 
 
-def _wording(text_field: str, terms_field: str) -> Wording:
+def _wording(text_field: str, terms_field: str) -> NewFacts:
     typed = request.form.get(terms_field)
     terms = None if typed is None else tuple(dict.fromkeys(filter(None, map(str.strip, typed.splitlines()))))
-    return Wording(request.form.get(text_field), terms)
+    return NewFacts(request.form.get(text_field), terms)

@@ -32,24 +32,24 @@ from annotator.web.paging import page_of
 blueprint = Blueprint("review", __name__, url_prefix="/review")
 
 
-Fields = MultiDict[str, str]
+FormFields = MultiDict[str, str]
 
 
-def _key(args: Fields, name: str) -> int | None:
+def _key(args: FormFields, name: str) -> int | None:
     written = args.get(name)
     if written and not (written.isdecimal() and len(written) < 19):
         abort(404)
     return int(written) if written else None
 
 
-def _selection(args: Fields) -> Selection:
+def _selection(args: FormFields) -> Selection:
     """Beside an item, `task` is the item's, so the task that the queue is kept to is called `only`."""
     queue = next((name for name in QUEUES if name == args.get("queue", "people")), None)
     task = args.get("only") if "case" in args or "only" in args else args.get("task")
     return Selection(queue or abort(404), _key(args, "judge"), task or None, args.get("slice") or None)
 
 
-def _item(args: Fields) -> Item:
+def _item(args: FormFields) -> Item:
     task, case = args["task"], _key(args, "case") or abort(404)
     source = _key(args, "chunk") or args.get("doc")
     return Item(task, case, _key(args, "answer"), _key(args, "claim"), source, args.get("point"))
@@ -184,7 +184,7 @@ class _Change(Struct):
     form: str
 
 
-def _act(action: str, args: Fields, form: Fields) -> None:
+def _act(action: str, args: FormFields, form: FormFields) -> None:
     item, queue, reason = _item(args), _selection(args).queue, form.get("reason", "")
     saving.check_unchanged(project(), item.step, form.get("digest"), item)
     if action == "rule":

@@ -32,7 +32,7 @@ class TaskForm(Form):
     )
     question = StringField(N_("What the expert is asked"), [Length(max=300)], default="")
     level = SelectField(
-        N_("Asked about"), choices=lambda: [(name, translate(text)) for name, text in LEVELS.items()]
+        N_("Asked about"), choices=lambda: {name: translate(text) for name, text in LEVELS.items()}
     )
     scale = StringField(
         N_("Grades, worst first"), [DataRequired()], description=N_("With commas between them.")

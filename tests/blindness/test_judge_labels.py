@@ -105,11 +105,12 @@ def test_importing_a_judge_again_with_its_seen_errors_mended_leaves_them(project
     hide(project)
     lead.read("/calibration/items?task=support&kind=false_pass&judge=2")
     give("supported", claim=1)
-    lead.read(f"/calibration/items?task=support&kind=false_pass&judge={raters.named(project, judge).key}")
+    basis = "tuned" if judge == "later" else "blind"  # the later one came after a look at another
+    lead.read(f"/calibration/items?task=support&basis={basis}&judge={raters.named(project, judge).key}")
     give("unsupported", claim=1)
     give("unsupported", claim=2)  # a new error does count
     row = support_row(project, judge)
-    row = row["tuned"] if judge == "later" else row  # it came after a look at another judge
+    row = row.get(basis) or row
     assert (row["false_pass"]["errors"], row["false_fail"]["errors"]) == (8, 8)
 
 

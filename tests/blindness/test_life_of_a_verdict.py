@@ -45,7 +45,6 @@ class Life(RuleBasedStateMachine):
         self.api.add_run([trace(claims=2)], name="v1")
         people.invite(self.project, "lead", lead=True)
         self.lead = people.named(self.project, "lead")
-        test_split.decide(self.project, draw=False)
 
     def teardown(self):
         self.project.close()
@@ -71,6 +70,7 @@ class Life(RuleBasedStateMachine):
         for rater in sorted(labellers):
             self.import_labels(data, rater)
         self.import_labels(data, "j", "judge")
+        test_split.decide(self.project, draw=False)
         judge_labels.hand_out_all(self.project, Viewer(self.lead, True), [self.dossier], even_disputed=True)
         self.seen = self.errors()
 

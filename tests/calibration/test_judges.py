@@ -193,7 +193,7 @@ def test_two_judges_are_compared_on_the_same_items(study, lead):
     study.say("new", "W" * 19 + "C" * 10 + "?")
     page = lead.read("/calibration/compare")
     assert "new passes fewer bad items on correctness." in page and "1 item has a label from only one" in page
-    assert "60% 12 of 20 5% 1 of 20 −50" in page and "Better 12 1" in page
+    assert "60% 12 of 20 5% 1 of 20 −55" in page and "Better 12 1" in page
 
 
 def test_filters_keep_to_a_run_or_a_guideline_version(study, project):

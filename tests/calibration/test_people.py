@@ -41,7 +41,7 @@ def test_the_strict_person_is_named_and_the_guideline_blamed_before_the_judge(st
     for name, fails in {"ann": 24, "bob": 6, "cy": 6, "judge": 6}.items():
         study.say(name, ("W" * fails).ljust(30, "C"))
     by_person = {each["rater"]: each["fails_more_by"]["value"] for each in study.people()["strictness"]}
-    assert by_person == {"ann": 18 / 32, "bob": -9 / 32, "cy": -9 / 32}
+    assert by_person == {"ann": 18 / 30, "bob": -9 / 30, "cy": -9 / 30}
     page = lead.read("/calibration/people")
     assert "People disagree on correctness" in page and page.count("Stricter") == 1
     assert "Work on the guideline" in lead.read("/calibration/")

@@ -83,7 +83,9 @@ def test_the_page_gives_each_choice_the_cost_that_it_then_has(done, load, lead, 
     assert status()["questions_left"] == 3 + cost > 5
 
 
-def test_a_check_comes_first_for_a_returning_expert_and_asks_only_its_tasks(load, expert, annotator, status):
+def test_a_check_comes_first_for_a_returning_expert_and_asks_only_its_tasks(
+    load, expert, annotator, status, sign_in
+):
     ids = [f"c{n}" for n in range(12)]
     load("run", list(map(trace, ids)), "--name", "v1")
     load("run", [trace(id, chunks=4, answer="Ten days.") for id in ids], "--name", "v2")
@@ -97,6 +99,7 @@ def test_a_check_comes_first_for_a_returning_expert_and_asks_only_its_tasks(load
         assert [question["item"][0] for question in a.questions] == ["correctness"]
         a.label("correctness", "wrong").submit()
     assert (a.address, status()["questions_left"]) == ("/label/1/1", before)
+    assert "1 of 12 cases have gold" in sign_in("lead", lead=True).read("/overview")
     assert "a: cases done 0, open 1" in annotator("status").stdout
     assert set(annotator("sample", "v2", "-n", 12).stdout.split()) > set(drawn)
     assert "Choose from 12" in annotator("sample", "v2", "-n", 10, fails=True).stderr

@@ -21,7 +21,7 @@ from annotator.formats.read.options import MAX_CELLS, ReadOptions
 from annotator.formats.read.spreadsheets import HEADER_WITHIN, find_header, grid_table
 from annotator.language import N_, _
 
-Rows = list[list[Any]]
+SheetRows = list[list[Any]]
 # The file gives these formats by number alone, and each computer shows them in its own language.
 _LOCAL_FORMATS = {
     **dict.fromkeys([14, 30], "yyyy-mm-dd"),
@@ -63,7 +63,7 @@ def workbook_table(path: Path, name: str, kind: Kind, options: ReadOptions) -> T
     if not heads:
         return Table(name, [])
     title = _choose_sheet(heads, name, kind, options)
-    rows: Rows = sheets[title].to_python(skip_empty_area=False, preserve_errors=True, empty_as_none=True)
+    rows: SheetRows = sheets[title].to_python(skip_empty_area=False, preserve_errors=True, empty_as_none=True)
     formats = _formats(path, title) if "xl/workbook.xml" in members else {}
     notes = [_("Only the sheet “%(sheet)s” was read.", sheet=title)] if len(heads) > 1 else []
     notes += _show_cells(rows, formats)
@@ -86,7 +86,7 @@ def _checked_members(path: Path, name: str) -> list[str]:
         return archive.namelist()
 
 
-def _choose_sheet(heads: dict[str, Rows], name: str, kind: Kind, options: ReadOptions) -> str:
+def _choose_sheet(heads: dict[str, SheetRows], name: str, kind: Kind, options: ReadOptions) -> str:
     named = next((title for title in heads if folded(title) == folded(options.sheet or kind)), None)
     tables = [title for title, head in heads.items() if find_header(head, options).known] or list(heads)
     if named or (len(tables) == 1 and not options.sheet):
@@ -115,7 +115,7 @@ def _formats(path: Path, title: str) -> dict[tuple[int, int], _Format]:
         return {}
 
 
-def _show_cells(rows: Rows, formats: dict[tuple[int, int], _Format]) -> list[str]:
+def _show_cells(rows: SheetRows, formats: dict[tuple[int, int], _Format]) -> list[str]:
     """Replace each value by what is shown, and return notes on the cells where that cannot be done."""
     cells_by_note: dict[str, list[str]] = defaultdict(list)
     for number, row in enumerate(rows, 1):

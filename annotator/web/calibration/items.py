@@ -7,8 +7,8 @@ from flask import abort, render_template, request
 
 from annotator.blindness import test_split
 from annotator.blindness.judge_labels import Handout, hand_out
-from annotator.calibration import Report, listing, point_overlap
-from annotator.calibration.listing import KINDS, ListedItem, Query
+from annotator.calibration import Report, listed_items, point_overlap
+from annotator.calibration.listed_items import KINDS, ListedItem, Query
 from annotator.calibration.reporting import Basis
 from annotator.model.records import Step
 from annotator.model.tasks import Task
@@ -23,7 +23,7 @@ PAGE_SIZE = 25
 def items() -> str:
     report = arguments.report()
     query = _query(report)
-    listed, kind = listing.behind_judge(report, query), KINDS[query.kind]
+    listed, kind = listed_items.behind_judge(report, query), KINDS[query.kind]
     if kind.names_judge:
         loaded = [case.whole for case in report.cases]
         found = hand_out(
@@ -40,7 +40,9 @@ def people_items() -> str:
     report = arguments.report()
     task, name, differing = _task(report), arguments.named_slice(report), "differing" in request.args
     people = [report.raters.get(key) or abort(404) for key in request.args.getlist("person", int)]
-    found = listing.behind_people(report, task, name, [person.key for person in people], differing=differing)
+    found = listed_items.behind_people(
+        report, task, name, [person.key for person in people], differing=differing
+    )
     page = page_of(found, PAGE_SIZE)
     _reveal(page.entries)
     chosen = {"task": task, "slice": name, "differing": differing, "people": people}
@@ -64,7 +66,7 @@ def _query(report: Report) -> Query:
     judges = [rater for rater in report.raters.values() if rater.kind == "judge"]
     judge, earlier = arguments.named_judge(judges), arguments.named_judge(judges, "earlier")
     grades = {given.get("gold"), given.get("said")}
-    if kind not in KINDS or not basis or not judge or not grades <= {None, *task.scale, *listing.SIDES}:
+    if kind not in KINDS or not basis or not judge or not grades <= {None, *task.scale, *listed_items.SIDES}:
         abort(404)
     low, high = given.get("low", type=float), given.get("high", type=float)
     scores = None if low is None or high is None else (low, high)
@@ -74,7 +76,7 @@ def _query(report: Report) -> Query:
 
 def _cases(report: Report, kind: str) -> Collection[int] | None:
     """The cases behind the figures on scores, which are no part of a verdict."""
-    if kind not in listing.SCORE_KINDS:
+    if kind not in listed_items.SCORE_KINDS:
         return None
     return {case.key for case in report.cases} - test_split.hidden_cases(project())
 

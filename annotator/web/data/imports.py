@@ -62,7 +62,7 @@ _ENCODINGS = {
 
 
 class ImportForm(Form):
-    kind = RadioField(N_("What is it?"), choices=list(_CHOICES.items()))
+    kind = RadioField(N_("What is it?"), choices=_CHOICES)
     name = StringField(N_("The run's name"), description=N_("One name for each version of your system."))
     case = StringField(N_("Case id"), description=N_("Only for a trace that names no case."))
     version = StringField(

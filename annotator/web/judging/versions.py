@@ -15,7 +15,7 @@ from annotator import calibration
 from annotator.blindness.test_split import hidden_cases, is_decided
 from annotator.blindness.tuning import exclusions_by_judge
 from annotator.calibration import advice, rechecks
-from annotator.calibration.judges import JudgeRow
+from annotator.calibration.judge_agreement import JudgeRow
 from annotator.errors import Refused
 from annotator.judging import BASELINE, baseline, planning, progress, prompts, running, versions
 from annotator.language import N_, _

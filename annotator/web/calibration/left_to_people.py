@@ -3,7 +3,7 @@
 from flask import abort, flash, redirect, request, url_for
 from werkzeug import Response
 
-from annotator.calibration import queue, report
+from annotator.calibration import left_to_people, report
 from annotator.language import ngettext
 from annotator.model.records import Rater, Run
 from annotator.store import runs
@@ -11,9 +11,9 @@ from annotator.team import asking
 from annotator.web.access import project
 
 
-def queues_of(run: Run) -> dict[Rater, list[queue.TaskQueue]]:
+def queues_of(run: Run) -> dict[Rater, list[left_to_people.TaskQueue]]:
     """People are asked about a log only through a check, so it has no queue."""
-    return {} if run.is_log else queue.of_run(project(), report(project()), run)
+    return {} if run.is_log else left_to_people.of_run(project(), report(project()), run)
 
 
 def ask(run: int) -> Response:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from annotator.calibration import shares
-from annotator.calibration.judges import NOT_JUDGED
+from annotator.calibration.judge_agreement import NOT_JUDGED
 from annotator.calibration.reporting import Basis, Report
 from annotator.calibration.score_thresholds import latest_labels
 from annotator.calibration.values import CaseValues

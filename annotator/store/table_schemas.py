@@ -5,10 +5,10 @@ from typing import Any, NamedTuple
 
 from annotator.store import Project
 
-Row = dict[str, Any]  # by column
+TableRow = dict[str, Any]  # by column
 
 
-class Reference(NamedTuple):
+class ForeignKey(NamedTuple):
     column: str
     parent: str
     is_optional: bool  # `on delete set null`: the row outlives its parent
@@ -18,7 +18,7 @@ class TableSchema(NamedTuple):
     name: str
     columns: list[str]
     primary_key: list[str]
-    references: list[Reference]
+    references: list[ForeignKey]
 
     @property
     def is_numbered(self) -> bool:
@@ -44,27 +44,27 @@ def _described(project: Project, name: str) -> TableSchema:
         name,
         [column for column, _place in columns],
         [column for column, place in columns if place] or ["rowid"],
-        list(map(Reference._make, references)),
+        list(map(ForeignKey._make, references)),
     )
 
 
-def row(project: Project, table: str, id: Mapping[str, Any]) -> Row | None:
+def row(project: Project, table: str, id: Mapping[str, Any]) -> TableRow | None:
     cursor = project.execute(f"select * from {table} where {_each(id, ' and ')}", [*id.values()])
     values = cursor.fetchone()
     return values and dict(zip((column[0] for column in cursor.description), values, strict=True))
 
 
-def insert(project: Project, table: str, values: Row) -> None:
+def insert(project: Project, table: str, values: TableRow) -> None:
     columns, marks = ", ".join(f'"{column}"' for column in values), ", ".join("?" * len(values))
     project.execute(f"insert or ignore into {table} ({columns}) values ({marks})", [*values.values()])
 
 
-def update(project: Project, table: str, id: Row, values: Row) -> None:
+def update(project: Project, table: str, id: TableRow, values: TableRow) -> None:
     sql = f"update {table} set {_each(values, ', ')} where {_each(id, ' and ')}"
     project.execute(sql, [*values.values(), *id.values()])
 
 
-def delete(project: Project, table: str, id: Row) -> None:
+def delete(project: Project, table: str, id: TableRow) -> None:
     project.execute(f"delete from {table} where {_each(id, ' and ')}", [*id.values()])
 
 
