@@ -113,16 +113,22 @@ def _read_plain(table: Table, kind: Kind, options: ReadOptions) -> Records:
         asked_again.number_answers(records)
     elif kind == "cases":
         asked_again.number_cases(records)
-    records.notes += _notes(records, doubtful)
+    records.notes += _notes(records, doubtful, options)
     return records
 
 
-def _notes(records: Records, doubtful: list[str]) -> Iterator[str]:
-    if unknown := _unknown_fields(records):
+def _notes(records: Records, doubtful: list[str], options: ReadOptions) -> Iterator[str]:
+    unknown = _unknown_fields(records)
+    names = ", ".join(unknown)
+    if unknown and options.as_log:
         yield _(
-            "These are no known fields, and are kept as metadata: %(names).300s.", names=", ".join(unknown)
+            "These fields are kept, and you can filter by short ones: %(names).300s.",
+            names=names,
         )
-    if not records.answers and (column := next((c for c in unknown if folded(c) in _ANSWER), None)):
+    elif unknown:
+        yield _("These are not known fields, and are kept as metadata: %(names).300s.", names=names)
+    lacks_answers = records.cases and not (records.answers or any(c.expected_answer for c in records.cases))
+    if lacks_answers and (column := next((c for c in unknown if folded(c) in _ANSWER), None)):
         yield _(
             "If “%(column)s” is the right answer, say so (--column expected_answer=%(column)s). "
             "If it is your system's, import the file as a run.",

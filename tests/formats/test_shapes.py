@@ -403,3 +403,81 @@ def test_columns_that_a_pattern_names_are_not_also_metadata():
     row = {"question": Q, "hit1": P, "hit2": "Pay day."}
     (answer,) = read([row], columns={"retrieved": "hit*"}).answers
     assert (len(answer.retrieved), answer.trace) == (2, {})
+
+
+@pytest.mark.parametrize("preamble", [{"_comment": "A draft."}, {"about": {"n": 2, "seed": 1}}])
+def test_a_first_line_that_describes_the_file_is_left_out_and_named(preamble):
+    records = read("\n".join(map(json.dumps, [preamble, *ROWS])), "cases")
+    assert [case.question for case in records.cases] == ["Days?", "Pay?"]
+    (note,) = records.notes
+    assert "line 1: This is no row" in note
+    assert next(iter(preamble)) in note
+
+
+def test_questions_under_their_ids_bring_their_gold_and_name_what_stands_beside_them():
+    saved = {"queries": {"a": "Days?", "b": "Pay?"}, "corpus": {"n1": P}, "gold": {"b": ["n1"]}}
+    records = read(saved, "cases", columns={"relevant_chunk_ids": "gold"})
+    assert [(case.id, case.question) for case in records.cases] == [("a", "Days?"), ("b", "Pay?")]
+    assert [(label.case.id, label.source.id) for label in records.labels] == [("b", "n1")]
+    assert "These fields stand outside the rows, and are left out: parent.corpus." in records.notes
+
+
+def test_what_stands_around_the_rows_is_named_unless_it_is_taken():
+    saved = {"data": [{"title": "Leave", "paragraphs": [{"context": P, "qas": ROWS}]}]}
+    assert "left out: parent.context, parent.parent.title." in read(saved, "cases").notes[0]
+    taken = read(saved, "cases", columns={"relevant_passages": "parent.context"})
+    assert "left out: parent.parent.title." in taken.notes[0]
+
+
+def test_a_star_matches_an_objects_own_keys_and_not_those_around_it():
+    rows = [{"question": Q, "asker": "hr", "answers": {"bm25": {"answer": A}, "dense": {"answer": "Six."}}}]
+    answers = read(rows, rows="answers.*", columns={"run": "key"}).answers
+    assert [(a.run, a.case.question, a.text) for a in answers] == [("bm25", Q, A), ("dense", Q, "Six.")]
+
+
+def test_a_star_joins_a_column_that_was_renamed_halfway():
+    rows = [{"question": Q, "top_files": ["a", "b"]}, {"question": "Pay?", "files": ["c"]}]
+    answers = read(rows, columns={"retrieved_doc_ids": "*files"}).answers
+    assert [[hit.doc_id for hit in answer.retrieved] for answer in answers] == [["a", "b"], ["c"]]
+    with pytest.raises(Refused, match="Expected one value"):
+        read([{"question": Q, "retrieved_chunk_ids": [["a", 0.8]]}])
+
+
+@pytest.mark.parametrize(
+    ("cells_as_written", "answers"),
+    [
+        (['"Help" is a song.', '"Yes"'], ['"Help" is a song.', '"Yes"']),
+        (['"""Help"" is a song."', '"Two\nlines"'], ['"Help" is a song.', "Two\nlines"]),
+        (['"""Help"" is a song."', "Yes"], ['"Help" is a song.', "Yes"]),
+    ],
+)
+def test_tab_separated_files_are_read_with_or_without_quoting(cells_as_written, answers):
+    text = "question\tanswer\n" + "".join(f"Q{n}?\t{cell}\n" for n, cell in enumerate(cells_as_written))
+    assert [answer.text for answer in read(text).answers] == answers
+
+
+def test_an_empty_question_and_other_fields_are_explained_for_a_run_and_for_a_log():
+    rows = [{"question": Q, "answer": A, "timestamp": "2026-10-01"}, {"question": "", "answer": A}]
+    with pytest.raises(Refused, match=r"question is empty.*log"):
+        read(rows)
+    assert "filter by short ones: timestamp." in read(rows, as_log=True).notes[0]
+
+
+def test_totals_among_rows_under_their_ids_are_left_out_and_named():
+    records = read({"v1": {"a": ROWS[0], "b": ROWS[1], "overall": {"mean": 0.5}}}, "cases", rows="v1.*")
+    assert [case.id for case in records.cases] == ["a", "b"]
+    assert "overall: This is no row, and is left out. It has only: key, mean." in records.notes[0]
+
+
+def test_a_path_reaches_into_a_code_fence_but_an_answer_keeps_its_own():
+    fenced = f"```json\n{json.dumps(ROWS)}\n```"
+    assert [case.question for case in read([{"raw": fenced}], "cases", rows="raw").cases] == ["Days?", "Pay?"]
+    (answer,) = read([{"raw": fenced, "answer": fenced}], columns={"question": "raw.0.question"}).answers
+    assert (answer.case.question, answer.text) == ("Days?", fenced)
+
+
+def test_a_question_that_comes_again_with_other_spacing_or_marks_is_a_second_case():
+    rows = [{"question": "年假 几天?", "answer": "五天"}, {"question": "年假  几天？", "answer": "六天"}]
+    assert [answer.case.repeat for answer in read(rows).answers] == [0, 1]
+    cases = read(rows, "cases", columns={"expected_answer": "answer"}).cases
+    assert [case.repeat for case in cases] == [0, 1]

@@ -19,7 +19,7 @@ def number_answers(records: Records) -> None:
         # Where other rows have a history, this one begins a conversation.
         ref = replace(answer.case, history=answer.case.history or (() if has_history else None))
         passages = [(hit.id, hit.text, hit.doc_id) for hit in answer.retrieved]
-        others = earlier.setdefault((ref, answer.run), {})
+        others = earlier.setdefault((_as_matched(ref), answer.run), {})
         repeat = others.setdefault((answer.text, expected.get(answer.where), *passages), len(others))
         answer.case = replace(ref, repeat=repeat)
     of_row = {answer.where: answer for answer in records.answers}
@@ -34,7 +34,7 @@ def number_cases(records: Records) -> None:
     earlier: dict[CaseRef, dict[str, int]] = {}
     latest: dict[CaseRef, int] = {}
     for case in (case for case in records.cases if case.id is None):
-        ref = case.ref
+        ref = _as_matched(case.ref)
         if expected := normalised(case.expected_answer):
             others = earlier.setdefault(ref, {})
             latest[ref] = others.setdefault(expected, len(others))
@@ -42,6 +42,12 @@ def number_cases(records: Records) -> None:
     further = {case.where: case.ref for case in records.cases if case.repeat}
     for label in records.labels:
         label.case = further.get(label.where, label.case)
+
+
+def _as_matched(ref: CaseRef) -> CaseRef:
+    """An import takes questions for the same if they differ only in spaces or in the width of a mark."""
+    history = ref.history and tuple(replace(turn, content=normalised(turn.content)) for turn in ref.history)
+    return replace(ref, question=normalised(ref.question or ""), history=history)
 
 
 def _by_model(records: Records) -> None:

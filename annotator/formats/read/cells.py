@@ -191,10 +191,16 @@ def items(value: object) -> list[Any]:
     return list(found) if isinstance(found, list | tuple) else [found]
 
 
+def unwrapped(found: list[Any]) -> list[Any]:
+    """`[["a", "b"]]` is the list in it, as a `*` or a batch of one query gives it. `[["a", 0.8]]` is not."""
+    is_wrapped = len(found) == 1 and isinstance(found[0], list)
+    return found[0] if is_wrapped and len(set(map(type, found[0]))) <= 1 else found
+
+
 def _typed_list(value: object, separators: str) -> list[Any]:
     found = items(value)
     if found != [value] or not isinstance(value, str):
-        return [item for item in found if not is_blank(item)]
+        return [item for item in unwrapped(found) if not is_blank(item)]
     return [part.strip() for part in re.split(separators, value) if part.strip()]
 
 

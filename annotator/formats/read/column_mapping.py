@@ -25,6 +25,11 @@ def with_our_names(table: Table, kind: Kind, options: ReadOptions) -> Table:
     if kind == "corpus" and "_id" in table.lines[0].values and not options.columns:
         return _benchmark_corpus(table)
     table = shapes.split_rater_columns(table, options.rater_columns)
+    if outside := _outside_rows(table, options):
+        note = _(
+            "These fields stand outside the rows, and are left out: %(paths).300s.", paths=", ".join(outside)
+        )
+        table = replace(table, notes=[*table.notes, note])
     named = options.columns.keys() & {"case_id", "question"}
     is_ours = kind == "corpus" or (kind == "labels" and (named or has_field(table, "label", "score")))
     tool = None if is_ours else tools.recognise(table)
@@ -45,6 +50,18 @@ def with_our_names(table: Table, kind: Kind, options: ReadOptions) -> Table:
         marks = {"_tool_id": True} if guessed_id else {}
         table = replace(table, lines=[Line(w, _mapped(row, kind, columns) | marks) for w, row in table.lines])
     return shapes.join_passage_rows(table) if kind == "run" else table
+
+
+def _outside_rows(table: Table, options: ReadOptions) -> list[str]:
+    """What the objects around the rows hold, each by the path that `--column` would take."""
+    found: dict[str, None] = {}
+    for _where, row in table.lines[: usual_names.SAMPLE]:
+        prefix = ""
+        while isinstance(around := row.get(usual_names.PARENT), dict):
+            row, prefix = around, f"{prefix}{usual_names.PARENT}."
+            found |= {prefix + key: None for key in row if key != usual_names.PARENT and row[key]}
+    chosen = [f"{path}." for path in options.columns.values()]
+    return [path for path in found if not any(taken.startswith(f"{path}.") for taken in chosen)]
 
 
 def usual_columns(table: Table, kind: Kind, options: ReadOptions, tool: Tool | None) -> dict[str, str]:

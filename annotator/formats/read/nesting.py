@@ -1,5 +1,6 @@
 """Reaching into objects and lists, also where a cell holds them as JSON."""
 
+import re
 from collections.abc import Iterator, Mapping
 from fnmatch import fnmatchcase
 from typing import Any
@@ -10,11 +11,18 @@ from annotator.formats.read.fields import folded
 from annotator.language import _
 
 _DEEPEST = 4
+_FENCED = re.compile(r"\s*```\w*\n(.*)```\s*", re.S)
 # The keys under which programs wrap a single text, likeliest first.
 _WRAPPERS = (
     *("question", "query", "answer", "response", "text", "content", "message"),
     *("input", "output", "result", "replies", "choices", "parts", "value", "data"),
 )
+
+
+def opened(value: Any) -> Any:
+    """What a path reaches into: also JSON in a cell, which a model may have put in a code fence."""
+    fenced = _FENCED.fullmatch(value) if isinstance(value, str) else None
+    return cells.structured(fenced[1] if fenced else value)
 
 
 def dig(value: Any, path: str) -> Any:
@@ -23,7 +31,7 @@ def dig(value: Any, path: str) -> Any:
     A name applied to a list is applied to each item. A name with `*` gives a list of all that it matches.
     A column's name may itself hold dots.
     """
-    value = cells.structured(value)
+    value = opened(value)
     name, _dot, rest = path.partition(".")
     if isinstance(value, list):
         if not name.removeprefix("-").isdecimal():

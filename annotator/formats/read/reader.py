@@ -158,6 +158,8 @@ def _case_ref(row: Row, options: ReadOptions) -> tuple[CaseRef, str | None]:
     named = row.take("case_id", cells.name)
     if named and options.case and named != options.case:
         raise Refused(_("It belongs to case “%(id)s”, not to “%(case)s”.", id=named, case=options.case))
+    if "question" in row and cells.is_blank(row.peek("question")) and not (named or options.case):
+        raise Refused(_("The question is empty. Fill it in. Only a log's import leaves such rows out."))
     case, reply = _asked(named or options.case, row)
     if not (case.id or case.question):
         raise Refused(
@@ -288,7 +290,7 @@ def _by_position(read: Callable[[object], list[T]]) -> Callable[[object], list[T
     def read_all(value: object) -> list[T | None]:
         if not isinstance(value, list):
             return list(read(value))
-        return [None if cells.is_blank(item) else read([item])[0] for item in value]
+        return [None if cells.is_blank(item) else read([item])[0] for item in cells.unwrapped(value)]
 
     return read_all
 

@@ -10,11 +10,12 @@ from itertools import groupby
 from annotator.errors import Refused
 from annotator.formats import gold
 from annotator.formats.parsed import Kind
-from annotator.formats.read import cells, usual_names
+from annotator.formats.read import cells, nesting, usual_names
 from annotator.formats.read.fields import COLUMN_NAMES, FIELDS, folded, match_columns
 from annotator.formats.read.lines import Line, Table, Values, at, at_item, refusal
 from annotator.formats.read.options import ReadOptions
 from annotator.formats.read.usual_names import PARENT, SAMPLE
+from annotator.formats.remarks import Remarks
 from annotator.language import _
 
 _OF_PASSAGE = {
@@ -30,18 +31,49 @@ def find_rows(table: Table, kind: Kind, options: ReadOptions) -> Table:
     """The table with one line for each row, wherever the file keeps them."""
     if not table.lines or gold.is_exported(table.lines[0].values):
         return table
+    table = _without_preamble(table, kind)
     lines = table.lines
-    for key in options.rows.split(".") if options.rows else ():
-        if not (inner := _under(lines, key)):
+    if options.rows:
+        path = options.rows.split(".")
+        if not (lines := _under(table.lines, *path)):
             cause = _("There are no rows under “%(path)s”.", path=options.rows)
-            raise refusal(table.name, f"{cause} {_choices(lines)}".strip())
-        lines = inner
-    if not options.rows and table.has_lists:
+            nearest = _under(table.lines, *path[:-1]) or table.lines
+            raise refusal(table.name, f"{cause} {_choices(nearest)}".strip())
+        if "*" in path[-1]:
+            table = _without_strays(replace(table, lines=lines), kind)
+            lines = table.lines
+    elif table.has_lists:
         with at(table.name):
             lines = _descended(lines, table.name, kind, options)
     if table.has_lists and kind != "corpus" and "question" not in options.columns:
         lines = _one_question_each(lines)
     return _decoded(replace(table, lines=lines))
+
+
+def _without_preamble(table: Table, kind: Kind) -> Table:
+    """A first line of JSONL that has no field in common with the rows describes the file."""
+    first, *rows = table.lines[:SAMPLE]
+    is_apart = rows and first.values and all(first.values.keys().isdisjoint(row) for _where, row in rows)
+    if not is_apart or match_columns(kind, tuple(first.values)).keys() & FIELDS[kind].keys():
+        return table
+    if usual_names.holds_rows_of(kind, first.values) or _keys_with_objects([first.values], only_lists=True):
+        return table
+    return _leaving_out(table, [first])
+
+
+def _without_strays(table: Table, kind: Kind) -> Table:
+    """Among rows under their ids there may be an entry of another kind, such as their totals."""
+    strays = [line for line in table.lines if not usual_names.holds_rows_of(kind, line.values)]
+    return _leaving_out(table, strays) if 0 < 2 * len(strays) < len(table.lines) else table
+
+
+def _leaving_out(table: Table, strays: list[Line]) -> Table:
+    remarks, gone = Remarks(), set(map(id, strays))
+    for where, row in strays:
+        names = ", ".join(column for column in row if column != PARENT)
+        remarks.add(where, _("This is no row, and is left out. It has only: %(names).200s.", names=names))
+    lines = [line for line in table.lines if id(line) not in gone]
+    return replace(table, lines=lines, notes=[*table.notes, *remarks.notes()])
 
 
 def _one_question_each(lines: list[Line]) -> list[Line]:
@@ -61,7 +93,7 @@ def _descended(lines: list[Line], name: str, kind: Kind, options: ReadOptions) -
     """Descend into the objects until they are rows. Where several keys could hold them, the user must say."""
     if len(lines) == 1 and (rows := _side_by_side(lines[0].values)):
         return [Line(at_item(name, number), row) for number, row in enumerate(rows, 1)]
-    mapped = {path.partition(".")[0] for path in options.columns.values()}
+    mapped = {path.partition(".")[0] for path in options.columns.values()} - {PARENT}
     sample = [line.values for line in lines[:SAMPLE]]
     if any(mapped & row.keys() or usual_names.holds_rows_of(kind, row) for row in sample):
         return lines
@@ -104,27 +136,31 @@ def _choices(lines: list[Line]) -> str:
     return keys and _("Say where the rows are (--rows): %(keys).300s, or * for all of these.", keys=keys)
 
 
-def _under(lines: list[Line], pattern: str) -> list[Line]:
-    """The objects under a key of each line. What a `*` matched is their column `key`.
+def _under(lines: list[Line], *path: str) -> list[Line]:
+    """The objects at a path in each line. What a `*` matched is their column `key`."""
+    if len(lines) == 1:  # the whole file, so its line number says nothing
+        lines = [Line(lines[0].where.rpartition(_(", "))[0] or lines[0].where, lines[0].values)]
+    return [found for line in lines for found in _walk(line, {}, path)]
 
-    An object around them that has the question, as around each system's answer, shares its fields with them.
-    """
-    found = []
-    for where, outer in lines:
-        keys = [key for key in outer if key == pattern or (key != PARENT and fnmatchcase(key, pattern))]
-        around = {key: value for key, value in outer.items() if key not in keys}
-        is_case = "question" in match_columns("run", tuple(around))
-        shared = around if is_case else {PARENT: around}
-        for key in keys:
-            value = cells.structured(outer[key])
-            named = shared | ({"key": key} if "*" in pattern else {})
-            place = where if len(lines) > 1 else where.rpartition(_(", "))[0] or where
-            place = f"{place}{_(', ')}{key}"
-            if isinstance(value, list):
-                found += [Line(at_item(place, n), named | _as_row(item)) for n, item in enumerate(value, 1)]
-            elif value is not None:
-                found.append(Line(place, named | _as_row(value)))
-    return found
+
+def _walk(line: Line, inherited: Values, path: tuple[str, ...]) -> Iterator[Line]:
+    """An object that has the question, as around each system's answer, shares its fields with those in it."""
+    where, own = line
+    if not path:
+        yield Line(where, inherited | own)
+        return
+    pattern = path[0]
+    keys = [key for key in own if key == pattern or (key != PARENT and fnmatchcase(key, pattern))]
+    around = inherited | {key: value for key, value in own.items() if key not in keys}
+    shared = around if "question" in match_columns("run", tuple(around)) else {PARENT: around}
+    for key in keys:
+        value, place = nesting.opened(own[key]), f"{where}{_(', ')}{key}"
+        named = shared | ({"key": key} if "*" in pattern else {})
+        if isinstance(value, list):
+            for number, item in enumerate(value, 1):
+                yield from _walk(Line(at_item(place, number), _as_row(item)), named, path[1:])
+        elif value is not None:
+            yield from _walk(Line(place, _as_row(value)), named, path[1:])
 
 
 def _as_row(value: object) -> Values:
@@ -139,7 +175,22 @@ def _side_by_side(whole: Values) -> list[Values]:
     if all(isinstance(v, dict) and v and all(map(str.isdecimal, v)) for v in values.values()):
         indexes = dict.fromkeys(index for column in values.values() for index in column)
         return [{name: column.get(index) for name, column in values.items()} for index in indexes]
-    return _by_question(values)
+    return _by_question(values) or _by_id(values)
+
+
+def _by_id(whole: Values) -> list[Values]:
+    """Questions under their ids. Other objects with those ids are further columns, as LlamaIndex has them."""
+    objects = {key: value for key, value in whole.items() if isinstance(value, dict) and value}
+    plural = (key for key in objects if _singular(key) != key and usual_names.is_question(_singular(key)))
+    questions = next((objects[key] for key in plural), {})
+    if not all(isinstance(question, str) for question in questions.values()):
+        return []
+    columns = {key: column for key, column in objects.items() if column.keys() <= questions.keys()}
+    around = {key: value for key, value in whole.items() if key not in columns}
+    return [
+        {PARENT: around, "key": id} | {_singular(key): column.get(id) for key, column in columns.items()}
+        for id in questions
+    ]
 
 
 def _questions(row: Values) -> list[str] | None:

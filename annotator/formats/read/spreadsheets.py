@@ -4,7 +4,7 @@ import csv
 import re
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from annotator.formats.read import cells
 from annotator.formats.read.fields import COLUMN_NAMES, folded
@@ -18,6 +18,7 @@ _ONE_COLUMN = "\x1f"  # a separator that no text holds
 _SEPARATORS = _ONE_COLUMN + ",\t;|，"
 _LINE = re.compile(r"([^\r\n]*)(?:\r\n?|\n|$)")
 _GUARDED_FORMULA = re.compile(r"""^'(?='*[=+@\t\n-])|^="([^"]*)"$""")
+_OPENS_WITH_QUOTATION = re.compile(r'(?:^|\t)"(?:[^"\t\n]|"")*"[^"\t\r\n]', re.M)
 _SUMMARY = re.compile(r"(?:grand )?total|sum|average|avg|mean|overall|合计|总计|平均[值分]?|均值", re.I)
 
 
@@ -52,7 +53,12 @@ def _lines(text: str) -> Iterator[str]:
 
 
 def _csv_grid(text: str, name: str, separator: str, padded: bool) -> Grid:
-    reader = csv.reader(_lines(text), delimiter=separator, skipinitialspace=padded, strict=True)
+    quoting: Literal[0, 3] = (
+        csv.QUOTE_NONE if separator == "\t" and _quotes_are_text(text) else csv.QUOTE_MINIMAL
+    )
+    reader = csv.reader(
+        _lines(text), delimiter=separator, skipinitialspace=padded, strict=True, quoting=quoting
+    )
     number = 1
     try:
         for row in reader:
@@ -65,6 +71,13 @@ def _csv_grid(text: str, name: str, separator: str, padded: bool) -> Grid:
             else _("A cell opens a quotation mark, and does not end where that closes.")
         )
         raise refusal(at_line(name, number), cause) from None
+
+
+def _quotes_are_text(text: str) -> bool:
+    """Plain TSV quotes nothing: each line is a whole row, and a cell may be `"Yesterday" is a song`."""
+    if not _OPENS_WITH_QUOTATION.search(text):
+        return False
+    return len({line.count("\t") for line in _lines(text) if line.strip()}) == 1
 
 
 def _drop_thousands_points(lines: list[Line]) -> Iterator[str]:

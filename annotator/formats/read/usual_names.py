@@ -53,6 +53,12 @@ _NAMES = {
     },
     "labels": {"case_id": _ID, "question": _QUESTION},
 }
+_IN_PAYLOAD = {
+    "question": f"{_QUESTION} text",
+    "answer": f"{_NAMES['run']['answer']} text",
+    "retrieved": _RETRIEVED,
+    "expected_answer": f"{_EXPECTED} answer output",
+}
 _PASSAGE = {
     "id": """id chunk_id _id id_ node_id segment_id passage_id pid x_amz_bedrock_kb_chunk_id
         编号 片段编号 片段id""",
@@ -67,6 +73,11 @@ _PASSAGE = {
 }
 _ABOUT_GOLD = re.compile(r"(?:^|\.)(?:ground_?truth|gold|expected|target)\w*\.")
 _NOT_THE_PASSAGES = re.compile(r"(?:^|\.)relationships\.|(?:document|source|doc)\.id$")
+
+
+def in_payload(field: str) -> list[str]:
+    """A field's names inside a tool's object, such as `inputs`, whose own name says what it is about."""
+    return _IN_PAYLOAD[field].split()
 
 
 @lru_cache(maxsize=4096)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from annotator.formats.parsed import SHARE_TASKS
-from annotator.formats.read import cells
+from annotator.formats.read import cells, usual_names
 from annotator.formats.read.fields import COLUMN_NAMES, folded
 from annotator.formats.read.lines import Line, Values
 
@@ -23,12 +23,6 @@ _LABEL_WORDS = {
     "answer_relevance": {"relevant": "pass", "irrelevant": "fail", "unrelated": "fail"},
     "correctness": {"correct": "pass", "incorrect": "fail"},
 }
-_USUAL_NAMES = {
-    "question": "question query input user_input text",
-    "answer": "answer response output result generation text",
-    "retrieved": "contexts documents retrieved_contexts retrieval_context source_documents docs context",
-    "expected_answer": "expected_answer answer reference expected_output ground_truth output",
-}
 
 
 @dataclass(frozen=True)
@@ -44,7 +38,7 @@ class Tool:
 
 def usual(field: str, *payloads: str) -> str:
     """Paths into an object whose keys the user chose; last, the payload itself where it is plain text."""
-    inside = [f"{payload}.{name}" for payload in payloads for name in _USUAL_NAMES[field].split()]
+    inside = [f"{payload}.{name}" for payload in payloads for name in usual_names.in_payload(field)]
     return " ".join(inside if field == "retrieved" else [*inside, *payloads])
 
 
