@@ -26,6 +26,7 @@ class GapReason(Enum):
     BY_DOC = N_("the gold names only documents")
     NO_TEXT = N_("the context has no text to check against")
     UNLABELLED = N_("not labelled")
+    UNCHANGED = N_("unchanged answers cannot speak for the changed ones")
     UNRECORDED = N_("the trace does not say")
     UNRATED = N_("the user gave no feedback")
 

@@ -86,6 +86,18 @@ class GradedAnswer:
             unread = set()
         return self.judged.intersection(name.metric.tasks) - unread
 
+    def only_reuses(self, tasks: Collection[str]) -> bool:
+        """Whether it has people's labels in these tasks, and all were given to another answer."""
+        if not self.gold.donors:
+            return False
+        ours = [item for item in self.gold.labels if item.answer == self.answer.key and item.task in tasks]
+        donors = [self.gold.donors.get(item, item) for item in ours]
+        return bool(donors) and all(donor.answer != self.answer.key for donor in donors)
+
+    def is_labelled_elsewhere(self, tasks: Collection[str]) -> bool:
+        """Whether people have labelled another answer to the case in these tasks."""
+        return any(i.task in tasks and i.answer not in (None, self.answer.key) for i in self.gold.labels)
+
     @cached_property
     def text(self) -> str:
         return without_reasoning(self.answer.text or "").strip()

@@ -25,6 +25,11 @@ class CasePair(NamedTuple):
         return self.after.case.key
 
     @property
+    def is_changed(self) -> bool:
+        before, after = self.before.graded, self.after.graded
+        return before.text != after.text or before.answer.context != after.answer.context
+
+    @property
     def by_people(self) -> "CasePair":
         return CasePair(self.before.by_people, self.after.by_people)
 

@@ -87,6 +87,19 @@ class ComparedSlice:
         """Both runs' scores, as the judge alone gives them."""
         return [score for pair in self.pairs for score in pair.by_judge]
 
+    @cached_property
+    def unchanged_only(self) -> list[str]:
+        """The headline metrics that are not compared, since the answers that changed lack labels."""
+        pairs = [pair.by_people for pair in self.pairs]
+        names = catalog.headlines(self.shown.card.k, lambda name: sum(bool(p.values(name)) for p in pairs))
+        return [name for name in names if name not in self._unadjusted]
+
+    @property
+    def awaited(self) -> int:
+        """The cases of an unfinished check that still lack people's labels."""
+        names = (*self.headlines, *self.unchanged_only)
+        return max((CheckedMetric(name, self.pairs, self.samples).awaited for name in names), default=0)
+
     @property
     def unmeasured_groups(self) -> list[catalog.Group]:
         """The layers to which a headline metric applies, and in which none could be compared."""
@@ -110,7 +123,7 @@ class ComparedSlice:
         found = _paired(name, [pair.by_people for pair in self.pairs], [])
         if found and figures.is_patchy(found.cases, found.gaps) and check.can_correct:
             return self._corrected(check, [], None)
-        return None if found and _misses_every_change(name, found.pairs) else found
+        return None if found and _misses_the_changes(name, found) else found
 
     def _corrected(
         self, check: CheckedMetric, judges: list[Reliance], by_judge: Difference | None
@@ -171,12 +184,15 @@ class ComparedSlice:
         )
 
 
-def _misses_every_change(name: str, pairs: list[CasePair]) -> bool:
-    """Whether only unchanged answers are compared. Their labels are reused, so they cannot differ."""
-    changed = [p for p in pairs if p.before.graded.text != p.after.graded.text]
-    measured = [sum(isinstance(side.get(name), float) for side in pair) for pair in changed]
-    is_unlabelled = any(isinstance(gap := p.change(name), Gap) and gap.reason.awaits_labels for p in changed)
-    return catalog.parse(name).metric.group != "retrieval" and is_unlabelled and max(measured) == 1
+def _misses_the_changes(name: str, found: Difference) -> bool:
+    """Whether it rests mostly on unchanged answers. Their labels are reused, so they cannot differ."""
+    changed = [pair for pair in found.pairs if pair.is_changed]
+    compared = sum(pair.values(name) is not None for pair in changed)
+    if found.name.metric.group == "retrieval" or 2 * compared >= found.cases:
+        return False
+    gaps = [(p, gap) for p in changed if isinstance(gap := p.change(name), Gap) and gap.reason.awaits_labels]
+    lost = sum(any(isinstance(side.get(name), float) for side in pair) for pair, _gap in gaps)
+    return lost > compared or (not compared and figures.is_patchy(found.cases, (gap for _pair, gap in gaps)))
 
 
 def _paired(name: str, pairs: list[CasePair], judges: list[Reliance]) -> Difference | None:

@@ -129,7 +129,8 @@ def _commonest_fault(shown: Slice) -> Conclusion:
 def of_comparison(compared: ComparedSlice) -> Conclusion:
     """It rests on the headline metrics alone, and holds for all of them together."""
     headlines = list(compared.headlines.values())
-    if not headlines:
+    missed = [catalog.parse(name) for name in compared.unchanged_only]
+    if not headlines and not missed:
         finding = _("These runs cannot be compared: no case is measured in both by the same rater.")
         return Conclusion(finding, _("Have both runs labelled by people, or by one judge."))
     sentences = []
@@ -138,17 +139,21 @@ def of_comparison(compared: ComparedSlice) -> Conclusion:
     if better := _named(found for found in headlines if found.direction > 0):
         sentences.append(_("Clearly better: %(layers)s.", layers=better))
     by_judge = [found for found in headlines if found.rests_on == "judge"]
-    next_step = _next_step(headlines)
-    if len(by_judge) == len(headlines):
+    next_step, open_groups = _next_step(compared), {name.metric.group for name in missed}
+    if by_judge and len(by_judge) == len(headlines):
         sentences.append(_("Only a judge has compared these runs."))
     else:
         groups = (found.name.metric.group for found in headlines if found.rests_on != "judge")
-        sentences = sentences or [_("No difference is clear in: %(layers)s.", layers=_titles(groups))]
+        if not sentences and (level := _titles(group for group in groups if group not in open_groups)):
+            sentences.append(_("No difference is clear in: %(layers)s.", layers=level))
         if by_judge:
             next_step = _("Only a judge has compared: %(layers)s.", layers=_named(by_judge)) + f" {next_step}"
-    if unseen := compared.unmeasured_groups:
+    if missed:
+        titles = _(", ").join(name.title for name in missed)
+        sentences.append(_("The answers that changed are not measured: %(metrics)s.", metrics=titles))
+    if unseen := [group for group in compared.unmeasured_groups if group not in open_groups]:
         sentences.append(_("Not measured: %(layers)s.", layers=_titles(unseen)))
-        if "answer" in unseen and not by_judge:
+        if "answer" in unseen and not by_judge and not missed:
             next_step += " " + _("Draw a check of both runs to learn what people would say.")
     return Conclusion(" ".join(sentences), next_step)
 
@@ -168,10 +173,11 @@ def _named(differences: Iterable[Difference]) -> str:
     )
 
 
-def _next_step(headlines: list[Difference]) -> str:
-    if awaited := max(found.awaited for found in headlines):
+def _next_step(compared: ComparedSlice) -> str:
+    headlines = compared.headlines.values()
+    if awaited := compared.awaited:
         return of_unfinished_check(awaited)
-    if any(found.rests_on == "judge" for found in headlines):
+    if compared.unchanged_only or any(found.rests_on == "judge" for found in headlines):
         return _("Draw a check of both runs to learn what people would say.")
     if ungraded := _named(found for found in headlines if found.awaits_grades):
         return _(

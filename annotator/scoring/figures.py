@@ -9,6 +9,7 @@ import numpy as np
 
 from annotator.metrics import catalog
 from annotator.metrics.gaps import Gap, GapReason
+from annotator.model.items import related_tasks
 from annotator.scoring.case_score import CaseScore
 from annotator.scoring.samples import CheckedMetric, Sample
 from annotator.stats.correction import corrected_rate
@@ -94,6 +95,21 @@ def only_blanks_are_measured(name: str, scores: Iterable[CaseScore]) -> bool:
     metric = catalog.parse(name).metric
     measured = (score for score in scores if isinstance(score.get(name), float))
     return metric.group == "answer" and bool(metric.tasks) and all(s.graded.is_blank for s in measured)
+
+
+def without_reused(name: str, figure: Figure, scores: Sequence[CaseScore]) -> Figure:
+    """The figure as not measured, where reused labels would stand for answers that have changed."""
+    tasks = {part for task in figure.name.metric.tasks for part in related_tasks(task)}
+    measured = [(score, value) for score in scores if isinstance(value := score.get(name), float)]
+    reused = sum(score.graded.only_reuses(tasks) for score, _value in measured)
+    if 2 * reused <= len(measured):
+        return figure
+    # Once the run has labels of its own, a case that was never labelled is no sign of a change.
+    changed = (s for s in scores if reused == len(measured) or s.graded.is_labelled_elsewhere(tasks))
+    if not is_patchy(len(measured), (gap for s in changed if isinstance(gap := s.get(name), Gap))):
+        return figure
+    withheld = [Gap(GapReason.UNCHANGED, value, value) for _score, value in measured]
+    return Figure(figure.name, Estimate(), 0, figure.gaps + withheld, awaited=figure.awaited)
 
 
 def plain(name: str, scores: Sequence[CaseScore]) -> Figure:

@@ -37,9 +37,10 @@ def next_check(project: Project, comparison: RunComparison) -> int | None:
     whole, runs = comparison.slices[None], {comparison.card.run.key, comparison.baseline.run.key}
     drawn = next((c for c in of_run(project, comparison.card.run.key) if {c.run, c.against} == runs), None)
     headlines = whole.headlines.values()
-    if any(found.awaited for found in headlines) or len(whole.pairs) < checks.SMALLEST:
+    if whole.awaited or len(whole.pairs) < checks.SMALLEST:
         return None
-    if any(found.rests_on == "judge" for found in headlines) or (whole.unmeasured_groups and not drawn):
+    lacks_people = whole.unchanged_only or any(found.rests_on == "judge" for found in headlines)
+    if lacks_people or (whole.unmeasured_groups and not drawn):
         return drawn.size if drawn else min(checks.USUAL_SIZE, len(whole.pairs))
     more = min((found.more_to_settle for found in headlines if found.more_to_settle), default=0)
     return min(drawn.size + more, len(drawn.order)) if drawn and more else None

@@ -16,7 +16,7 @@ from annotator.metrics.graded_answer import Granularity
 from annotator.model.records import Case
 from annotator.scoring.changes import CasePair
 from annotator.scoring.comparison import Difference, RunComparison
-from annotator.scoring.figures import Figure, Reliance
+from annotator.scoring.figures import Figure, Reliance, plain
 from annotator.scoring.gate_file import GateRule, Limit, Regression, Trust
 from annotator.scoring.gate_lines import capped, failing_cases, unmeasured_case, unmeasured_cases
 from annotator.scoring.scorecard import Slice
@@ -97,6 +97,8 @@ class _Gate:
 
 def _limit(project: Project, rule: Limit, subject: str, shown: Slice, unanswered: list[Case]) -> Result:
     figure = shown.figure(rule.metric)
+    if GapReason.UNCHANGED in figure.left_out and not rule.partial:
+        figure = plain(rule.metric, shown.scores)  # sound here, as each changed answer counts at its worst
     gaps = [gap for gap in figure.gaps if _counts(gap, rule.partial)]
     value = figure.estimate.value
     missing = capped(

@@ -52,8 +52,10 @@ class Slice:
                 lean=self.card.lean(name),
             )
         if self.card.samples and (judged or figures.is_patchy(figure.cases, figure.gaps)):
-            return figures.corrected(name, figure, self.scores, self.card.samples)
-        return figure
+            figure = figures.corrected(name, figure, self.scores, self.card.samples)
+        if judged or figure.correction or not figure.gaps:
+            return figure
+        return figures.without_reused(name, figure, self.scores)
 
     def reliance(self, name: catalog.Name, scores: Iterable[CaseScore]) -> list[Reliance]:
         """The judges that the metric rests on in these cases."""

@@ -1,4 +1,8 @@
+from pathlib import Path
+
 import pytest
+
+from tests.experts import trace
 
 IDS = [f"c{n}" for n in range(12)]
 
@@ -111,4 +115,31 @@ def test_unchanged_answers_alone_do_not_speak_for_a_run(run, grade, load, annota
         {"case_id": id, "answer": a, "retrieved_chunk_ids": ["a"]} for id, a in zip(IDS, answers, strict=True)
     ]
     load("run", rows, "--name", "v2")
-    assert "Not measured: Answer." in annotator("score", "v2", "--against", "v1").stdout
+    told = annotator("score", "v2", "--against", "v1").stdout
+    assert "The answers that changed are not measured: Right answers. Draw a check" in told
+    assert "correctness           not measured: unchanged answers" in annotator("score", "v2").stdout
+    grade("v2", [{"case_id": id, "task": "correctness", "label": "wrong"} for id in IDS[8:]])
+    assert "1.00 → 0.67" in annotator("score", "v2", "--against", "v1").stdout
+    assert "correctness           0.67" in annotator("score", "v2").stdout
+
+
+def test_an_added_sentence_without_a_label_is_not_taken_for_no_difference(load, grade, annotator, lead):
+    for name, changed in (("v1", ()), ("v2", IDS[4:])):
+        rows = [trace(id, required_terms=["leave"]) for id in IDS]
+        more = [
+            row | {"answer": row["answer"] + " Pets get leave too." * (row["case_id"] in changed)}
+            for row in rows
+        ]
+        load("run", more, "--name", name)
+    grade("v1", [row for id in IDS[:8] for row in support(id, "supported")])
+    grade("v2", support(IDS[4], "supported", "supported"))
+    page = lead.read("/runs/2/compare?baseline=1")
+    assert "The answers that changed are not measured: Faithfulness." in page
+    assert "No difference is clear" not in page and "random cases checked in both runs" in page
+    assert "Faithfulness Not measured" in lead.read("/runs/2")
+    Path("gate.toml").write_text('[[limit]]\nmetric = "faithfulness"\nmin = 0.9\npartial = true')
+    assert "unchanged answers cannot speak" in annotator("check", fails=True).stdout
+    Path("gate.toml").write_text('[[limit]]\nmetric = "faithfulness"\nmin = 0.4')
+    assert "PASSED" in annotator("check").stdout
+    annotator("sample", "v2", "--against", "v1", "-n", 12, "--task", "support")
+    assert "Its check waits for people's labels on 7 cases" in lead.read("/runs/2/compare?baseline=1")
