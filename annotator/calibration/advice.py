@@ -161,14 +161,15 @@ def _side_words(alone: Alone, side: RuleSide, passing: bool) -> str:
 
 def _score_words(alone: Alone, cut: float, passing: bool) -> str:
     task, top, upward = alone.task, len(alone.task.scale) - 1, passing != alone.rule.lower_is_better
+    shown = f"{cut:g}"
     if not alone.is_panel:
         wording = N_("it scores %(cut)s or more") if upward else N_("it scores %(cut)s or less")
-        return _(wording, cut=f"{cut:g}")
+        return _(wording, cut=shown)
     if cut in (0, top):
         return _("all members say “%(grade)s”", grade=task.caption(task.scale[int(cut)]))
     if upward:
-        return _("its mean grade is at least %(cut)s of %(top)d", cut=f"{cut:g}", top=top)
-    return _("its mean grade is at most %(cut)s of %(top)d", cut=f"{cut:g}", top=top)
+        return _("its mean grade is at least %(cut)s of %(top)d", cut=shown, top=top)
+    return _("its mean grade is at most %(cut)s of %(top)d", cut=shown, top=top)
 
 
 def ground(row: JudgeRow) -> str:

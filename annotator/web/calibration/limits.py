@@ -27,10 +27,10 @@ def _forms() -> tuple[LimitForm, KeepForm]:
     limit, kept = LimitForm(), KeepForm(prefix="keep")
     in_use = [*error_limits.load(project()), *error_limits.kept(project())]
     slices = sorted({*cases.slices(project()), *(name for _task, name in in_use if name)})
-    titles = [(task.name, translate(task.title)) for task in tasks.load(project()).values()]
-    limit.task.choices = kept.task.choices = [("", _("Every task")), *titles]
-    named = [(name, name) for name in slices]
-    kept.slice.choices, limit.slice.choices = named, [("", _("Every slice")), *named]
+    titles = {task.name: translate(task.title) for task in tasks.load(project()).values()}
+    limit.task.choices = kept.task.choices = {"": _("Every task")} | titles
+    named = {name: name for name in slices}
+    kept.slice.choices, limit.slice.choices = named, {"": _("Every slice")} | named
     return limit, kept
 
 
