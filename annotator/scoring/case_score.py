@@ -84,13 +84,20 @@ class CaseScore:
             )
         return translate(reason.value)
 
+    def is_seen_in(self, layer: str) -> bool:
+        """Whether labels measure any of the layer, though perhaps not all of it."""
+        metrics = (parse(name).metric for name in self.metrics)
+        return layer not in self.not_measured or any(
+            metric.tasks and metric.group in _GROUPS_OF_LAYER[layer] for metric in metrics
+        )
+
     def why_not_measured(self, layer: str) -> GapReason:
         groups = _GROUPS_OF_LAYER[layer]
         reasons = {gap.reason for name, gap in self.gaps.items() if parse(name).metric.group in groups}
         return next((reason for reason in GapReason if reason in reasons), GapReason.UNLABELLED)
 
     @cached_property
-    def _without_judge(self) -> "CaseScore":
+    def without_judge(self) -> "CaseScore":
         return replace(self, graded=replace(self.graded, by_judge={}))
 
     @cached_property
@@ -99,7 +106,7 @@ class CaseScore:
 
     @property
     def by_people(self) -> "CaseScore":
-        return self._without_judge if self.graded.judged else self
+        return self.without_judge if self.graded.judged else self
 
     @property
     def by_judge(self) -> "CaseScore":

@@ -232,7 +232,11 @@ class RunComparison:
         return {
             name: ComparedSlice(
                 shown,
-                [CasePair(before[s.case.key], s) for s in shown.scores if s.case.key in before],
+                [
+                    CasePair(shown.for_totals(before[s.case.key]), s)
+                    for s in shown.counted
+                    if s.case.key in before
+                ],
                 self.samples,
                 1 if name is None else len(self.card.slices) - 1,
             )

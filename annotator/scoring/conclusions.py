@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from annotator.language import _, ngettext, translate
 from annotator.metrics import catalog
+from annotator.metrics.gaps import GapReason
 from annotator.scoring.comparison import ComparedSlice, Difference
 from annotator.scoring.diagnosis import DIAGNOSES, LAYERS
 from annotator.scoring.figures import CheckSummary, Lean
@@ -21,15 +22,29 @@ class Conclusion(NamedTuple):
 
 def of_run(shown: Slice) -> Conclusion:
     found = _commonest_fault(shown) if shown.layers else _no_fault(shown)
-    judged = set[str]().union(*(score.graded.judged for score in shown.scores))
+    judged = set[str]().union(*(score.graded.judged for score in shown.counted))
     if not judged:
-        return found
+        return _with_changed_answers(found, shown)
     card = shown.card
     if all(card.verdict(card.method.judges[task], task, None) == "trusted" for task in judged):
         finding = _("By a judge's labels: %(finding)s", finding=found.finding)
     else:
         finding = _("By a judge that is not shown to be reliable: %(finding)s", finding=found.finding)
     return found._replace(finding=finding, next_step=_corrected_figures(shown) or found.next_step)
+
+
+def _with_changed_answers(found: Conclusion, shown: Slice) -> Conclusion:
+    missed = [name for name in shown.headlines if GapReason.UNCHANGED in shown.figure(name).left_out]
+    if not missed:
+        return found
+    said = _of_changed_answers(missed)
+    finding = f"{found.finding} {said}" if found.diagnosis else said
+    return found._replace(finding=finding, next_step=_("Draw a check to learn what people would say."))
+
+
+def _of_changed_answers(metrics: list[str]) -> str:
+    titles = _(", ").join(catalog.parse(name).title for name in metrics)
+    return _("The answers that changed are not measured: %(metrics)s.", metrics=titles)
 
 
 def _corrected_figures(shown: Slice) -> str | None:
@@ -73,7 +88,7 @@ def _no_fault(shown: Slice) -> Conclusion:
     if not shown.measured or all(figure.name.is_of_trace for figure in shown.measured.values()):
         return Conclusion(_("No case here has gold yet."), _("Have its cases labelled, or run a judge."))
     for name in (f"hit@{shown.card.k}", "citation_precision"):
-        if zeros := sum(score.get(name) == 0 for score in shown.scores):
+        if zeros := sum(score.get(name) == 0 for score in shown.counted):
             finding = ngettext(
                 "%(metric)s is 0 in %(num)d case, though no label names a fault.",
                 "%(metric)s is 0 in %(num)d cases, though no label names a fault.",
@@ -98,24 +113,36 @@ def _no_fault(shown: Slice) -> Conclusion:
 
 def _commonest_fault(shown: Slice) -> Conclusion:
     layer = max([*LAYERS, None], key=shown.layers.__getitem__)
-    firsts = (score.findings[0] for score in shown.scores if score.findings)
+    firsts = (score.findings[0] for score in shown.counted if score.findings)
     name = Counter(finding.name for finding in firsts if finding.layer == layer).most_common(1)[0][0]
-    tied = [title for each, (title, _most) in LAYERS.items() if shown.layers[each] == shown.layers[layer]]
+    tied = [each for each in LAYERS if shown.layers[each] == shown.layers[layer]]
     next_step = translate(DIAGNOSES[name].check)
     if layer is None:
         where = _("Answers fall short, in a layer that is not known")
         next_step = _("Have the passages graded, to tell a fault of retrieval from one of generation.")
     elif tied[1:]:
-        where = _("Faults begin equally often in %(layers)s", layers=_listed(tied))
+        where = _(
+            "Faults begin equally often in %(layers)s", layers=_listed(LAYERS[each][0] for each in tied)
+        )
     else:
         where = translate(LAYERS[layer][1])
-    finding = ngettext(
-        "%(where)s: %(faults)d of %(num)d case.",
-        "%(where)s: %(faults)d of %(num)d cases.",
-        len(shown.scores),
-        where=where,
-        faults=shown.layers[layer] * max(1, len(tied)),
-    )
+    faults, seen = shown.layers[layer] * max(1, len(tied)), shown.seen_in(tied if layer else ["generation"])
+    if seen == len(shown.scores):
+        finding = ngettext(
+            "%(where)s: %(faults)d of %(num)d case.",
+            "%(where)s: %(faults)d of %(num)d cases.",
+            seen,
+            where=where,
+            faults=faults,
+        )
+    else:
+        finding = ngettext(
+            "%(where)s: %(faults)d of %(num)d measured case.",
+            "%(where)s: %(faults)d of %(num)d measured cases.",
+            seen,
+            where=where,
+            faults=faults,
+        )
     unseen = [
         title for each, (title, _most) in LAYERS.items() if 2 * shown.not_measured[each] > len(shown.scores)
     ]
@@ -129,7 +156,7 @@ def _commonest_fault(shown: Slice) -> Conclusion:
 def of_comparison(compared: ComparedSlice) -> Conclusion:
     """It rests on the headline metrics alone, and holds for all of them together."""
     headlines = list(compared.headlines.values())
-    missed = [catalog.parse(name) for name in compared.unchanged_only]
+    missed = compared.unchanged_only
     if not headlines and not missed:
         finding = _("These runs cannot be compared: no case is measured in both by the same rater.")
         return Conclusion(finding, _("Have both runs labelled by people, or by one judge."))
@@ -139,7 +166,7 @@ def of_comparison(compared: ComparedSlice) -> Conclusion:
     if better := _named(found for found in headlines if found.direction > 0):
         sentences.append(_("Clearly better: %(layers)s.", layers=better))
     by_judge = [found for found in headlines if found.rests_on == "judge"]
-    next_step, open_groups = _next_step(compared), {name.metric.group for name in missed}
+    next_step, open_groups = _next_step(compared), {catalog.parse(name).metric.group for name in missed}
     if by_judge and len(by_judge) == len(headlines):
         sentences.append(_("Only a judge has compared these runs."))
     else:
@@ -149,8 +176,7 @@ def of_comparison(compared: ComparedSlice) -> Conclusion:
         if by_judge:
             next_step = _("Only a judge has compared: %(layers)s.", layers=_named(by_judge)) + f" {next_step}"
     if missed:
-        titles = _(", ").join(name.title for name in missed)
-        sentences.append(_("The answers that changed are not measured: %(metrics)s.", metrics=titles))
+        sentences.append(_of_changed_answers(missed))
     if unseen := [group for group in compared.unmeasured_groups if group not in open_groups]:
         sentences.append(_("Not measured: %(layers)s.", layers=_titles(unseen)))
         if "answer" in unseen and not by_judge and not missed:

@@ -59,7 +59,7 @@ DIAGNOSES = {
     "faithful_to_bad_evidence": Diagnosis(
         "corpus",
         N_("Faithful to outdated or insufficient evidence"),
-        N_("Check that replaced documents leave the index, and that the context holds every key point."),
+        N_("Check that replaced documents leave the index, and that the context holds all the evidence."),
     ),
     "wrongly_refused": Diagnosis(
         "generation",
@@ -84,7 +84,7 @@ DIAGNOSES = {
     "wrong_answer": Diagnosis(
         "generation",
         N_("Wrong or incomplete answer"),
-        N_("Check which key points the answer leaves out, and any limit on its length."),
+        N_("Check what the answer gets wrong or leaves out, and any limit on its length."),
     ),
     "bad_citation": Diagnosis(
         "citation",

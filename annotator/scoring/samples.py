@@ -1,6 +1,6 @@
 """What a run's checks say about one metric: which cases people labelled, and which those speak for."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -10,7 +10,7 @@ import numpy as np
 from annotator.metrics import catalog
 from annotator.metrics.gaps import UNKNOWN, Gap, GapReason, MetricValue
 from annotator.scoring.case_score import CaseScore
-from annotator.stats.correction import CorrectedMean
+from annotator.stats.correction import MIN_SAMPLE, CorrectedMean
 from annotator.stats.intervals import MIN_CASES, Array
 
 Sides = Sequence[CaseScore]  # one case's score in a run, or in each of two runs
@@ -19,7 +19,7 @@ Sides = Sequence[CaseScore]  # one case's score in a run, or in each of two runs
 class Sample(NamedTuple):
     """A check's cases."""
 
-    cases: frozenset[int]
+    cases: Collection[int]  # one check's are in the order of the draw
     drawn_from: frozenset[int]
     is_tuned_on: bool  # the judge was made to fit these cases after the draw, so people's labels stand alone
     runs: frozenset[int] = frozenset()
@@ -53,11 +53,18 @@ class CheckedMetric:
     @cached_property
     def sample(self) -> Sample:
         """The finished checks as one. The cases of a check that get labelled first are no random sample."""
-        done = [sample for sample in self.samples if self._unlabelled.isdisjoint(sample.cases)]
+        done = [part for sample in self.samples if (part := self._finished_part(sample)).cases]
         drawn_from = max((sample.drawn_from for sample in done), key=len, default=frozenset[int]())
         alike = [sample for sample in done if sample.drawn_from == drawn_from]
         cases = frozenset[int]().union(*(sample.cases for sample in alike))
         return Sample(cases, drawn_from, any(sample.is_tuned_on for sample in alike))
+
+    def _finished_part(self, sample: Sample) -> Sample:
+        """Its first cases are a random sample too. They count in tens, so that no hard case picks the end."""
+        for place, case in enumerate(sample.cases):
+            if case in self._unlabelled:
+                return sample._replace(cases=list(sample.cases)[: place - place % MIN_SAMPLE])
+        return sample
 
     @cached_property
     def checked(self) -> list[Sides]:
@@ -71,7 +78,7 @@ class CheckedMetric:
     @cached_property
     def rest(self) -> list[Sides]:
         """The other cases that could have been drawn, and to which people could give a value."""
-        others = self.sample.drawn_from - self.sample.cases
+        others = self.sample.drawn_from.difference(self.sample.cases)
         return [
             sides
             for sides in self.cases

@@ -1,7 +1,7 @@
 """A run's scores: each case's, and their figures by slice. There is no total across layers."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -15,7 +15,7 @@ from annotator.scoring.diagnosis import DIAGNOSES
 from annotator.scoring.figures import Figure, Lean, Reliance
 from annotator.scoring.samples import Sample
 from annotator.scoring.usage import VERSIONS
-from annotator.stats.intervals import Estimate
+from annotator.stats.intervals import MIN_CASES, Estimate
 from annotator.stats.verdict import Verdict
 
 
@@ -26,14 +26,24 @@ class Slice:
     card: "Scorecard" = field(repr=False)
 
     @cached_property
+    def counted(self) -> list[CaseScore]:
+        """The scores behind its totals."""
+        return list(map(self.for_totals, self.scores))
+
+    def for_totals(self, score: CaseScore) -> CaseScore:
+        """A small slice's totals would give away a judge's labels on the test split, so they go without."""
+        is_small = self.name is not None and len(self.scores) < MIN_CASES
+        return score.without_judge if is_small and score.case.key in self.card.test_split else score
+
+    @cached_property
     def figures(self) -> dict[str, Figure]:
         """Of every metric that applies to any case, measured or not."""
-        names = set[str]().union(*(score.measurements for score in self.scores))
+        names = set[str]().union(*(score.measurements for score in self.counted))
         return {name: self.figure(name) for name in catalog.in_order(names)}
 
     @property
     def headlines(self) -> list[str]:
-        measured = Counter(name for score in self.scores for name in score.metrics)
+        measured = Counter(name for score in self.counted for name in score.metrics)
         return catalog.headlines(self.card.k, measured.__getitem__)
 
     @cached_property
@@ -41,8 +51,8 @@ class Slice:
         return {name: figure for name, figure in self.figures.items() if figure.cases}
 
     def figure(self, name: str) -> Figure:
-        figure = figures.plain(name, self.scores)
-        judged = [score for score in self.scores if score.judged_tasks(figure.name)]
+        figure = figures.plain(name, self.counted)
+        judged = [score for score in self.counted if score.judged_tasks(figure.name)]
         if judged:
             figure = replace(
                 figure,
@@ -52,10 +62,10 @@ class Slice:
                 lean=self.card.lean(name),
             )
         if self.card.samples and (judged or figures.is_patchy(figure.cases, figure.gaps)):
-            figure = figures.corrected(name, figure, self.scores, self.card.samples)
+            figure = figures.corrected(name, figure, self.counted, self.card.samples)
         if judged or figure.correction or not figure.gaps:
             return figure
-        return figures.without_reused(name, figure, self.scores)
+        return figures.without_reused(name, figure, self.counted)
 
     def reliance(self, name: catalog.Name, scores: Iterable[CaseScore]) -> list[Reliance]:
         """The judges that the metric rests on in these cases."""
@@ -71,22 +81,30 @@ class Slice:
 
     @cached_property
     def diagnoses(self) -> Counter[str]:
-        return Counter(finding.name for score in self.scores for finding in score.findings)
+        return Counter(finding.name for score in self.counted for finding in score.findings)
 
     @cached_property
     def layers(self) -> Counter[str | None]:
         """Each faulty case once, under the layer where its fault begins, or None where that is not known."""
-        return Counter(score.findings[0].layer for score in self.scores if score.findings)
+        return Counter(score.findings[0].layer for score in self.counted if score.findings)
 
     @cached_property
     def not_measured(self) -> Counter[str]:
         """By layer, the cases of which nothing can be said."""
-        return Counter(layer for score in self.scores for layer in score.not_measured)
+        return Counter(layer for score in self.counted for layer in score.not_measured)
+
+    def seen_in(self, layers: Collection[str]) -> int:
+        """The cases that have a fault, or in which one could have been seen in these layers."""
+        return sum(bool(score.findings) or any(map(score.is_seen_in, layers)) for score in self.counted)
+
+    @property
+    def has_citations(self) -> bool:
+        return any(score.graded.answer.cited for score in self.scores)
 
     @cached_property
     def sound(self) -> int:
         """The cases in which every layer was seen, and none had a fault."""
-        return sum(not score.findings and not score.not_measured for score in self.scores)
+        return sum(not score.findings and not score.not_measured for score in self.counted)
 
     def as_json(self) -> dict[str, Any]:
         unmeasured = (item for item in self.figures.items() if not item[1].cases)
@@ -109,6 +127,7 @@ class Scorecard:
     scores: list[CaseScore]
     read_unanswered: Callable[[], list[Case]]
     samples: list[Sample]  # one for each check
+    test_split: frozenset[int]
     verdict: Callable[[Rater, str, str | None], Verdict]
     lean: Callable[[str], Lean | None]  # by metric
 

@@ -46,7 +46,8 @@ class Scorer:
     def __init__(self, project: Project, judge: str | None = None) -> None:
         self.project, self.tasks = project, tasks.load(project)
         self.judges = JudgeChoice(project, judge)
-        self._hidden = set(test_split.hidden_cases(project))
+        self._test_split = frozenset(test_split.hidden_cases(project))
+        self._hidden = set(self._test_split)
         self._exclusions = tuning.exclusions_by_judge(project)
         self._labelled_by_both = cache(self._read_labelled_by_both)
         self._lean = cache(self._work_out_lean)
@@ -137,6 +138,7 @@ class Scorer:
             scores,
             partial(self._unanswered, run),
             [self._sample(check, judges) for check in checks.of_run(self.project, run.key)],
+            self._test_split,
             self.judges.verdict,
             partial(self._lean, tuple(judges.items()), k, level),
         )
@@ -155,7 +157,7 @@ class Scorer:
         )
         sampled = frozenset(filter(None, (check.run, check.against)))
         asked = frozenset(name for task in check.tasks or self.tasks for name in related_tasks(task))
-        return Sample(frozenset(check.cases), frozenset(check.order), is_tuned_on, sampled, asked)
+        return Sample(check.cases, frozenset(check.order), is_tuned_on, sampled, asked)
 
     def _work_out_lean(
         self, judges: tuple[tuple[str, Rater], ...], k: int, level: Granularity, metric: str

@@ -10,7 +10,9 @@ from scipy import stats
 
 from annotator import scoring
 from annotator.blindness import test_split
+from annotator.scoring import trend
 from annotator.store import dossiers
+from annotator.store.checks import of_run
 from tests.benchmarks import checks
 from tests.experts import trace
 from tests.stored import hide
@@ -66,6 +68,10 @@ def by_the_formula(people, judge, sample):
     return pytest.approx([theta, theta - half, theta + half])
 
 
+def drawn(project):
+    return [IDS[key - 1] for key in of_run(project, 2)[0].cases]
+
+
 def numbers(figure):
     return [figure["value"], figure["low"], figure["high"]]
 
@@ -88,15 +94,16 @@ def test_two_runs_are_compared_by_one_rater(study, score, annotator):
     assert "cannot be compared" in annotator("score", "v2", "--against", "v1", "--judge", "none").stdout
 
 
-def test_a_finished_check_corrects_the_figure_and_the_gate_accepts_it(study, score, annotator, lead):
+def test_a_finished_check_corrects_the_figure_and_the_gate_accepts_it(study, project, score, annotator, lead):
     Path("gate.toml").write_text('[[limit]]\nmetric = "key_point_coverage"\nmin = 0.1')
-    sample = annotator("sample", "v2", "-n", 20).stdout.split()
-    study.label("v2", sample[:19])
+    annotator("sample", "v2", "-n", 20)
+    sample = drawn(project)
+    study.label("v2", sample[1:])
     assert coverage(score(run="v2"))["rests_on"] == "judge"
     assert "not trusted" in annotator("check", fails=True).stdout
     assert "Its check waits for people's labels on 1 case." in lead.read("/runs/2")
     # Cases outside the check are no random sample, so people's labels on them change nothing.
-    study.label("v2", [sample[19], *[id for id in IDS if id not in sample][:5]])
+    study.label("v2", [sample[0], *[id for id in IDS if id not in sample][:5]])
     figure = coverage(score(run="v2"))
     assert (figure["rests_on"], figure["cases"], figure["check"]["checked"]) == ("corrected", 80, 20)
     assert numbers(figure) == by_the_formula(study.people["v2"], study.judge["v2"], sample)
@@ -256,9 +263,36 @@ def test_an_expert_s_check_of_a_log_corrects_a_lenient_judge(load, lead, expert,
     assert f"in c{kept - 1}" in lead.read(f"/runs/1/cases/{kept}")
 
 
-def test_without_a_judge_a_check_outweighs_the_cases_that_happen_to_be_labelled(load, annotator, score):
+def test_an_enlarged_check_keeps_the_figure_of_its_finished_part(study, project, annotator, score, lead):
+    study.label("v2", annotator("sample", "v2", "-n", 10).stdout.split())
+    before = coverage(score(run="v2"))
+    annotator("sample", "v2", "-n", 30)
+    study.label("v2", drawn(project)[10:15])
+    assert before["rests_on"] == "corrected" and numbers(coverage(score(run="v2"))) == numbers(before)
+    assert "Its check waits for people's labels on 15 cases." in lead.read("/runs/2")
+
+
+def test_a_small_slice_s_totals_do_not_change_with_a_judge_s_hidden_labels(study, project, load, score, lead):
+    load("cases", [{"id": id, "question": f"{id}?", "slice": "rare"} for id in ("c0", "c2")])
+    hide(project, 1, 2)
+    seen = []
+    for covered in ({"c0": 0, "c1": 5}, {"c0": 5, "c1": 0}):
+        study.judge["v2"] |= covered
+        study.label("v2", IDS[:2], role="judge")
+        pages = [
+            lead.read(f"/runs/2{page}") for page in ("", "?slice=rare", "/compare?baseline=1&slice=rare")
+        ]
+        found = score("--against", "v1", run="v2")
+        seen.append([pages, found["slices"][1], found["comparison"]["slices"][1]])
+    assert seen[0] == seen[1] and seen[0][1]["metrics"]["key_point_coverage"]["cases"] == 1
+
+
+def test_a_check_outweighs_the_cases_that_happen_to_be_labelled(load, project, annotator, score, lead):
     study = Study(load)
     sample = annotator("sample", "v2", "--task", "coverage").stdout.split()
     study.label("v2", {*sample, *(id for id in IDS if study.people["v2"][id] >= 2)})
     figure = coverage(score(run="v2"))
     assert figure["value"] == pytest.approx(np.mean([study.people["v2"][id] for id in sample]) / 5)
+    annotator("judge", "baseline", "--run", "v2", "--task", "coverage")
+    assert trend.load(project, 5, 2).lines["key_point_coverage"][0].estimate.value == figure["value"]
+    assert f"Key-point coverage {figure['value']:.2f}" in lead.read("/runs/2")

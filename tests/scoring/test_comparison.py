@@ -117,7 +117,9 @@ def test_unchanged_answers_alone_do_not_speak_for_a_run(run, grade, load, annota
     load("run", rows, "--name", "v2")
     told = annotator("score", "v2", "--against", "v1").stdout
     assert "The answers that changed are not measured: Right answers. Draw a check" in told
-    assert "correctness           not measured: unchanged answers" in annotator("score", "v2").stdout
+    told = annotator("score", "v2").stdout
+    assert told.startswith("The answers that changed are not measured: Right answers. Draw a check")
+    assert "correctness           not measured: unchanged answers" in told
     grade("v2", [{"case_id": id, "task": "correctness", "label": "wrong"} for id in IDS[8:]])
     assert "1.00 → 0.67" in annotator("score", "v2", "--against", "v1").stdout
     assert "correctness           0.67" in annotator("score", "v2").stdout
