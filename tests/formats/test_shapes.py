@@ -427,6 +427,7 @@ def test_what_stands_around_the_rows_is_named_unless_it_is_taken():
     assert "left out: parent.context, parent.parent.title." in read(saved, "cases").notes[0]
     taken = read(saved, "cases", columns={"relevant_passages": "parent.context"})
     assert "left out: parent.parent.title." in taken.notes[0]
+    assert not taken.cases[0].metadata
 
 
 def test_a_star_matches_an_objects_own_keys_and_not_those_around_it():
@@ -481,3 +482,23 @@ def test_a_question_that_comes_again_with_other_spacing_or_marks_is_a_second_cas
     assert [answer.case.repeat for answer in read(rows).answers] == [0, 1]
     cases = read(rows, "cases", columns={"expected_answer": "answer"}).cases
     assert [case.repeat for case in cases] == [0, 1]
+
+
+@pytest.mark.parametrize(
+    "row",
+    [
+        {"inputs.question": Q, "inputs.wanted": "5", "outputs.answer": A, "line": 0},
+        {"inputs": {"question": Q, "wanted": "5"}, "outputs.answer": A, "input.x": None, "line": 0},
+    ],
+)
+def test_what_a_tools_mapping_passes_over_is_named(row):
+    assert read([row]).notes[-1].endswith("(--column): inputs.wanted, line.")
+    taken = read([row], columns={"expected_answer": "inputs.wanted"})
+    assert taken.cases[0].expected_answer == "5"
+    assert taken.notes[-1].endswith("(--column): line.")
+
+
+def test_an_expected_answer_that_spells_a_list_is_said_to_become_lines():
+    records = read(as_csv([{"question": Q, "expected_answer": "['Five', 'Six']"}]), "cases")
+    assert records.cases[0].expected_answer == "Five\nSix"
+    assert "each item became a line" in records.notes[0]

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from fnmatch import fnmatchcase
+from functools import partial
 
 from annotator.errors import Refused
 from annotator.formats import tools
@@ -12,6 +13,7 @@ from annotator.formats.read.fields import DOC_LISTS, FIELDS, folded, match_colum
 from annotator.formats.read.lines import Line, Table, Values, at, refusal
 from annotator.formats.read.nesting import dig
 from annotator.formats.read.options import ReadOptions
+from annotator.formats.read.unread import unread_columns
 from annotator.formats.tools.mapping import Tool
 from annotator.language import _, ngettext
 
@@ -164,8 +166,8 @@ def _chosen_fields(row: Values, columns: Mapping[str, str]) -> Values:
 
 def _mapped(row: Values, kind: Kind, columns: Mapping[str, str]) -> Values:
     gone = {column for field, column in match_columns(kind, tuple(row)).items() if field in columns}
-    gone |= {usual_names.PARENT} if isinstance(row.get(usual_names.PARENT), dict) else set()
     used = set(map(folded, columns.values()))
+    used |= {usual_names.PARENT} if isinstance(row.get(usual_names.PARENT), dict) else set()
     used |= {folded(c) for path in columns.values() if "*" in path for c in row if fnmatchcase(c, path)}
     kept = {
         column: value for column, value in row.items() if column not in gone and folded(column) not in used
@@ -177,17 +179,23 @@ def _mapped(row: Values, kind: Kind, columns: Mapping[str, str]) -> Values:
     return kept | _chosen_fields(row, columns)
 
 
+def _tool_row(tool: Tool, theirs: Values, columns: Mapping[str, str], usual: dict[str, str]) -> Values:
+    chosen, found = _chosen_fields(theirs, columns), _chosen_fields(theirs, usual)
+    if chosen.keys() & {"id", "case_id"}:
+        chosen |= {"case_id": chosen.pop("id", None) or chosen.get("case_id"), "_tool_id": False}
+    found |= {"_tool_id": True} if "case_id" in found else {}
+    used = {usual_names.PARENT, *usual.values(), *columns.values()} - FIELDS["run"].keys()
+    row = tools.our_row(tool, theirs, chosen, found)
+    return {column: value for column, value in row.items() if column not in used}
+
+
 def _as_tool_file(tool: Tool, table: Table, kind: Kind, options: ReadOptions, usual: dict[str, str]) -> Table:
+    our_row = partial(_tool_row, tool, columns=options.columns, usual=usual)
+    gathered = tool.gather(table.lines) if tool.gather else table.lines
     lines = []
-    used = {usual_names.PARENT, *usual.values(), *options.columns.values()} - FIELDS["run"].keys()
-    for where, theirs in tool.gather(table.lines) if tool.gather else table.lines:
-        chosen, found = _chosen_fields(theirs, options.columns), _chosen_fields(theirs, usual)
-        if chosen.keys() & {"id", "case_id"}:
-            chosen |= {"case_id": chosen.pop("id", None) or chosen.get("case_id"), "_tool_id": False}
-        found |= {"_tool_id": True} if "case_id" in found else {}
+    for where, theirs in gathered:
         with at(where):
-            row = tools.our_row(tool, theirs, chosen, found)
-        lines.append(Line(where, {column: value for column, value in row.items() if column not in used}))
+            lines.append(Line(where, our_row(theirs)))
     # A file with gold under our own names is the user's, whichever tool's names it also has.
     has_our_gold = tool.hand_made and _OUR_GOLD & match_columns("cases", tuple(table.lines[0].values)).keys()
     notes = [*table.notes, _("Read as a file of %(tool)s.", tool=tool.name)]
@@ -196,6 +204,13 @@ def _as_tool_file(tool: Tool, table: Table, kind: Kind, options: ReadOptions, us
     )
     if kind == "labels":
         return Table(table.name, list(_labels(lines, options)), notes)
+    if unread := unread_columns([line.values for line in gathered[: usual_names.SAMPLE]], our_row):
+        notes.append(
+            _(
+                "These fields are left out, unless you say what they hold (--column): %(paths).400s.",
+                paths=", ".join(unread),
+            )
+        )
     if kind == "cases":
         if any(row.get("answer") or row.get("retrieved") for _where, row in lines):
             notes.append(

@@ -190,7 +190,7 @@ def _case(records: Records, where: str, row: Row, ref: CaseRef) -> CaseRecord:
         if field in row and cells.says_nothing(written := row.peek(field)):
             row.take(field, str)
             records.remarks.add(where, _("“%(text)s” was read as an empty cell.", text=written.strip()))
-    if isinstance(expected := row.peek("expected_answer"), list) and len(expected) > 1:
+    if isinstance(expected := cells.structured(row.peek("expected_answer")), list) and len(expected) > 1:
         records.remarks.add(where, _("The expected answer is a list, and each item became a line of it."))
     case = bare_case(where, row, ref)
     if case.expected_answer.casefold() in ("-", "/", "—", "n/a"):  # whereas "None" may be the answer
