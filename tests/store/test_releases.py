@@ -35,14 +35,18 @@ def kept(release):
     return json.loads((RELEASES / f"{release}.json").read_text())
 
 
-@pytest.mark.parametrize("release", ["0.1.0"])
-def test_every_row_is_there_and_a_backup_was_made(project, kept):
+@pytest.mark.parametrize("release", ["0.1.0", "0.2.0"])
+def test_every_row_is_there(project, kept):
     assert {name: project.value(f"select count(*) from {RENAMED.get(name, name)}") for name in kept} == kept
+
+
+@pytest.mark.parametrize("release", ["0.1.0"])
+def test_a_backup_is_made_before_the_format_changes(project):
     (backup,) = project.path.parent.glob("*.backup")
     assert b"CREATE TABLE reveals" in backup.read_bytes()
 
 
-@pytest.mark.parametrize("release", ["0.1.0", "0.1.0-tuned"])
+@pytest.mark.parametrize("release", ["0.1.0", "0.1.0-tuned", "0.2.0"])
 def test_the_gold_is_the_same(project):
     assert exporting.gold(project).content == exporting.gold(project, release="kept").content
 
@@ -75,7 +79,7 @@ def test_the_split_the_samples_and_what_judges_were_tuned_on_are_the_same(projec
     }
 
 
-@pytest.mark.parametrize("release", ["0.1.0"])
+@pytest.mark.parametrize("release", ["0.1.0", "0.2.0"])
 def test_every_page_opens(project, lead):
     test_split.decide(project, draw=True)
     pages = list(crawl(lead))
