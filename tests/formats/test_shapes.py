@@ -502,3 +502,15 @@ def test_an_expected_answer_that_spells_a_list_is_said_to_become_lines():
     records = read(as_csv([{"question": Q, "expected_answer": "['Five', 'Six']"}]), "cases")
     assert records.cases[0].expected_answer == "Five\nSix"
     assert "each item became a line" in records.notes[0]
+
+
+def test_a_listed_expected_answer_is_never_taken_for_an_empty_cell():
+    assert read([{"question": Q, "expected_answer": ["N/A"]}], "cases").cases[0].expected_answer == "N/A"
+
+
+def test_contexts_that_are_taken_as_gold_are_not_said_to_be_left_out():
+    rows = [{"question": Q, "ground_truth": A, "contexts": [P]}]
+    assert "were left out" in read(rows, "cases").notes[-1]
+    assert read(rows, "cases", columns={"relevant_passages": "contexts"}).notes == [
+        "Read as a file of Ragas."
+    ]

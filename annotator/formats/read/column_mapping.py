@@ -212,7 +212,8 @@ def _as_tool_file(tool: Tool, table: Table, kind: Kind, options: ReadOptions, us
             )
         )
     if kind == "cases":
-        if any(row.get("answer") or row.get("retrieved") for _where, row in lines):
+        others = (row for _where, row in lines if row.get("retrieved") != row.get("relevant_passages"))
+        if any(row.get("answer") for _where, row in lines) or any(row.get("retrieved") for row in others):
             notes.append(
                 _("Its answers and retrieved passages were left out. Import it as a run to get them.")
             )

@@ -193,7 +193,8 @@ def _case(records: Records, where: str, row: Row, ref: CaseRef) -> CaseRecord:
     if isinstance(expected := cells.structured(row.peek("expected_answer")), list) and len(expected) > 1:
         records.remarks.add(where, _("The expected answer is a list, and each item became a line of it."))
     case = bare_case(where, row, ref)
-    if case.expected_answer.casefold() in ("-", "/", "—", "n/a"):  # whereas "None" may be the answer
+    # People type these into an empty cell. "None" may be the answer, and so may whatever a list holds.
+    if isinstance(expected, str) and case.expected_answer.casefold() in ("-", "/", "—", "n/a"):
         records.remarks.add(where, _("“%(text)s” was read as an empty cell.", text=case.expected_answer))
         case.expected_answer = ""
     case.suggested = bool(row.take("_suggested", cells.yes_no)) or case.source == "synthetic"
