@@ -185,10 +185,11 @@ def test_a_runs_items_outside_the_rule_are_counted_and_then_asked(study, lead):
     hop_study(study)
     study.answers(60, "v2", slice=lambda case: None)
     study.say("judge", "C" * 59 + "?", run="v2")
-    assert "judge Correctness 47 0 0 Ask people about 13 items" in lead.read("/runs/2")
+    assert 'hx-get="/calibration/queue/2"' in lead.get("/runs/2").text
+    assert "judge Correctness 47 0 0 Ask people about 13 items" in lead.read("/calibration/queue/2")
     before = study.judge()
     lead.post("/calibration/queue/2", data={"judge": study.key("judge"), "task": "correctness"})
-    assert "judge Correctness 47 0 13 0" in lead.read("/runs/2")
+    assert "judge Correctness 47 0 13 0" in lead.read("/calibration/queue/2")
     study.say("ann", "W" * 12, run="v2")
-    assert "judge Correctness 47 12 1 0" in lead.read("/runs/2")
+    assert "judge Correctness 47 12 1 0" in lead.read("/calibration/queue/2")
     assert study.judge() == before

@@ -18,7 +18,6 @@ from annotator.web.calibration import (
 blueprint = Blueprint("calibration", __name__, url_prefix="/calibration")
 blueprint.add_app_template_global(arguments.calibration_url)
 blueprint.add_app_template_global(panels.panel_choices)
-blueprint.add_app_template_global(left_to_people.queues_of)
 blueprint.record_once(
     lambda state: state.app.jinja_env.globals.update(calibration_advice=advice, calibration_steps=next_steps)
 )
@@ -39,4 +38,5 @@ blueprint.route("/limits", methods=["GET", "POST"])(limits.limits)
 blueprint.post("/limits/kept")(limits.keep)
 blueprint.route("/panel", methods=["GET", "POST"])(panels.panel)
 blueprint.post("/panel/remove")(panels.remove_panel)
+blueprint.get("/queue/<int:run>")(left_to_people.queue)
 blueprint.post("/queue/<int:run>")(left_to_people.ask)
