@@ -1,8 +1,7 @@
 """Looking at what a project has stored, past all that the pages hold back."""
 
-from annotator.store import exposures
 from annotator.blindness import totals
-from annotator.store import dossiers, runs
+from annotator.store import dossiers, exposures, runs
 
 
 def judged_dossiers(project, keys=None):

@@ -1,10 +1,10 @@
 """Judges' labels for counting. Whatever shows one of them singly must go through `judge_labels.hand_out`."""
 
-from annotator.blindness import test_split
 from collections.abc import Iterable, Mapping
 
 from msgspec.structs import replace
 
+from annotator.blindness import test_split
 from annotator.language import _
 from annotator.model.gold import as_judges_were_seen, blind_gold, judge_values
 from annotator.model.material import Materials, digest
@@ -28,9 +28,10 @@ def for_verdicts(project: Project, until: int | None = None) -> list[Dossier]:
     """
     reader, found = _Reader(project), []
     with project.reading():
-        keys = {*cases.to_label(project), *cases.retired(project)}
         # The totals of the test split are in view too, and could be bettered by retiring its cases.
-        keys -= set(cases.retired(project)) - exposures.cases_with_judge_seen(project) - test_split.hidden_cases(project)
+        in_view = exposures.cases_with_judge_seen(project) | test_split.hidden_cases(project)
+        retired = set(cases.retired(project))
+        keys = (set(cases.to_label(project)) - retired) | (retired & in_view)
         for dossier in dossiers.load(project, keys, runs=exposures.retired_runs_with_judge_seen(project)):
             dossier = judge_labels.added_to(project, _without_chosen(as_judges_were_seen(dossier)))
             if until is not None:
