@@ -35,6 +35,7 @@ class FileOptions(TypedDict, total=False):
     rows_under: str  # --rows
     encoding: str
     sheet: str
+    skip_unreadable: bool
     overwrite: bool
     dry_run: bool
 
@@ -90,14 +91,9 @@ class Annotator:
         return self._add(rows, "cases", options)
 
     def add_corpus(
-        self,
-        rows: Rows,
-        *,
-        version: str | None = None,
-        skip_unreadable: bool = False,
-        **options: Unpack[FileOptions],
+        self, rows: Rows, *, version: str | None = None, **options: Unpack[FileOptions]
     ) -> Summary:
-        return self._add(rows, "corpus", {**options, "version": version, "skip_unreadable": skip_unreadable})
+        return self._add(rows, "corpus", {**options, "version": version})
 
     def add_run(
         self, rows: Rows, *, name: str, case: str | None = None, **options: Unpack[RunOptions]

@@ -54,6 +54,9 @@ def _file_options(command: Callable[..., None]) -> Callable[..., None]:
         click.option("--rows", metavar="PATH", help="The key or dotted path that the rows stand under."),
         click.option("--encoding", help="Such as gbk or cp1252. Default: detected."),
         click.option("--sheet", help="The sheet of a workbook."),
+        click.option(
+            "--skip-unreadable", is_flag=True, help="Go on without the rows or documents that cannot be read."
+        ),
         click.option("--dry-run", is_flag=True, help="Show what would come in, and save nothing."),
         click.option(
             "--overwrite",
@@ -163,7 +166,6 @@ def cases(project: Project, **options: Any) -> None:
 @import_group.command()
 @_file_options
 @click.option("--version", help="Start this version, which replaces the current one. Default: add to that.")
-@click.option("--skip-unreadable", is_flag=True, help="Go on without the documents that cannot be read.")
 @with_project(create=True)
 def corpus(project: Project, **options: Any) -> None:
     """Import chunks, or a folder of Markdown, text, HTML, docx and PDF files."""

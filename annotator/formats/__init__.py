@@ -23,9 +23,9 @@ from annotator.formats.read import (
     trec,
 )
 from annotator.formats.read.column_mapping import has_field, is_qrels, with_our_names
-from annotator.formats.read.fields import Row, folded, with_strings_whole
+from annotator.formats.read.fields import Incomplete, Row, folded, with_strings_whole
 from annotator.formats.read.json_rows import as_line
-from annotator.formats.read.lines import Table, at, at_item, refusal
+from annotator.formats.read.lines import Line, Table, Unreadable, at, at_item, refusal
 from annotator.formats.read.options import DEFAULTS, ReadOptions, counted
 from annotator.language import _, ngettext
 
@@ -75,6 +75,10 @@ def read_text(text: str, kind: Kind, options: ReadOptions = DEFAULTS) -> Records
 
 
 def read_table(table: Table, kind: Kind, options: ReadOptions) -> Records:
+    # The lines of an export depend on each other: without a ruling, the labels before it would be gold.
+    if table.broken and (not table.lines or gold.is_exported(table.lines[0].values)):
+        raise refusal(*table.broken[0])
+    table = replace(table, notes=table.notes + _left_out(table.broken, options))
     table = shapes.find_rows(table, kind, options)
     if not table.lines:
         raise refusal(table.name, _("There are no rows to import."))
@@ -82,6 +86,19 @@ def read_table(table: Table, kind: Kind, options: ReadOptions) -> Records:
     records.name = table.name
     records.digest = digest_of(table.digest, kind, Chosen(replace(options, name=None, progress=None)))
     return records
+
+
+def _left_out(rows: list[tuple[str, str]], options: ReadOptions) -> list[str]:
+    """A note on each row that cannot be read, if the user has chosen to go on without such rows."""
+    causes = [str(refusal(where, cause)) for where, cause in dict(rows).items()]
+    if causes and not options.skip_unreadable:
+        way_on = ngettext(
+            "You can go on without this row (--skip-unreadable).",
+            "You can go on without the %(num)d rows that cannot be read (--skip-unreadable).",
+            len(causes),
+        )
+        raise Unreadable(f"{causes[0]} {way_on}")
+    return [_("Left out: %(cause)s", cause=cause) for cause in causes]
 
 
 def _read_plain(table: Table, kind: Kind, options: ReadOptions) -> Records:
@@ -94,12 +111,7 @@ def _read_plain(table: Table, kind: Kind, options: ReadOptions) -> Records:
         )
         raise refusal(table.name, cause)
     records = Records(notes=ours.notes, escaped_ids="Q0" in table.lines[0].values)
-    doubtful: list[str] = []
-    for where, values in counted(ours.lines, options.progress):
-        with at(where):
-            if table.has_lists and kind in ("cases", "run"):
-                values = with_strings_whole(kind, values, doubtful)
-            _READERS[kind](records, where, Row(kind, values), options)
+    doubtful = _add_rows(records, ours.lines, table.has_lists, kind, options)
     if kind == "labels":
         trec.settle_scale(records.labels, table.name, options, is_qrels(table))
     if kind == "run" and not any(a.text or a.retrieved or a.reranked or a.claims for a in records.answers):
@@ -115,6 +127,30 @@ def _read_plain(table: Table, kind: Kind, options: ReadOptions) -> Records:
         asked_again.number_cases(records)
     records.notes += _notes(records, doubtful, options)
     return records
+
+
+def _add_rows(
+    records: Records, lines: list[Line], has_lists: bool, kind: Kind, options: ReadOptions
+) -> list[str]:
+    """Returns the strings that were read as one item, but may mean several."""
+    doubtful: list[str] = []
+    incomplete: list[tuple[str, str]] = []
+    for where, values in counted(lines, options.progress):
+        with at(where):
+            if has_lists and kind in ("cases", "run"):
+                values = with_strings_whole(kind, values, doubtful)
+            try:
+                _READERS[kind](records, where, Row(kind, values), options)
+            except Incomplete as cause:
+                incomplete.append((where, str(cause)))
+    if incomplete and len(incomplete) == len(lines):
+        raise refusal(*incomplete[0])
+    if options.as_log:  # traffic has many such rows, so they are only counted
+        for where, _cause in incomplete:
+            records.remarks.add(where, _("The row has no question, and is left out."))
+    else:
+        records.notes += _left_out(incomplete, options)
+    return doubtful
 
 
 def _notes(records: Records, doubtful: list[str], options: ReadOptions) -> Iterator[str]:
@@ -191,6 +227,7 @@ def _read_benchmark(folder: Path, kind: Kind, options: ReadOptions) -> Records:
         queries, file = read_file(folder / "queries.jsonl", kind, options), folder / "corpus.jsonl"
         corpus = read_file(file, "corpus", options) if file.is_file() else Records()
         records.cases, records.chunks = [case for case in queries.cases if case.id in judged], corpus.chunks
+        records.notes += queries.notes + corpus.notes
         records.digest += queries.digest + corpus.digest
         for label in records.labels:
             label.role = "fallback"

@@ -41,6 +41,8 @@ def add(batch: Batch, records: list[AnswerRecord], cuts: list[Cut]) -> None:
     first_key = runs.next_answer_key(batch.project)
     first_place = _first_place(records, batch.options)
     added: list[Untied] = []
+    # Rows are compared with each other, since experts may have edited the stored claims.
+    claims_in_file: dict[tuple[int, str], list[GivenClaim]] = {}
     for record, its_cut in zip(counted(records, batch.options.progress), cuts, strict=True):
         with at(record.where):
             name = record.run or batch.options.run
@@ -53,8 +55,11 @@ def add(batch: Batch, records: list[AnswerRecord], cuts: list[Cut]) -> None:
             untied = _answer(batch, dossier, known_runs[name], record, its_cut, key, first_place)
             answer = untied.answer
             earlier = next((other for other in dossier.answers if other.run == answer.run), None)
-            if earlier and not _is_same(earlier, answer):
-                if earlier.key >= first_key:
+            has_other_claims = (
+                claims_in_file.setdefault((dossier.case.key, name), untied.claims) != untied.claims
+            )
+            if earlier and (has_other_claims or not _is_same(earlier, answer)):
+                if has_other_claims or earlier.key >= first_key:
                     message = _(
                         "The file answers the case “%(id)s” twice. A run has one answer for each case. "
                         "If it holds several systems, name their column (--column run=COLUMN).",

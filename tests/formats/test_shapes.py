@@ -459,7 +459,7 @@ def test_tab_separated_files_are_read_with_or_without_quoting(cells_as_written, 
 
 def test_an_empty_question_and_other_fields_are_explained_for_a_run_and_for_a_log():
     rows = [{"question": Q, "answer": A, "timestamp": "2026-10-01"}, {"question": "", "answer": A}]
-    with pytest.raises(Refused, match=r"question is empty.*log"):
+    with pytest.raises(Refused, match=r"“question” is empty"):
         read(rows)
     assert "filter by short ones: timestamp." in read(rows, as_log=True).notes[0]
 
@@ -506,6 +506,7 @@ def test_an_expected_answer_that_spells_a_list_is_said_to_become_lines():
 
 def test_a_listed_expected_answer_is_never_taken_for_an_empty_cell():
     assert read([{"question": Q, "expected_answer": ["N/A"]}], "cases").cases[0].expected_answer == "N/A"
+    assert read([{"question": Q, "expected_answer": "N/A"}], "cases").cases[0].expected_answer == "N/A"
 
 
 def test_contexts_that_are_taken_as_gold_are_not_said_to_be_left_out():

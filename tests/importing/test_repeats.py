@@ -6,7 +6,8 @@ import pytest
 from msgspec.structs import replace
 
 from annotator import api
-from annotator.store import cases, imports, raters
+from annotator.store import cases, dossiers, imports, raters
+from tests.experts import trace
 
 OLD = {"id": "k", "doc_id": "d", "text": "Leave is 10 days. Ask HR."}
 CASE = {"id": "q", "question": "Leave?"}
@@ -114,3 +115,21 @@ def test_a_file_that_the_first_release_imported_is_still_a_repeat(load, project)
     with project.writing():
         imports.remember(project, "22e8d803c3f3421096751ee266ce392c48cad1ee3bf03943bb1a4d3cf6ee5391")
     assert "already imported" in load("cases", [CASE]).stderr
+
+
+def test_a_row_with_other_claims_is_no_repeat(opened):
+    rows = [{"question": "Pay?", "answer": "Soon, in cash.", "claims": [c]} for c in ("Soon", "in cash")]
+    with pytest.raises(api.Refused, match="twice"):
+        opened.add_run([row | {"case_id": "p"} for row in rows], name="two")
+    summary = opened.add_run([*rows, rows[0]], name="two")
+    assert summary.added["answers"] == 2
+    assert "1 row repeats an earlier one, and was left out." in summary.notes
+    assert opened.add_run(rows, name="two").added["answers"] == 0
+
+
+def test_a_run_is_still_a_repeat_once_its_claims_are_edited(project, load, expert):
+    row = trace(answer="Five [1]. Ask HR.") | {"claims": ["Five [1].", "Ask HR."]}
+    load("run", [row], "--name", "v1")
+    expert("a").do_evidence().act("/label/1/1/claims/1/merge")
+    load("run", [row, row], "--name", "v1")
+    assert [claim.text for claim in dossiers.one(project, 1).answers[0].claims] == ["Five [1]. Ask HR."]

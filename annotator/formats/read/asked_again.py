@@ -20,7 +20,8 @@ def number_answers(records: Records) -> None:
         ref = replace(answer.case, history=answer.case.history or (() if has_history else None))
         passages = [(hit.id, hit.text, hit.doc_id) for hit in answer.retrieved]
         others = earlier.setdefault((_as_matched(ref), answer.run), {})
-        repeat = others.setdefault((answer.text, expected.get(answer.where), *passages), len(others))
+        gist = (answer.text, repr(answer.claims), expected.get(answer.where), *passages)
+        repeat = others.setdefault(gist, len(others))
         answer.case = replace(ref, repeat=repeat)
     of_row = {answer.where: answer for answer in records.answers}
     for case in records.cases:

@@ -10,7 +10,7 @@ from pathlib import Path
 from annotator.errors import Refused
 from annotator.formats.parsed import Records, SourceRecord
 from annotator.formats.read.fields import match_columns
-from annotator.formats.read.lines import check_unpacked_size, decode, refusal
+from annotator.formats.read.lines import Unreadable, check_unpacked_size, decode, refusal
 from annotator.formats.read.options import ReadOptions, counted
 from annotator.formats.read.tables import load, read_bytes
 from annotator.language import N_, _
@@ -24,10 +24,6 @@ _CUTS = (r"\n", r"[。！？]|[.!?]\s", r"\s")
 _LOOKALIKES = re.compile("[\u2e80-\u2fdf\ufb00-\ufb06]")  # a font gives ⼯ for 工, and ﬁ for fi
 _NO_TEXT = N_("No text was found in %(files)s. A scan needs OCR first.")
 _OTHER_FORMAT = N_("Left out, as not Markdown, text, HTML, docx or PDF: %(files).500s.")
-
-
-class Unreadable(Refused):
-    """Some of a folder's documents cannot be read. `skip_unreadable` would import the others."""
 
 
 def holds_documents(path: Path, options: ReadOptions) -> bool:

@@ -139,7 +139,13 @@ def with_strings_whole(kind: str, values: dict[str, Any], doubtful: list[str]) -
             lists[column] = items
             if len(cells.terms(values[column])) > len(cells.terms(items)):
                 doubtful.append(values[column])
+        elif field == "expected_answer" and cells.says_nothing(values[column]):
+            lists[column] = [values[column]]  # JSON has null for an empty cell, so "N/A" is meant
     return values | lists
+
+
+class Incomplete(Refused):
+    """A row lacks what no row can do without, such as its question. Nothing of it has been read."""
 
 
 class Row:
@@ -173,10 +179,10 @@ class Row:
         if field not in self:
             columns = ", ".join(map(str, self._values))
             message = _("There is no “%(field)s”, only: %(columns).300s.", field=field, columns=columns)
-            raise Refused(message + self._way_out(field))
+            raise Incomplete(message + self._way_out(field))
         value = self.take(field, read)
         if value is None:
-            raise Refused(_("“%(field)s” is empty.", field=field))
+            raise Incomplete(_("“%(field)s” is empty.", field=field))
         return value
 
     def _way_out(self, field: str) -> str:

@@ -7,16 +7,40 @@ from typing import Any
 
 from annotator.errors import Refused
 from annotator.formats.read import cells
-from annotator.formats.read.lines import Line, at_item, at_line, refusal
+from annotator.formats.read.lines import Line, Table, at_item, at_line, refusal
 from annotator.formats.read.options import MAX_LINE_MB, MB
 from annotator.language import _
 
 _DECODER = json.JSONDecoder(parse_float=cells.json_float, parse_constant=lambda _constant: None)
 _NEXT_VALUE = re.compile(r"(?:#|//).*|[^\s,\ufeff]")
 _SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
+_OBJECT_LINE = re.compile(r"\{.*\}\s*")
 
 
-def json_lines(text: str, name: str) -> list[Line]:
+def json_table(text: str, name: str) -> Table:
+    try:
+        return Table(name, _lines(text, name), has_lists=True)
+    except Refused:
+        # Only in JSONL is it certain where the row after a broken one begins.
+        rows = {number: row for number, row in enumerate(text.split("\n"), 1) if row.strip()}
+        if 2 * sum(bool(_OBJECT_LINE.fullmatch(row)) for row in rows.values()) < len(rows):
+            raise
+    table = Table(name, [], has_lists=True)
+    for number, row in rows.items():
+        where = at_line(name, number)
+        try:
+            values = [value for _line, value in _values(row, name)]
+            if others := [value for value in values if not isinstance(value, dict)]:
+                raise cells.not_an_object(others[0])
+        except Refused as cause:
+            table.broken.append((where, str(cause).removeprefix(str(refusal(at_line(name, 1), "")))))
+            continue
+        places = [at_item(where, item + 1) for item in range(len(values))] if values[1:] else [where]
+        table.lines += map(Line, places, values)
+    return table
+
+
+def _lines(text: str, name: str) -> list[Line]:
     numbered = list(_values(text, name))
     if len({line for line, _row in numbered}) < len(numbered):
         return [as_line(at_item(name, number), row) for number, (_line, row) in enumerate(numbered, 1)]

@@ -32,6 +32,11 @@ class Table:
     notes: list[str] = field(default_factory=list)
     digest: str = ""  # of what it was read from
     has_lists: bool = False  # JSON and Python can write a list, so a string there is not one
+    broken: list[tuple[str, str]] = field(default_factory=list)  # each row that is no line: where, and why
+
+
+class Unreadable(Refused):
+    """Some documents or rows cannot be read. `skip_unreadable` would import the others."""
 
 
 def at_line(name: str, number: int) -> str:

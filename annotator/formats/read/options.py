@@ -37,7 +37,7 @@ class ReadOptions:
     values: Mapping[str, str] = field(default_factory=dict)  # a label as written, to the grade that it means
     rater_columns: tuple[str, ...] = ()  # each holds the labels of the rater that it is named after
     as_log: bool = False  # a row of a run that has no question is left out, and not refused
-    skip_unreadable: bool = False  # leave out the documents of a folder that cannot be read
+    skip_unreadable: bool = False  # leave out the documents or rows that cannot be read
 
 
 DEFAULTS = ReadOptions()

@@ -20,7 +20,7 @@ from annotator.formats.parsed import (
     SourceRecord,
 )
 from annotator.formats.read import cells, conversations, nesting, passages
-from annotator.formats.read.fields import DOC_LISTS, FIELDS, TRACE, Row
+from annotator.formats.read.fields import DOC_LISTS, FIELDS, TRACE, Incomplete, Row
 from annotator.formats.read.options import DEFAULTS, ReadOptions
 from annotator.language import _
 from annotator.model.records import Turn, text_hash
@@ -44,7 +44,7 @@ def add_case(records: Records, where: str, row: Row, options: ReadOptions) -> No
         row.need("question", cells.name)
     ref, _reply = _asked(id, row)
     if not (ref.question or (id and "question" not in columns)):
-        raise Refused(_("“%(field)s” is empty.", field="question"))
+        raise Incomplete(_("“%(field)s” is empty.", field="question"))
     case = _case(records, where, row, replace(ref, history=ref.history or (None if id else ())))
     for judged in _judgments(where, row, case.ref):
         judged.role = "suggested" if case.suggested else "fallback"
@@ -76,9 +76,6 @@ def add_chunk(records: Records, where: str, row: Row, options: ReadOptions) -> N
 
 
 def add_answer(records: Records, where: str, row: Row, options: ReadOptions) -> None:
-    if options.as_log and "question" in row and cells.is_blank(row.peek("question")):
-        records.remarks.add(where, _("The row has no question, and is left out."))
-        return
     case, reply = _case_ref(row, options)
     if case.question:
         _case(records, where, row, case)
@@ -158,11 +155,12 @@ def _case_ref(row: Row, options: ReadOptions) -> tuple[CaseRef, str | None]:
     named = row.take("case_id", cells.name)
     if named and options.case and named != options.case:
         raise Refused(_("It belongs to case “%(id)s”, not to “%(case)s”.", id=named, case=options.case))
-    if "question" in row and cells.is_blank(row.peek("question")) and not (named or options.case):
-        raise Refused(_("The question is empty. Fill it in. Only a log's import leaves such rows out."))
+    needs_question = options.as_log or not (named or options.case)
+    if needs_question and "question" in row and cells.is_blank(row.peek("question")):
+        raise Incomplete(_("“%(field)s” is empty.", field="question"))
     case, reply = _asked(named or options.case, row)
     if not (case.id or case.question):
-        raise Refused(
+        raise Incomplete(
             _("It names no case. Say which column holds the question (--column question=COLUMN) or its id.")
         )
     return case, reply

@@ -251,6 +251,10 @@ def join_passage_rows(table: Table) -> Table:
     lines = [line for group in _by_answer(table.lines) for line in _joined(group)]
     if len(lines) == len(table.lines):
         return table
+    if table.broken:
+        where, cause = table.broken[0]
+        why = _("The file has a row for each passage, so to leave one out would shift the ranks.")
+        raise refusal(where, f"{cause} {why}")
     note = _(
         "The file has a row for each passage. Its %(rows)s rows were joined by their case.",
         rows=len(table.lines),

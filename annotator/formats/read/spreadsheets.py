@@ -133,13 +133,14 @@ def grid_table(grid: Grid, name: str, options: ReadOptions, notes: list[str], ra
     left_out = head[: max(header.position, 0)]
     columns = [str(cell).strip() for cell in header.row]
     lines: list[Line] = []
+    broken = []
     for number, row in chain(head[header.position + 1 :], grid):
         where = at_line(name, number)
         if row == header.row or _is_summary(row):
             left_out.append((number, row))
         elif not ragged and not all(map(cells.is_blank, row[len(columns) :])):
             cause = _("The row has more cells than the header. Put quotes around a cell with a comma.")
-            raise refusal(where, cause)
+            broken.append((where, cause))
         elif len(lines) == MAX_ROWS:
             raise refusal(name, _("It has more than %(limit)s rows. Split it.", limit=MAX_ROWS))
         else:
@@ -147,7 +148,7 @@ def grid_table(grid: Grid, name: str, options: ReadOptions, notes: list[str], ra
     if left_out:
         rows = ", ".join(f"{number} (“{_filled(row)[0][:30]}”)" for number, row in left_out)
         notes.append(_("These lines are left out as a title, a header or a total: %(rows).300s.", rows=rows))
-    return Table(name, lines, notes)
+    return Table(name, lines, notes, broken=broken)
 
 
 def _filled(row: list[Any]) -> list[str]:

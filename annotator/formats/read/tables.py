@@ -7,7 +7,7 @@ from pathlib import Path
 
 from annotator.formats.parsed import Kind
 from annotator.formats.read import spreadsheets, trec
-from annotator.formats.read.json_rows import json_lines
+from annotator.formats.read.json_rows import json_table
 from annotator.formats.read.lines import Table, decode, refusal
 from annotator.formats.read.options import MAX_FILE_MB, MB, ReadOptions
 from annotator.language import _
@@ -40,7 +40,7 @@ def parse(text: str, name: str, options: ReadOptions) -> Table:
     if fenced := _FENCED.fullmatch(text):  # as pasted from a chat
         text = f"\n{fenced[1]}"
     if name.lower().endswith((".json", ".jsonl")) or re.match(r'\s*(?:\[\s*[\[\]{]|\{\s*["}])', text):
-        return Table(name, json_lines(text, name), has_lists=True)
+        return json_table(text, name)
     if trec.is_trec(text):
         return Table(name, trec.trec_lines(text, name))
     return spreadsheets.csv_table(text, name, options)

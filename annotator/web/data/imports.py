@@ -19,8 +19,8 @@ from annotator.errors import Refused
 from annotator.formats import ReadOptions
 from annotator.formats.parsed import Kind, Records
 from annotator.formats.read import cells
-from annotator.formats.read.documents import Unreadable
 from annotator.formats.read.fields import FIELDS
+from annotator.formats.read.lines import Unreadable
 from annotator.formats.read.outline import outline
 from annotator.formats.write import for_people
 from annotator.importing import ImportOptions, Summary
@@ -84,7 +84,7 @@ class ImportForm(Form):
     )
     citation_pattern = StringField(N_("A citation marker"), description=N_("As a regular expression."))
     citation_numbers = SelectField(N_("A marker's number counts"))
-    skip_unreadable = BooleanField(N_("Go on without the files that cannot be read"))
+    skip_unreadable = BooleanField(N_("Go on without the rows or files that cannot be read"))
     renumbered = BooleanField(N_("Its claims are numbered as this version cuts answers"))
     overwrite = BooleanField(N_("Let the file hold, even if it was imported before or rewords a question"))
 
@@ -158,7 +158,7 @@ def _asked(
 def _looks_like_log(upload: Upload) -> bool:
     """Traffic is long or repeats itself. As a run, all of it would go to the experts."""
     try:
-        answers = upload.read("run", ReadOptions(as_log=True)).answers
+        answers = upload.read("run", ReadOptions(as_log=True, skip_unreadable=True)).answers
     except Refused:
         return False
     if not all(answer.case.question for answer in answers):
