@@ -515,3 +515,19 @@ def test_contexts_that_are_taken_as_gold_are_not_said_to_be_left_out():
     assert read(rows, "cases", columns={"relevant_passages": "contexts"}).notes == [
         "Read as a file of Ragas."
     ]
+
+
+@pytest.mark.parametrize(("end", "inside"), [("\n", "\r"), ("\r\n", "\r"), ("\r", " ")])
+def test_a_carriage_return_ends_a_row_only_where_the_file_s_rows_end_so(end, inside):
+    text = end.join(["id,expected_answer,question", f"a,One{inside}two,A?", "b,Three,B?", ""])
+    found = [(case.question, case.expected_answer.split()) for case in read(text, "cases").cases]
+    assert found == [("A?", ["One", "two"]), ("B?", ["Three"])]
+
+
+@pytest.mark.parametrize(
+    ("cell", "docs", "notes"),
+    [("Paris, Texas", 2, 1), ('["Paris, Texas"]', 1, 0), ("a.pdf, b.pdf", 2, 0), ("a; b", 2, 0)],
+)
+def test_docs_that_are_parted_at_a_comma_are_noted(cell, docs, notes):
+    records = read(as_csv([{"question": Q, "relevant_doc_ids": cell}]), "cases")
+    assert (len(records.labels), len(records.notes)) == (docs, notes)

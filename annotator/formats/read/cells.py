@@ -228,6 +228,14 @@ def doc_names(value: object) -> list[str]:
     return found
 
 
+def is_parted_at_commas(docs: str) -> bool:
+    """Whether `doc_names` cuts at a comma that could belong to a title."""
+    if docs.lstrip().startswith(("[", "{")):
+        return False
+    found = doc_names(docs)
+    return len(found) > len(short_items(docs, comma=r"\n")) and not all(map(_FILE_NAME.fullmatch, found))
+
+
 def terms(value: object) -> list[str]:
     """The comma in 1,000 parts nothing."""
     return [name(item) for item in short_items(value, r"(?<!\d)[,，]|[,，](?!\d{3}(?!\d))")]

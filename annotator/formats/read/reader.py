@@ -188,6 +188,10 @@ def _case(records: Records, where: str, row: Row, ref: CaseRef) -> CaseRecord:
         if field in row and cells.says_nothing(written := row.peek(field)):
             row.take(field, str)
             records.remarks.add(where, _("“%(text)s” was read as an empty cell.", text=written.strip()))
+    for written in map(row.peek, DOC_LISTS):
+        if isinstance(written, str) and cells.is_parted_at_commas(written):
+            remark = _('Docs were parted at commas. If a name has one, write it as ["Portland, Maine"].')
+            records.remarks.add(where, remark)
     if isinstance(expected := cells.structured(row.peek("expected_answer")), list) and len(expected) > 1:
         records.remarks.add(where, _("The expected answer is a list, and each item became a line of it."))
     case = bare_case(where, row, ref)

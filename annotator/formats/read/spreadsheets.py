@@ -17,6 +17,8 @@ HEADER_WITHIN = 30
 _ONE_COLUMN = "\x1f"  # a separator that no text holds
 _SEPARATORS = _ONE_COLUMN + ",\t;|，"
 _LINE = re.compile(r"([^\r\n]*)(?:\r\n?|\n|$)")
+_LONE_RETURN = re.compile(r"\r(?![\r\n]|\Z)")
+_BREAK_IN_CELL = "\udc0d"  # stands in for one while rows are cut; no decoded text holds it
 _GUARDED_FORMULA = re.compile(r"""^'(?='*[=+@\t\n-])|^="([^"]*)"$""")
 _OPENS_WITH_QUOTATION = re.compile(r'(?:^|\t)"(?:[^"\t\n]|"")*"[^"\t\r\n]', re.M)
 _SUMMARY = re.compile(r"(?:grand )?total|sum|average|avg|mean|overall|合计|总计|平均[值分]?|均值", re.I)
@@ -33,6 +35,9 @@ class Header(NamedTuple):
 
 def csv_table(text: str, name: str, options: ReadOptions) -> Table:
     csv.field_size_limit(MAX_LINE_MB * MB)
+    # Programs that end rows with a line feed may leave a carriage return in a cell unquoted.
+    marked, returns = _LONE_RETURN.subn(_BREAK_IN_CELL, text)
+    text = marked if returns < text.count("\n") else text
     heads = {
         separator: list(islice(csv.reader(_lines(text[:100_000]), delimiter=separator), HEADER_WITHIN))
         for separator in _SEPARATORS
@@ -61,7 +66,8 @@ def _csv_grid(text: str, name: str, separator: str, padded: bool) -> Grid:
     )
     number = 1
     try:
-        for row in reader:
+        for read in reader:
+            row = [cell.replace(_BREAK_IN_CELL, "\n") for cell in read]
             yield number, [_GUARDED_FORMULA.sub(r"\1", c) if c[:1] in "'=" else c for c in row]
             number = reader.line_num + 1
     except csv.Error as error:
