@@ -19,7 +19,7 @@ def import_file(lead, name, kind):
     lead.locator("input[type=file]").set_input_files(FOLDER / name)
     expect(lead.get_by_role("radio", name=kind)).to_be_checked()
     lead.get_by_role("button", name="Import").click()
-    expect(lead.get_by_role("link", name="See the cases")).to_be_visible()
+    expect(lead.get_by_role("link", name="Back to Data")).to_be_visible()
 
 
 def invite(lead, name):
