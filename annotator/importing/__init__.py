@@ -20,7 +20,7 @@ from annotator.importing import (
 )
 from annotator.importing.batch import Batch, ImportOptions
 from annotator.importing.summary import Summary
-from annotator.language import _, ngettext
+from annotator.language import _
 from annotator.model.records import Run
 from annotator.store import Project, imports, journal, runs
 from annotator.team import task_setup
@@ -119,14 +119,6 @@ def _write(
     cases.add(batch, records.cases, of_run=bool(records.answers) and not records.gold_corpus)
     batch.open(_cases_named(records))
     answers.add(batch, records.answers, cuts)
-    if again := len(records.answers) - len({(a.case, a.run) for a in records.answers}):
-        summary.notes.append(
-            ngettext(
-                "%(num)d row repeats an earlier one, and was left out.",
-                "%(num)d rows repeat earlier ones, and were left out.",
-                again,
-            )
-        )
     exported_labels.add_claims(batch, records.edited_claims)
     if records.edited_claims or (records.answers and any(label.claim for label in records.labels)):
         batch.reload()

@@ -8,7 +8,7 @@ from annotator.errors import Refused
 from annotator.formats.parsed import AnswerRecord, ClaimRecord, SourceRecord
 from annotator.formats.read.lines import at
 from annotator.formats.read.options import counted
-from annotator.importing import citations
+from annotator.importing import citations, repeated_rows
 from annotator.importing.batch import Batch, ImportOptions
 from annotator.importing.case_ids import called
 from annotator.importing.citations import GivenClaim, Untied
@@ -42,7 +42,8 @@ def add(batch: Batch, records: list[AnswerRecord], cuts: list[Cut]) -> None:
     first_place = _first_place(records, batch.options)
     added: list[Untied] = []
     # Rows are compared with each other, since experts may have edited the stored claims.
-    claims_in_file: dict[tuple[int, str], list[GivenClaim]] = {}
+    in_file: dict[tuple[int, str], tuple[AnswerRecord, list[GivenClaim]]] = {}
+    repeats: list[tuple[AnswerRecord, AnswerRecord]] = []
     for record, its_cut in zip(counted(records, batch.options.progress), cuts, strict=True):
         with at(record.where):
             name = record.run or batch.options.run
@@ -55,9 +56,8 @@ def add(batch: Batch, records: list[AnswerRecord], cuts: list[Cut]) -> None:
             untied = _answer(batch, dossier, known_runs[name], record, its_cut, key, first_place)
             answer = untied.answer
             earlier = next((other for other in dossier.answers if other.run == answer.run), None)
-            has_other_claims = (
-                claims_in_file.setdefault((dossier.case.key, name), untied.claims) != untied.claims
-            )
+            first_row, its_claims = in_file.setdefault((dossier.case.key, name), (record, untied.claims))
+            has_other_claims = its_claims != untied.claims
             if earlier and (has_other_claims or not _is_same(earlier, answer)):
                 if has_other_claims or earlier.key >= first_key:
                     message = _(
@@ -76,9 +76,11 @@ def add(batch: Batch, records: list[AnswerRecord], cuts: list[Cut]) -> None:
         if not earlier:
             dossier.answers.append(answer)
             added.append(untied)
-        elif batch.options.citation_pattern or batch.options.citation_numbers:
-            kept = _("The run has this answer already, and its citations stay as they were read then.")
-            batch.remarks.add(record.where, kept)
+        elif first_row is not record:
+            repeats.append((first_row, record))
+        else:
+            _note_what_stays(batch, record, earlier, untied.claims)
+    batch.summary.notes += repeated_rows.notes_on_answers(repeats)
     batch.summary.notes += citations.tie(added, batch.options)
     # People are asked about a case's first answer. A later run costs them nothing until it is asked.
     first = [new for new in added if new.dossier.answers[0] is new.answer and not new.dossier.case.log]
@@ -106,6 +108,32 @@ def _is_same(stored: Answer, given: Answer) -> bool:
 
     # Where the run lists no citations, the stored ones come from the answer's own list of sources.
     return gist(stored) == gist(given) and given.citations in ([], stored.citations)
+
+
+def _note_what_stays(batch: Batch, record: AnswerRecord, stored: Answer, claims: list[GivenClaim]) -> None:
+    if record.claims and not _has_claims(stored, claims):
+        kept = _(
+            "The run has this answer already with other claims, and those stay. To use the file's "
+            "claims, import it under a new run name."
+        )
+        batch.remarks.add(record.where, kept)
+    elif batch.options.citation_pattern or batch.options.citation_numbers:
+        kept = _("The run has this answer already, and its citations stay as they were read then.")
+        batch.remarks.add(record.where, kept)
+
+
+def _has_claims(stored: Answer, given: list[GivenClaim]) -> bool:
+    """Whether these are the answer's claims, either as they were imported or as people have edited them."""
+    ever = stored.claims + stored.replaced_claims
+    imported = sorted((claim for claim in ever if claim.position), key=lambda claim: claim.position or 0)
+    return any(
+        [claim.text for claim in claims] == [claim.text for claim in given]
+        and all(
+            new.citations is None or set(new.citations) == set(old.citations)
+            for old, new in zip(claims, given, strict=True)
+        )
+        for claims in (imported, stored.claims)
+    )
 
 
 def _answer(

@@ -5,6 +5,7 @@ from msgspec.structs import replace
 from annotator.errors import Refused
 from annotator.formats.parsed import CaseRecord, PointRecord, QuoteRecord
 from annotator.formats.read.lines import at, refusal
+from annotator.importing import repeated_rows
 from annotator.importing.batch import Batch
 from annotator.importing.case_ids import called, is_typo, made_id
 from annotator.language import _
@@ -39,6 +40,8 @@ def add(batch: Batch, records: list[CaseRecord], of_run: bool) -> None:
         if id in rows and not of_run:
             batch.remarks.add(record.where, _("The row is of the same case as an earlier one, and joins it."))
         rows.setdefault(id, []).append(record)
+    if len(rows) < len(records):
+        batch.summary.notes += repeated_rows.notes_on_cases(rows.values())
     slices = _give_slices(batch, rows, of_run)
     changed = [index.by_id[id] for id in rows if index.by_id[id] != before.get(id)]
     for case in changed:

@@ -133,3 +133,33 @@ def test_a_run_is_still_a_repeat_once_its_claims_are_edited(project, load, exper
     expert("a").do_evidence().act("/label/1/1/claims/1/merge")
     load("run", [row, row], "--name", "v1")
     assert [claim.text for claim in dossiers.one(project, 1).answers[0].claims] == ["Five [1]. Ask HR."]
+
+
+@pytest.mark.parametrize(
+    ("other", "field"), [({"trial": "b"}, "trial"), ({"retrieval_scores": [0.2]}, "retrieved.score")]
+)
+def test_a_row_that_differs_is_not_called_a_repeat(load, other, field):
+    row = {"question": "Pay?", "answer": "Soon.", "retrieved": ["In May."], "retrieval_scores": [0.9]}
+    row |= {"trial": "a", "team": "HR"}
+    told = load("run", [row, row | other, row], "--name", "v1").stderr
+    assert "1 row repeats" in told and f"same answer in: {field} (" in told and "--column run=" in told
+
+
+def test_joined_rows_name_the_metadata_that_is_not_kept(opened):
+    rows = [CASE | {"key_points": [side], "stance": side, "topic": "HR"} for side in ("for", "against")]
+    assert "is kept: stance (" in " ".join(opened.add_cases(rows).notes)
+    assert "differ" not in " ".join(opened.add_cases([rows[0], rows[0]]).notes)
+
+
+def test_other_claims_in_a_later_file_are_noted_but_edited_ones_are_not(project, load, expert, tmp_path):
+    row = trace(answer="Five [1]. Ask HR.") | {"claims": ["Five [1].", "Ask HR."]}
+    load("run", [row], "--name", "v1")
+    expert("a").do_evidence().act("/label/1/1/claims/1/merge")
+    assert "other claims" not in load("run", [row], "--name", "v1", "--overwrite").stderr
+    for claims in (["Five"], [{"text": "Five [1].", "citations": []}, "Ask HR."]):
+        assert "other claims" in load("run", [row | {"claims": claims}], "--name", "v1").stderr
+    with api.open(project.path) as opened:
+        label = {"case_id": row["case_id"], "task": "correctness", "label": "correct"}
+        opened.add_labels([label], role="human", rater="b")
+        assert opened.gold()[0]["answers"]
+        assert "other claims" not in " ".join(opened.add_cases(opened.export(tmp_path)).notes)
