@@ -59,20 +59,7 @@ def add(batch: Batch, records: list[AnswerRecord], cuts: list[Cut]) -> None:
             first_row, its_claims = in_file.setdefault((dossier.case.key, name), (record, untied.claims))
             has_other_claims = its_claims != untied.claims
             if earlier and (has_other_claims or not _is_same(earlier, answer)):
-                if has_other_claims or earlier.key >= first_key:
-                    message = _(
-                        "The file answers the case “%(id)s” twice. A run has one answer for each case. "
-                        "If it holds several systems, name their column (--column run=COLUMN).",
-                        id=called(dossier.case),
-                    )
-                    raise Refused(message)
-                message = _(
-                    "The run “%(run)s” already has another answer or trace for the case “%(id)s”. An answer "
-                    "never changes: import this one under a new run name.",
-                    run=name,
-                    id=called(dossier.case),
-                )
-                raise Refused(message)
+                raise _second_answer(dossier, name, in_one_file=has_other_claims or earlier.key >= first_key)
         if not earlier:
             dossier.answers.append(answer)
             added.append(untied)
@@ -108,6 +95,23 @@ def _is_same(stored: Answer, given: Answer) -> bool:
 
     # Where the run lists no citations, the stored ones come from the answer's own list of sources.
     return gist(stored) == gist(given) and given.citations in ([], stored.citations)
+
+
+def _second_answer(dossier: Dossier, run: str, *, in_one_file: bool) -> Refused:
+    if in_one_file:
+        message = _(
+            "The file answers the case “%(id)s” twice. A run has one answer for each case. "
+            "If it holds several systems, name their column (--column run=COLUMN).",
+            id=called(dossier.case),
+        )
+    else:
+        message = _(
+            "The run “%(run)s” already has another answer or trace for the case “%(id)s”. An answer "
+            "never changes: import this one under a new run name.",
+            run=run,
+            id=called(dossier.case),
+        )
+    return Refused(message)
 
 
 def _note_what_stays(batch: Batch, record: AnswerRecord, stored: Answer, claims: list[GivenClaim]) -> None:

@@ -4,7 +4,7 @@ from typing import Any, get_args
 
 from annotator.formats.gold import check_version, own_task
 from annotator.formats.parsed import AnswerRecord, CaseRef, ListRecord, Provenance, Records
-from annotator.formats.read import cells, reader
+from annotator.formats.read import cells, label_records, reader
 from annotator.formats.read.fields import Row
 from annotator.formats.read.options import DEFAULTS
 from annotator.model.records import Cause, ListState, Origin, Queue
@@ -37,6 +37,6 @@ def add_row(records: Records, where: str, values: dict[str, Any]) -> None:
             bool(row.take("tuned", cells.yes_no)),
         )
         detail = row.take("detail", cells.json_object)
-        label = reader.label(where, row, case, DEFAULTS)
+        label = label_records.label(where, row, case, DEFAULTS)
         label.provenance, label.detail = provenance, detail
         records.labels.append(label)

@@ -86,3 +86,8 @@ def key_of_text(value: Mapping[str, Any]) -> str | None:
 
 def _is_numbers(value: object) -> bool:
     return isinstance(value, list) and bool(value) and all(isinstance(item, int | float) for item in value)
+
+
+def one_text(value: object) -> str | None:
+    found = texts(value)
+    return "\n".join(found) if found else None

@@ -1,7 +1,7 @@
 """Rows with our own field names, to records. Every format and every tool's mapping ends here."""
 
-from collections.abc import Callable, Mapping
-from typing import Any, TypeVar, get_args
+from collections.abc import Mapping
+from typing import Any
 
 from msgspec.structs import replace
 
@@ -16,23 +16,19 @@ from annotator.formats.parsed import (
     PointRecord,
     QuoteRecord,
     Records,
-    Role,
     SourceRecord,
 )
-from annotator.formats.read import cells, conversations, nesting, passages
+from annotator.formats.read import cells, conversations, label_records, nesting, source_lists
 from annotator.formats.read.fields import DOC_LISTS, FIELDS, TRACE, Incomplete, Row
 from annotator.formats.read.options import DEFAULTS, ReadOptions
 from annotator.language import _
 from annotator.model.records import Turn, text_hash
-
-T = TypeVar("T")
 
 _TRACE_READERS = {
     "latency_ms": cells.milliseconds,
     "token_usage": cells.structured,
     "tool_calls": cells.structured,
 }
-_ROLES: dict[str | None, Role] = {role: role for role in get_args(Role)}
 _GOLD_LISTS = ("key_points", "must_terms", "relevant_chunk_ids", "relevant_passages", *DOC_LISTS, "slice")
 _SOURCES = {"日志": "log", "专家": "expert", "失败": "failure", "合成": "synthetic"}
 
@@ -79,10 +75,12 @@ def add_answer(records: Records, where: str, row: Row, options: ReadOptions) -> 
     case, reply = _case_ref(row, options)
     if case.question:
         _case(records, where, row, case)
-    written, text = row.peek("answer"), row.take("answer", _one_text)
+    written, text = row.peek("answer"), row.take("answer", nesting.one_text)
     if isinstance(written, str) and text not in (None, written):
         records.remarks.add(where, _("The answer was written as JSON, and only its text was taken."))
-    answer = AnswerRecord(where, case, reply if text is None else text, _retrieved(records, where, row))
+    answer = AnswerRecord(
+        where, case, reply if text is None else text, source_lists.retrieved(records, where, row)
+    )
     answer.run = row.take("run", cells.name)
     _read_stages(records, answer, row)
     answer.claims = row.take("claims", claims)
@@ -101,11 +99,11 @@ def add_answer(records: Records, where: str, row: Row, options: ReadOptions) -> 
 
 def _read_stages(records: Records, answer: AnswerRecord, row: Row) -> None:
     """What became of the retrieved passages: reranked, shown to the model, and cited."""
-    answer.reranked = row.take("reranked_ids", _chunks)
-    if not answer.reranked and (docs := row.take("reranked_doc_ids", _docs)) is not None:
+    answer.reranked = row.take("reranked_ids", source_lists.chunks)
+    if not answer.reranked and (docs := row.take("reranked_doc_ids", source_lists.docs)) is not None:
         answer.reranked = docs
-    answer.context = row.take("context_ids", _cited)
-    answer.citations = row.take("citations", _cited) or []
+    answer.context = row.take("context_ids", source_lists.cited)
+    answer.citations = row.take("citations", source_lists.cited) or []
     quoted = [source for source in answer.citations if isinstance(source, SourceRecord) and source.text]
     if quoted and not answer.retrieved and answer.context is None:
         answer.context = list({(s.id, s.text): s for s in quoted}.values())
@@ -114,19 +112,15 @@ def _read_stages(records: Records, answer: AnswerRecord, row: Row) -> None:
 
 
 def add_label(records: Records, where: str, row: Row, options: ReadOptions) -> None:
-    records.labels.append(label(where, row, _case_ref(row, options)[0], options))
+    records.labels.append(label_records.label(where, row, _case_ref(row, options)[0], options))
 
 
 def _judgments(where: str, row: Row, case: CaseRef) -> list[LabelRecord]:
     """The labels that a tool's mapping found in the row."""
     return [
-        label(where, Row("labels", found), case, DEFAULTS) for found in row.take("_judgments", list) or ()
+        label_records.label(where, Row("labels", found), case, DEFAULTS)
+        for found in row.take("_judgments", list) or ()
     ]
-
-
-def _one_text(value: object) -> str | None:
-    found = nesting.texts(value)
-    return "\n".join(found) if found else None
 
 
 def _asked(id: str | None, row: Row) -> tuple[CaseRef, str | None]:
@@ -148,7 +142,9 @@ def _asked(id: str | None, row: Row) -> tuple[CaseRef, str | None]:
 def _question(value: Any) -> str | list[Turn] | None:
     inner = cells.structured(value)
     messages = inner.get("messages") if isinstance(inner, Mapping) else inner
-    return conversations.turns(messages) if conversations.is_conversation(messages) else _one_text(value)
+    return (
+        conversations.turns(messages) if conversations.is_conversation(messages) else nesting.one_text(value)
+    )
 
 
 def _case_ref(row: Row, options: ReadOptions) -> tuple[CaseRef, str | None]:
@@ -178,7 +174,7 @@ def bare_case(where: str, row: Row, ref: CaseRef) -> CaseRecord:
         asker=ref.asker,
         history=ref.history,
         key_points=row.take("key_points", lambda value: list(map(key_point, cells.sentences(value)))) or [],
-        expected_answer=(row.take("expected_answer", _one_text) or "").strip(),
+        expected_answer=(row.take("expected_answer", nesting.one_text) or "").strip(),
         must_terms=row.take("must_terms", cells.terms) or [],
     )
 
@@ -211,8 +207,8 @@ def _case(records: Records, where: str, row: Row, ref: CaseRef) -> CaseRecord:
 
 
 def _gold_grades(row: Row) -> list[tuple[str, str, SourceRecord | None]]:
-    relevant = row.take("relevant_chunk_ids", _chunks) or []
-    texts = row.take("relevant_passages", _gold_passages) or []
+    relevant = row.take("relevant_chunk_ids", source_lists.chunks) or []
+    texts = row.take("relevant_passages", source_lists.gold_passages) or []
     if len(texts) == len(relevant):
         relevant = [replace(text, id=named.id) for text, named in zip(texts, relevant, strict=True)]
     else:
@@ -221,7 +217,7 @@ def _gold_grades(row: Row) -> list[tuple[str, str, SourceRecord | None]]:
         ("relevance" if each.id or each.text else "doc_relevance", "complete", each) for each in relevant
     ]
     for field, (task, value) in DOC_LISTS.items():
-        grades += [(task, value, doc) for doc in row.take(field, _docs) or ()]
+        grades += [(task, value, doc) for doc in row.take(field, source_lists.docs) or ()]
     if (refuse := row.take("should_refuse", cells.yes_no)) is not None:
         grades.append(("answerable", "no" if refuse else "yes", None))
     return grades
@@ -245,102 +241,7 @@ def _quote(value: object) -> QuoteRecord:
         return QuoteRecord(cells.text(value))
     row = Row("quote", value)
     text = row.take("quote", cells.text) or row.take("text", cells.text) or ""
-    return QuoteRecord(text, _named_source(row), row.take("start", cells.whole_number))
-
-
-def _named_source(row: Row) -> SourceRecord | None:
-    source = SourceRecord(
-        row.take("chunk_id", cells.name),
-        row.take("chunk_text", cells.text),
-        row.take("doc_id", cells.name),
-        hash=row.take("chunk_hash", cells.name),
-    )
-    return source if source != SourceRecord() else None
-
-
-def _passages(value: object) -> list[SourceRecord]:
-    return list(map(passages.read, passages.listed(value)))
-
-
-def _gold_passages(value: object) -> list[SourceRecord]:
-    found = [passage for passage in _passages(value) if passage != SourceRecord()]
-    if bare := next((passage for passage in found if not (passage.id or passage.text)), None):
-        keys = ", ".join(bare.metadata or ())
-        raise Refused(
-            _("A passage has neither an id nor a text. Its other keys are: %(keys).200s.", keys=keys)
-        )
-    return found
-
-
-def _cited(value: object) -> list[str | SourceRecord]:
-    cited: list[str | SourceRecord] = []
-    for item in cells.short_items(value):
-        cited += _passages([item]) if isinstance(item, Mapping) else [cells.name(item)]
-    return cited
-
-
-def _chunks(value: object) -> list[SourceRecord]:
-    return [SourceRecord(item) if isinstance(item, str) else item for item in _cited(value)]
-
-
-def _docs(value: object) -> list[SourceRecord]:
-    return [SourceRecord(doc_id=doc_id) for doc_id in cells.doc_names(value)]
-
-
-def _by_position(read: Callable[[object], list[T]]) -> Callable[[object], list[T | None]]:
-    """In a list that runs beside the passages, a gap keeps its place."""
-
-    def read_all(value: object) -> list[T | None]:
-        if not isinstance(value, list):
-            return list(read(value))
-        return [None if cells.is_blank(item) else read([item])[0] for item in cells.unwrapped(value)]
-
-    return read_all
-
-
-def _retrieved(records: Records, where: str, row: Row) -> list[SourceRecord]:
-    """Objects or texts, with any lists of ids and scores that run beside them."""
-    written = row.peek("retrieved")
-    hits = row.take("retrieved", _passages) or []
-    if isinstance(written, str) and cells.structured(written) is written:
-        if len(hits) > 1:
-            records.remarks.add(where, _("The passages stand in one text, which was cut at their headings."))
-        elif hits and "\n" in written.strip():
-            records.remarks.add(where, _("What was retrieved is one text and no list, so it is one passage."))
-    beside: dict[str, list[Any] | None] = {
-        "id": row.take("retrieved_chunk_ids", _by_position(cells.names)),
-        "doc_id": row.take("retrieved_doc_ids", _by_position(cells.doc_names)),
-        "score": row.take("retrieval_scores", cells.numbers),
-    }
-    for attribute, values in beside.items():
-        if not values:
-            continue
-        if not hits and attribute != "score":
-            hits = [SourceRecord()] * len(values)
-        if len(values) == len(hits):
-            hits = [replace(hit, **{attribute: v}) for hit, v in zip(hits, values, strict=True)]
-        elif attribute == "doc_id":  # a list of the distinct docs says nothing of each chunk
-            records.remarks.add(
-                where, _("The retrieved docs were left out, since they are not one for each passage.")
-            )
-        else:
-            raise Refused(
-                _(
-                    "The lists of what was retrieved differ in length: %(hits)s passages, but %(values)s "
-                    "ids or scores.",
-                    hits=len(hits),
-                    values=len(values),
-                )
-            )
-    return _without_padding(hits)
-
-
-def _without_padding(hits: list[SourceRecord]) -> list[SourceRecord]:
-    """Blanks may end the list. To drop one before that would shift the ranks and what `[2]` cites."""
-    named = [hit for hit in hits if hit.id or hit.text or hit.doc_id]
-    if named != hits[: len(named)]:
-        raise Refused(_("A retrieved passage is blank, though others follow it. Give it a text or an id."))
-    return named
+    return QuoteRecord(text, label_records.named_source(row), row.take("start", cells.whole_number))
 
 
 def claims(value: object) -> list[ClaimRecord]:
@@ -353,60 +254,7 @@ def claim(value: object) -> ClaimRecord:
     row = Row("claim", value)
     return ClaimRecord(
         row.need("text", cells.text),
-        row.take("citations", _cited),
+        row.take("citations", source_lists.cited),
         row.take("start", cells.whole_number),
         row.take("end", cells.whole_number),
     )
-
-
-def _number_or_text(value: object) -> int | str:
-    has_words = isinstance(value, str) and any(map(str.isalpha, value))
-    return cells.name(value) if has_words else cells.whole_number(value)
-
-
-def _give_meaning(record: LabelRecord, meanings: Mapping[str, str]) -> None:
-    """Put the user's meaning in place of a label or score. An empty meaning leaves the item unlabelled."""
-    if record.label is None and record.score is None:
-        return
-    written = cells.spelling(record.score if record.label is None else record.label)
-    for value, meaning in meanings.items():
-        if cells.spelling(value) == written:
-            record.label, record.score = meaning or None, None
-
-
-def label(where: str, row: Row, case: CaseRef, options: ReadOptions) -> LabelRecord:
-    task = row.take("task", cells.keyword) or options.task
-    claim = row.take("claim", _number_or_text)
-    record = LabelRecord(
-        where,
-        case,
-        task and task.casefold(),
-        row.take("label", cells.keyword),
-        rater=row.take("rater", cells.name),
-        run=row.take("run", cells.name),
-        source=_named_source(row),
-        claim=claim if isinstance(claim, int) else None,
-        claim_text=row.take("claim_text", cells.text) or (claim if isinstance(claim, str) else None),
-        answer_text=row.take("answer_text", _one_text),
-        key_point=row.take("key_point", cells.name),
-        reason=row.take("reason", cells.text) or "",
-        blind=row.take("blind", cells.yes_no) is not False,
-        threshold=row.take("threshold", cells.number),
-        lower_is_better=row.take("lower_is_better", cells.yes_no),
-    )
-    record.role = _ROLES.get(row.take("_role", cells.name))
-    if (score := row.take("score", cells.plain)) is not None:
-        try:
-            record.score = cells.number(score)
-        except Refused:
-            record.label = record.label or cells.name(score)  # a word such as "pass", or a judge's error
-    if options.values:
-        _give_meaning(record, options.values)
-    confidence = row.take("confidence", cells.plain)
-    row.take("alone", cells.plain)  # `annotator apply` prints it, and it is no part of a label
-    record.detail = row.rest() or None
-    try:
-        record.confidence = None if confidence is None else cells.number(confidence)
-    except Refused:
-        record.odd_confidence = True
-    return record
